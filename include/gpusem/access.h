@@ -1,0 +1,46 @@
+/* Which registers an instruction reads and writes. */
+#ifndef GPUSEM_ACCESS_H
+#define GPUSEM_ACCESS_H
+
+#include <gpusem/insn.h>
+
+typedef enum gpusem_register_file {
+    GPUSEM_FILE_GENERAL = 0,
+    GPUSEM_FILE_PREDICATE = 1,
+    GPUSEM_FILE_FLAG = 2,    /* PTX's CC.CF */
+    GPUSEM_FILE_SPECIAL = 3, /* %tid.x and its kin */
+} gpusem_register_file;
+
+enum gpusem_access_flags {
+    GPUSEM_ACCESS_READ = 1 << 0,
+    GPUSEM_ACCESS_WRITE = 1 << 1,
+    GPUSEM_ACCESS_CONDITIONAL = 1 << 2, /* happens only if the guard holds */
+    GPUSEM_ACCESS_PARTIAL = 1 << 3,     /* a write that leaves part of the register as it was */
+    GPUSEM_ACCESS_IMPLICIT = 1 << 4,    /* the text does not name the register */
+};
+
+/* The `operand` of the guard's access. */
+#define GPUSEM_GUARD_OPERAND UINT32_MAX
+
+/* `count` consecutive registers from number `first`. PTX's registers have names and no numbers: there
+ * `first` is 0 and `count` is 1. This struct will not grow. */
+typedef struct gpusem_access {
+    const char *name; /* of the first register */
+    gpusem_register_file file;
+    uint32_t first;
+    uint32_t count;
+    uint32_t operand; /* the parameter's index, or GPUSEM_GUARD_OPERAND */
+    uint32_t flags;   /* gpusem_access_flags */
+} gpusem_access;
+
+typedef enum gpusem_access_view {
+    GPUSEM_VIEW_ALL = 0,
+    GPUSEM_VIEW_OVERWRITTEN = 1, /* only the writes that surely end the old value's life */
+} gpusem_access_view;
+
+/* Stores up to `capacity` accesses, the guard first and then by operand, and returns how many there are.
+ * A register that stands in two operands is listed twice. */
+GPUSEM_API size_t gpusem_insn_accesses(const gpusem_insn *insn, gpusem_access_view view,
+                                       gpusem_access *accesses, size_t capacity);
+
+#endif

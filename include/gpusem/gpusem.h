@@ -1,0 +1,19 @@
+/* libgpusem: what GPU instructions read, write and compute. This header brings in the whole API.
+ *
+ * Targets, forms, types and instructions are immutable: share them between threads freely. There is no
+ * initialisation call and no global state. The library never prints or aborts, but MPFR and GMP, which
+ * the reference engine uses, abort when memory runs out. */
+#ifndef GPUSEM_H
+#define GPUSEM_H
+
+#include <gpusem/access.h>
+#include <gpusem/base.h>
+#include <gpusem/cases.h>
+#include <gpusem/eval.h>
+#include <gpusem/form.h>
+#include <gpusem/insn.h>
+#include <gpusem/reader.h>
+#include <gpusem/target.h>
+#include <gpusem/type.h>
+
+#endif

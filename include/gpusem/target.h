@@ -1,0 +1,42 @@
+/* A target is an instruction set on one chip, with the options for evaluating it. */
+#ifndef GPUSEM_TARGET_H
+#define GPUSEM_TARGET_H
+
+#include <gpusem/base.h>
+
+typedef struct gpusem_target gpusem_target;
+
+/* The host instructions that the native engine may use. Every level gives the same bits. */
+typedef enum gpusem_cpu {
+    GPUSEM_CPU_BEST = 0,     /* the highest level that this CPU has */
+    GPUSEM_CPU_BASELINE = 1, /* portable integer code */
+    GPUSEM_CPU_AVX2 = 2,     /* x86-64 with AVX2, FMA and F16C */
+} gpusem_cpu;
+
+typedef struct gpusem_target_options {
+    size_t size;
+    gpusem_cpu cpu; /* a level that this CPU lacks is GPUSEM_ERROR_UNSUPPORTED */
+} gpusem_target_options;
+
+/* Opens a target by name, such as "ptx:sm_86", in any letter case. `options` may be NULL. */
+GPUSEM_API gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *options,
+                                            gpusem_target **target, gpusem_error *error);
+
+/* Free the target's instructions and readers first. NULL is allowed. */
+GPUSEM_API void gpusem_target_free(gpusem_target *target);
+
+/* The canonical name. */
+GPUSEM_API const char *gpusem_target_name(const gpusem_target *target);
+
+/* The level in use: never GPUSEM_CPU_BEST. */
+GPUSEM_API gpusem_cpu gpusem_target_cpu(const gpusem_target *target);
+
+/* The canonical names of all targets, by index from 0; NULL past the last. */
+GPUSEM_API const char *gpusem_known_target(size_t index);
+
+/* "best", "baseline", "avx2"; NULL past the last level. */
+GPUSEM_API const char *gpusem_cpu_name(gpusem_cpu cpu);
+
+GPUSEM_API bool gpusem_cpu_available(gpusem_cpu cpu);
+
+#endif

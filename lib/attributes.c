@@ -1,0 +1,89 @@
+#include "lib/insn.h"
+
+static int where(bool applies, int answer)
+{
+    return applies ? answer : GPUSEM_NOT_APPLICABLE;
+}
+
+static int isa_version(const variant *chosen)
+{
+    int version = chosen->row->isa_version;
+    for (unsigned i = 0; i < chosen->row->suffix_count; i++) {
+        if (chosen->choices[i] && chosen->choices[i]->isa_version > version)
+            version = chosen->choices[i]->isa_version;
+    }
+    return version;
+}
+
+static int rounding(const sem_op *op)
+{
+    static const int public_names[] = {
+        [SEM_ROUNDING_NONE] = GPUSEM_NOT_APPLICABLE, [SEM_ROUNDING_RN] = GPUSEM_ROUND_NEAREST_EVEN,
+        [SEM_ROUNDING_RZ] = GPUSEM_ROUND_TOWARD_ZERO, [SEM_ROUNDING_RM] = GPUSEM_ROUND_DOWN,
+        [SEM_ROUNDING_RP] = GPUSEM_ROUND_UP,         [SEM_ROUNDING_RNA] = GPUSEM_ROUND_NEAREST_AWAY,
+        [SEM_ROUNDING_RS] = GPUSEM_ROUND_STOCHASTIC,
+    };
+    return public_names[op->rounding];
+}
+
+static int signedness(const gpusem_form *form)
+{
+    for (unsigned i = 0; i < TABLE_MAX_TYPES && form->types[i]; i++) {
+        if (form->types[i]->kind == GPUSEM_TYPE_SIGNED || form->types[i]->kind == GPUSEM_TYPE_UNSIGNED)
+            return form->types[i]->kind == GPUSEM_TYPE_SIGNED;
+    }
+    return GPUSEM_NOT_APPLICABLE;
+}
+
+/* The table says whether the operation commutes; the instruction can still treat its sources unalike. */
+static bool commutes(const gpusem_insn *insn)
+{
+    const sem_op *op = &insn->meaning.op;
+    const sem_op *plain = &insn->chosen.row->meaning->op;
+    if (op->code == SEM_CODE_LOGIC && op->inputs > 1)
+        return (op->table >> 2 & 3) == (op->table >> 4 & 3);
+    if (op->code == SEM_CODE_VIDEO_SIMD && (op->select_a != plain->select_a || op->select_b != plain->select_b))
+        return false;
+    return insn->meaning.commutes && op->a == op->b;
+}
+
+int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
+{
+    if (!insn)
+        return GPUSEM_NOT_APPLICABLE;
+    const sem_op *op = &insn->meaning.op;
+    bool has_floats = sem_is_float(op->d) || sem_is_float(op->a) || sem_is_float(op->c);
+    bool is_extreme = op->code == SEM_CODE_FMIN || op->code == SEM_CODE_FMAX;
+    switch (attribute) {
+    case GPUSEM_ATTRIBUTE_GRADE:
+        return insn->kernel ? GPUSEM_GRADE_EXACT : GPUSEM_GRADE_DESCRIBED;
+    case GPUSEM_ATTRIBUTE_EVIDENCE:
+        return insn->meaning.evidence;
+    case GPUSEM_ATTRIBUTE_ISA_VERSION:
+        return isa_version(&insn->chosen);
+    case GPUSEM_ATTRIBUTE_ROUNDING:
+        return rounding(op);
+    case GPUSEM_ATTRIBUTE_FTZ:
+        return where(has_floats, insn->meaning.ftz);
+    case GPUSEM_ATTRIBUTE_FLUSHES_INPUTS:
+        return where(has_floats, (op->flush & SEM_FLUSH_INPUTS) != 0);
+    case GPUSEM_ATTRIBUTE_FLUSHES_RESULT:
+        return where(has_floats, (op->flush & SEM_FLUSH_RESULT) != 0);
+    case GPUSEM_ATTRIBUTE_SATURATES:
+        return op->clamp == SEM_CLAMP_RANGE || op->clamp == SEM_CLAMP_UNIT || op->finite;
+    case GPUSEM_ATTRIBUTE_RELU:
+        return op->clamp == SEM_CLAMP_RELU;
+    case GPUSEM_ATTRIBUTE_SIGNED:
+        return signedness(insn->chosen.form);
+    case GPUSEM_ATTRIBUTE_NAN_GIVES_ZERO:
+        return where(op->nan == SEM_NAN_ZERO || op->nan == SEM_NAN_TOP_BIT, op->nan == SEM_NAN_ZERO);
+    case GPUSEM_ATTRIBUTE_PROPAGATES_NAN:
+        return where(is_extreme, op->nan_wins);
+    case GPUSEM_ATTRIBUTE_XORSIGN_ABS:
+        return where(is_extreme, op->magnitude == SEM_MAGNITUDE_XORSIGN);
+    case GPUSEM_ATTRIBUTE_COMMUTABLE:
+        return commutes(insn);
+    default:
+        return GPUSEM_NOT_APPLICABLE;
+    }
+}

@@ -1,0 +1,214 @@
+#include "case.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+static case_register *find_register(test_case *current, const char *name)
+{
+    for (size_t i = 0; i < current->register_count; i++) {
+        if (strcmp(current->registers[i].name, name) == 0)
+            return &current->registers[i];
+    }
+    return NULL;
+}
+
+static case_register *add_register(test_case *current, const char *name)
+{
+    case_register *found = find_register(current, name);
+    if (found)
+        return found;
+    /* Field by field, since the lane arrays are large and need no clearing. */
+    found = &current->registers[current->register_count++];
+    found->name = name;
+    found->source_type = found->result_type = NULL;
+    found->is_guard = found->widens = false;
+    found->before.count = found->expected.count = 0;
+    return found;
+}
+
+static void add_slots(test_case *made, gpusem_direction direction)
+{
+    for (size_t i = 0; i < gpusem_insn_slot_count(made->insn, direction); i++) {
+        gpusem_slot slot = slot_of(made->insn, direction, i);
+        case_register *added = add_register(made, slot.name);
+        *(direction == GPUSEM_INPUT ? &added->source_type : &added->result_type) = slot.type;
+        added->widens |= (parameter_of(gpusem_insn_form(made->insn), slot.operand).flags & GPUSEM_PARAMETER_WIDENS) != 0;
+    }
+}
+
+void begin_case(test_case *made, const gpusem_insn *insn)
+{
+    made->insn = insn;
+    made->lanes = 1;
+    made->register_count = 0;
+    add_slots(made, GPUSEM_OUTPUT);
+    add_slots(made, GPUSEM_INPUT);
+    gpusem_operand guard = {.size = sizeof guard};
+    if (gpusem_insn_guard(insn, &guard))
+        add_register(made, guard.name)->is_guard = true;
+}
+
+__attribute__((format(printf, 2, 3))) static bool refuse(gpusem_error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, error->capacity, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+/* The number of significant bits, or -1 if the text is not "0x" and hex digits. */
+static int read_hex(const char *text, wide_value *value)
+{
+    if (text[0] != '0' || tolower((unsigned char)text[1]) != 'x' || !text[2])
+        return -1;
+    int length = 0;
+    for (text += 2; *text; text++) {
+        if (!isxdigit((unsigned char)*text))
+            return -1;
+        unsigned digit = (unsigned)(isdigit((unsigned char)*text) ? *text - '0' : tolower(*text) - 'a' + 10);
+        value->words[1] = value->words[1] << 4 | value->words[0] >> 60;
+        value->words[0] = value->words[0] << 4 | digit;
+        if (length > 0)
+            length += length <= 128 ? 4 : 0;
+        else if (digit != 0)
+            length = 32 - __builtin_clz(digit);
+    }
+    return length;
+}
+
+/* A signed result that the case shows in a wider register, sign-extended as the hardware leaves it. */
+static bool is_sign_extension(const gpusem_type *type, uint64_t value, int length)
+{
+    unsigned bits = gpusem_type_bits(type);
+    return gpusem_type_kind_of(type) == GPUSEM_TYPE_SIGNED && (length == 16 || length == 32 || length == 64) &&
+           (value | low_bits(bits - 1)) == low_bits((unsigned)length);
+}
+
+static bool read_value(const case_register *to, const char *text, enum value_role role, wide_value *value,
+                       gpusem_error *error)
+{
+    const gpusem_type *type = role == EXPECTED_BITS || !to->source_type ? to->result_type : to->source_type;
+    int bits = type ? (int)gpusem_type_bits(type) : 1;
+    *value = (wide_value){{0, 0}};
+    int length = read_hex(text, value);
+    if (length > bits && length <= 64 && to->widens && role != EXPECTED_BITS)
+        return true;
+    if (length > bits && to->widens && is_sign_extension(type, value->words[0], length)) {
+        value->words[0] &= low_bits((unsigned)bits);
+        return true;
+    }
+    if (length >= 0)
+        return length <= bits || refuse(error, "%.40s does not fit %s, which has %d bits", text, to->name, bits);
+
+    *value = (wide_value){{strcmp(text, "1") == 0, 0}};
+    if (strcmp(text, "0") == 0 || (bits == 1 && value->words[0]))
+        return true;
+    if (bits == 1)
+        return refuse(error, "%s is a predicate: write 0 or 1, not '%.40s'", to->name, text);
+    if (role != ARGUMENT_VALUE || bits > 64)
+        return refuse(error, "write the bits of %s in 0x hex, not '%.40s'", to->name, text);
+    size_t column = error->column;
+    bool is_valid = gpusem_value_parse(type, text, &value->words[0], error) == GPUSEM_OK;
+    error->column = column;
+    return is_valid;
+}
+
+static bool refuse_name(const test_case *current, const char *name, enum value_role role, gpusem_error *error)
+{
+    return refuse(error, "'%s' %s '%.40s'", gpusem_insn_text(current->insn),
+                  role == EXPECTED_BITS ? "does not write" : "neither reads nor writes", name);
+}
+
+bool assign(test_case *current, char *text, enum value_role role, gpusem_error *error)
+{
+    error->column = 1;
+    char *item = strchr(text, '=');
+    if (!item)
+        return refuse(error, "expected NAME=VALUE, but found '%.40s'", text);
+    *item++ = '\0';
+    case_register *to = find_register(current, text);
+    if (!to || (role == EXPECTED_BITS && !to->result_type))
+        return refuse_name(current, text, role, error);
+    lane_values *values = role == EXPECTED_BITS ? &to->expected : &to->before;
+    if (values->count > 0)
+        return refuse(error, "%s is given twice", to->name);
+
+    values->anything = 0;
+    for (char *next = NULL; item; item = next, values->count++) {
+        next = strchr(item, ',');
+        if (next)
+            *next++ = '\0';
+        error->column = (size_t)(item - text) + 1;
+        if (values->count == MAX_LANES)
+            return refuse(error, "more than %d lanes", MAX_LANES);
+        if (role == EXPECTED_BITS && strcmp(item, "?") == 0)
+            values->anything |= UINT64_C(1) << values->count;
+        else if (!read_value(to, item, role, &values->lanes[values->count], error))
+            return false;
+    }
+    error->column = 1;
+    if (values->count == 1) {
+        values->anything = -values->anything;
+        return true;
+    }
+    if (current->lanes > 1 && values->count != current->lanes)
+        return refuse(error, "%s has %u lanes, but an earlier list has %u", to->name, values->count, current->lanes);
+    current->lanes = values->count;
+    return true;
+}
+
+wide_value value_in_lane(const lane_values *values, unsigned lane)
+{
+    return values->count ? values->lanes[values->count > 1 ? lane : 0] : (wide_value){{0, 0}};
+}
+
+void inputs_of_lane(test_case *current, unsigned lane, uint64_t *inputs)
+{
+    for (size_t i = 0; i < gpusem_insn_slot_count(current->insn, GPUSEM_INPUT); i++) {
+        gpusem_slot slot = slot_of(current->insn, GPUSEM_INPUT, i);
+        inputs[i] = value_in_lane(&find_register(current, slot.name)->before, lane).words[slot.element];
+    }
+}
+
+static bool guard_holds(test_case *current, unsigned lane)
+{
+    gpusem_operand guard = {.size = sizeof guard};
+    if (!gpusem_insn_guard(current->insn, &guard))
+        return true;
+    bool is_set = value_in_lane(&find_register(current, guard.name)->before, lane).words[0] != 0;
+    return is_set != ((guard.flags & GPUSEM_OPERAND_NOT) != 0);
+}
+
+void run_case(test_case *current, gpusem_engine engine)
+{
+    current->active = 0;
+    for (unsigned lane = 0; lane < current->lanes; lane++) {
+        uint64_t inputs[MAX_SLOTS];
+        uint64_t outputs[MAX_SLOTS];
+        bool is_active = guard_holds(current, lane);
+        current->active |= (uint64_t)is_active << lane;
+        inputs_of_lane(current, lane, inputs);
+        gpusem_eval(current->insn, engine, inputs, outputs);
+        for (size_t i = 0; i < gpusem_insn_slot_count(current->insn, GPUSEM_OUTPUT); i++) {
+            gpusem_slot slot = slot_of(current->insn, GPUSEM_OUTPUT, i);
+            case_register *to = find_register(current, slot.name);
+            uint64_t old = value_in_lane(&to->before, lane).words[slot.element] & low_bits(slot.bits);
+            if (slot.element == 0)
+                to->after[lane].words[1] = 0;
+            to->after[lane].words[slot.element] = is_active ? outputs[i] : old;
+        }
+    }
+}
+
+void print_bits(FILE *out, wide_value value, unsigned bits)
+{
+    if (bits == 1)
+        fprintf(out, "%" PRIu64, value.words[0]);
+    else if (bits > 64)
+        fprintf(out, "0x%016" PRIx64 "%016" PRIx64, value.words[1], value.words[0]);
+    else
+        fprintf(out, "0x%0*" PRIx64, (int)bits / 4, value.words[0]);
+}

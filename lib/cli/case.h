@@ -1,0 +1,58 @@
+/* One case of one instruction: its registers by name, their values in each lane, and its evaluation. */
+#ifndef CLI_CASE_H
+#define CLI_CASE_H
+
+#include "cli.h"
+
+typedef struct wide_value {
+    uint64_t words[2];
+} wide_value;
+
+typedef struct lane_values {
+    unsigned count; /* 0 if the case does not name the register; 1 stands for every lane */
+    uint64_t anything; /* the lanes that are given as '?' */
+    wide_value lanes[MAX_LANES];
+} lane_values;
+
+typedef struct case_register {
+    const char *name;
+    const gpusem_type *source_type; /* NULL if it is not read, or only as the guard */
+    const gpusem_type *result_type; /* NULL if it is not written */
+    bool is_guard;
+    bool widens;
+    lane_values before;
+    lane_values expected;
+    wide_value after[MAX_LANES];
+} case_register;
+
+typedef struct test_case {
+    const gpusem_insn *insn;
+    unsigned lanes;
+    uint64_t active; /* after evaluation: the lanes whose guard held */
+    size_t register_count;
+    case_register registers[2 * MAX_SLOTS]; /* those that are written come first */
+} test_case;
+
+enum value_role {
+    ARGUMENT_VALUE, /* an input that may be written as a number */
+    INPUT_BITS,
+    EXPECTED_BITS,
+};
+
+void begin_case(test_case *made, const gpusem_insn *insn);
+
+/* Takes NAME=VALUE[,VALUE]..., and spoils the text. An error's column counts from the text's start. */
+bool assign(test_case *current, char *text, enum value_role role, gpusem_error *error);
+
+wide_value value_in_lane(const lane_values *values, unsigned lane);
+
+/* A lane's inputs, one per slot. */
+void inputs_of_lane(test_case *current, unsigned lane, uint64_t *inputs);
+
+/* Fills in `after`. The instruction has to be one that is evaluated. */
+void run_case(test_case *current, gpusem_engine engine);
+
+/* As a vector file has it: 0 or 1 for one bit, and otherwise every hex digit. */
+void print_bits(FILE *out, wide_value value, unsigned bits);
+
+#endif

@@ -1,0 +1,84 @@
+#include "vector_file.h"
+
+#include <limits.h>
+#include <string.h>
+
+typedef struct tally {
+    const options *given;
+    size_t passed;
+    size_t failed;
+} tally;
+
+/* Reports the first lane in which a register is not as expected. */
+static bool register_matches(const vector_line *line, const case_register *checked, gpusem_engine engine)
+{
+    unsigned bits = gpusem_type_bits(checked->result_type);
+    for (unsigned lane = 0; checked->expected.count > 0 && lane < line->parsed->lanes; lane++) {
+        wide_value expected = value_in_lane(&checked->expected, lane);
+        if ((checked->expected.anything >> lane & 1) || memcmp(&expected, &checked->after[lane], sizeof expected) == 0)
+            continue;
+        printf("%s:%zu: %s: %s", line->path, line->number, gpusem_insn_text(line->parsed->insn), checked->name);
+        if (line->parsed->lanes > 1)
+            printf(" in lane %u", lane);
+        fputs(" is ", stdout);
+        print_bits(stdout, checked->after[lane], bits);
+        printf(" on the %s engine, expected ", engine == GPUSEM_ENGINE_NATIVE ? "native" : "reference");
+        print_bits(stdout, expected, bits);
+        putchar('\n');
+        return false;
+    }
+    return true;
+}
+
+static bool case_passes(const options *given, const vector_line *line)
+{
+    test_case *current = line->parsed;
+    bool expects = false;
+    for (size_t i = 0; i < current->register_count; i++)
+        expects |= current->registers[i].expected.count > 0;
+    if (!expects) {
+        report_at(line->path, line->number, line->arrow + 1, "the case expects nothing; 'eval --file' fills it in");
+        return false;
+    }
+    bool passes = true;
+    for (gpusem_engine engine = GPUSEM_ENGINE_NATIVE; engine <= GPUSEM_ENGINE_REFERENCE; engine++) {
+        if (given->has_engine ? engine != given->engine : !gpusem_engine_available(engine))
+            continue;
+        run_case(current, engine);
+        for (size_t i = 0; i < current->register_count; i++)
+            passes &= register_matches(line, &current->registers[i], engine);
+    }
+    return passes;
+}
+
+static void check_line(void *context, const vector_line *line)
+{
+    tally *counts = context;
+    if (line->parsed)
+        ++*(case_passes(counts->given, line) ? &counts->passed : &counts->failed);
+}
+
+static int run_check(const options *given)
+{
+    tally counts = {.given = given};
+    int worst = EXIT_OK;
+    for (int i = 0; i < given->argument_count; i++) {
+        int status = read_vector_file(given->arguments[i], given, check_line, &counts, &counts.failed);
+        worst = status > worst ? status : worst;
+    }
+    printf("%zu passed, %zu failed\n", counts.passed, counts.failed);
+    return worst == EXIT_OK && counts.failed ? EXIT_BAD_INPUT : worst;
+}
+
+const command check_command = {
+    "check", run_check, "tec", 1, INT_MAX, "Check vector files against both engines",
+    "Usage: gpusem check [--engine native|reference] [--cpu LEVEL] [-t TARGET] VECTORS...\n"
+    "Compares each case with its expected values, on both engines unless one is named. '-' is standard\n"
+    "input. -t gives the target until a file names one. A bad line counts as a failed case.\n\n"
+    "A vector file:\n"
+    "  target ptx:sm_86\n"
+    "  insn add.rp.f32 d, a, b\n"
+    "  a=0x3f800000 b=0x30800000 -> d=0x3f800001\n\n"
+    "Example:\n"
+    "  gpusem check --cpu baseline tests/vectors/*.vec\n",
+};

@@ -1,0 +1,115 @@
+#include "cli.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void complain(const char *format, va_list arguments)
+{
+    fputs("gpusem: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+}
+
+int usage_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+    return EXIT_USAGE;
+}
+
+int input_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+    return EXIT_BAD_INPUT;
+}
+
+void report_at(const char *path, size_t line, size_t column, const char *message)
+{
+    fprintf(stderr, "%s:%zu:%zu: %s\n", path, line, column, message);
+}
+
+void *resize(void *block, size_t count, size_t size)
+{
+    void *resized = realloc(block, count ? count * size : 1);
+    if (!resized)
+        exit(input_error("out of memory"));
+    return resized;
+}
+
+gpusem_target *open_target(const char *name, gpusem_cpu cpu)
+{
+    GPUSEM_DECLARE_ERROR(error);
+    const gpusem_target_options wanted = {sizeof wanted, cpu};
+    gpusem_target *target = NULL;
+    if (!name)
+        usage_error("a target is needed, as in -t ptx:sm_86");
+    else if (gpusem_target_open(name, &wanted, &target, &error) != GPUSEM_OK)
+        usage_error("%s", error.message);
+    return target;
+}
+
+gpusem_status build_instruction(const gpusem_target *target, const char *text, gpusem_insn **insn,
+                                gpusem_error *error)
+{
+    if (strncmp(text, "llvm.", strlen("llvm.")) == 0)
+        return gpusem_insn_from_intrinsic(target, text, insn, error);
+    return gpusem_insn_parse(target, text, insn, error);
+}
+
+gpusem_insn *instruction_argument(const gpusem_target *target, const char *text)
+{
+    GPUSEM_DECLARE_ERROR(error);
+    gpusem_insn *insn = NULL;
+    if (build_instruction(target, text, &insn, &error) != GPUSEM_OK)
+        report_at("<argument>", error.line, error.column, error.message);
+    return insn;
+}
+
+FILE *open_input(const char *path)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    if (!file)
+        usage_error("cannot open %s: %s", path, strerror(errno));
+    return file;
+}
+
+bool close_input(FILE *file, const char *path)
+{
+    bool failed = ferror(file);
+    if (failed)
+        input_error("cannot read %s: %s", path, strerror(errno));
+    if (file != stdin)
+        fclose(file);
+    return !failed;
+}
+
+bool is_evaluated(const gpusem_insn *insn, gpusem_error *error)
+{
+    if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE) != GPUSEM_GRADE_DESCRIBED)
+        return true;
+    error->column = 1;
+    snprintf(error->message, error->capacity, "unsupported: '%s' is described, but not evaluated",
+             gpusem_insn_text(insn));
+    return false;
+}
+
+gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction direction, size_t index)
+{
+    gpusem_slot slot = {.size = sizeof slot};
+    gpusem_insn_slot(insn, direction, index, &slot);
+    return slot;
+}
+
+gpusem_parameter parameter_of(const gpusem_form *form, size_t index)
+{
+    gpusem_parameter parameter = {.size = sizeof parameter};
+    gpusem_form_parameter(form, index, &parameter);
+    return parameter;
+}

@@ -1,0 +1,96 @@
+/* What the commands share. The command uses the library through its public headers only. */
+#ifndef CLI_H
+#define CLI_H
+
+#include <gpusem/gpusem.h>
+
+#include <stdio.h>
+
+enum exit_status {
+    EXIT_OK = 0,
+    EXIT_BAD_INPUT = 1, /* a mismatch or a bad line */
+    EXIT_USAGE = 2,
+};
+
+enum {
+    MAX_SLOTS = 8,
+    MAX_LANES = 64,
+};
+
+typedef struct options {
+    const char *target;
+    const char *file;
+    gpusem_cpu cpu;
+    gpusem_engine engine;
+    bool has_engine;
+    bool json;
+    bool exhaustive;
+    bool has_cases;
+    bool has_from;
+    bool has_count;
+    uint64_t cases;
+    uint64_t seed;
+    uint64_t jobs; /* 0 for one per processor */
+    uint64_t shard;
+    uint64_t shard_count;
+    uint64_t from;
+    uint64_t count;
+    char **arguments;
+    int argument_count;
+} options;
+
+typedef struct command {
+    const char *name;
+    int (*run)(const options *given);
+    const char *option_letters; /* see options.c */
+    int least_arguments;
+    int most_arguments;
+    const char *summary;
+    const char *help;
+} command;
+
+extern const command eval_command, check_command, regs_command, info_command, list_command, diff_command,
+    sweep_command;
+
+enum {
+    RUN_COMMAND = -1
+};
+
+/* RUN_COMMAND, or the status to exit with. */
+int parse_options(const command *chosen, int argc, char **argv, options *parsed);
+
+/* Each prints "gpusem: " and a message on standard error, and returns the exit status. */
+int usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+int input_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints "FILE:LINE:COLUMN: message" on standard error. */
+void report_at(const char *path, size_t line, size_t column, const char *message);
+
+/* Ends the program if memory runs out. */
+void *resize(void *block, size_t count, size_t size);
+
+/* These three report a failure, and return NULL. */
+gpusem_target *open_target(const char *name, gpusem_cpu cpu);
+gpusem_insn *instruction_argument(const gpusem_target *target, const char *text);
+FILE *open_input(const char *path);
+
+/* False, after a report, if reading failed at any point. */
+bool close_input(FILE *file, const char *path);
+
+/* From text or from an intrinsic's name. */
+gpusem_status build_instruction(const gpusem_target *target, const char *text, gpusem_insn **insn,
+                                gpusem_error *error);
+
+/* Says why not in the error. */
+bool is_evaluated(const gpusem_insn *insn, gpusem_error *error);
+
+gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction direction, size_t index);
+
+gpusem_parameter parameter_of(const gpusem_form *form, size_t index);
+
+static inline uint64_t low_bits(unsigned count)
+{
+    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+#endif

@@ -1,0 +1,142 @@
+#include "describe.h"
+
+#include <string.h>
+
+/* The library's texts are identifiers and punctuation, with nothing that JSON would have to escape. */
+static void print_string(const char *text, bool json)
+{
+    printf(json ? "\"%s\"" : "%s", text);
+}
+
+record record_begin(bool json)
+{
+    if (json)
+        putchar('{');
+    return (record){.json = json};
+}
+
+void record_end(const record *out)
+{
+    putchar(out->json ? '}' : '\n');
+}
+
+void record_key(record *out, const char *key)
+{
+    if (out->has_members)
+        fputs(out->json ? ", " : "\n", stdout);
+    out->has_members = true;
+    printf(out->json ? "\"%s\": " : "%-16s", key);
+}
+
+void record_text(record *out, const char *key, const char *value)
+{
+    if (!value && !out->json)
+        return;
+    record_key(out, key);
+    print_string(value ? value : "null", out->json && value);
+}
+
+void record_number(record *out, const char *key, unsigned long value)
+{
+    record_key(out, key);
+    printf("%lu", value);
+}
+
+static void record_flag(record *out, const char *key, int value)
+{
+    if (value == GPUSEM_NOT_APPLICABLE) {
+        record_text(out, key, NULL);
+        return;
+    }
+    record_key(out, key);
+    if (out->json)
+        fputs(value ? "true" : "false", stdout);
+    else
+        fputs(value ? "yes" : "no", stdout);
+}
+
+void add_name(name_list *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->names[i], name) == 0)
+            return;
+    }
+    if (list->count < sizeof list->names / sizeof *list->names)
+        list->names[list->count++] = name;
+}
+
+void print_names(const name_list *list, bool json)
+{
+    fputs(json ? "[" : "", stdout);
+    for (size_t i = 0; i < list->count; i++) {
+        if (i > 0)
+            fputs(json ? ", " : " ", stdout);
+        print_string(list->names[i], json);
+    }
+    fputs(json ? "]" : "", stdout);
+}
+
+void record_names(record *out, const char *key, const name_list *list)
+{
+    if (!out->json && list->count == 0)
+        return;
+    record_key(out, key);
+    print_names(list, out->json);
+}
+
+name_list accessed_names(const gpusem_insn *insn, unsigned flags, bool special)
+{
+    name_list list = {0};
+    gpusem_access accesses[sizeof list.names / sizeof *list.names];
+    const size_t capacity = sizeof accesses / sizeof *accesses;
+    size_t count = gpusem_insn_accesses(insn, GPUSEM_VIEW_ALL, accesses, capacity);
+    for (size_t i = 0; i < count && i < capacity; i++) {
+        if ((accesses[i].flags & flags) && (accesses[i].file == GPUSEM_FILE_SPECIAL) == special)
+            add_name(&list, accesses[i].name);
+    }
+    return list;
+}
+
+const char *grade_name(int grade)
+{
+    static const char *const names[] = {
+        [GPUSEM_GRADE_DESCRIBED] = "described", [GPUSEM_GRADE_BOUNDED] = "bounded", [GPUSEM_GRADE_EXACT] = "exact"};
+    return names[grade];
+}
+
+const char *evidence_name(int evidence)
+{
+    static const char *const names[] = {[GPUSEM_EVIDENCE_INFERRED] = "inferred",
+                                        [GPUSEM_EVIDENCE_SPECIFIED] = "specified",
+                                        [GPUSEM_EVIDENCE_MEASURED] = "measured"};
+    return names[evidence];
+}
+
+void record_attributes(record *out, const gpusem_insn *insn)
+{
+    static const char *const roundings[] = {
+        [GPUSEM_ROUND_NEAREST_EVEN] = "rn", [GPUSEM_ROUND_TOWARD_ZERO] = "rz",   [GPUSEM_ROUND_DOWN] = "rm",
+        [GPUSEM_ROUND_UP] = "rp",           [GPUSEM_ROUND_NEAREST_AWAY] = "rna", [GPUSEM_ROUND_STOCHASTIC] = "rs",
+    };
+    static const struct {
+        const char *key;
+        gpusem_attribute attribute;
+    } flags[] = {
+        {"flushes_inputs", GPUSEM_ATTRIBUTE_FLUSHES_INPUTS}, {"flushes_result", GPUSEM_ATTRIBUTE_FLUSHES_RESULT},
+        {"saturates", GPUSEM_ATTRIBUTE_SATURATES},           {"relu", GPUSEM_ATTRIBUTE_RELU},
+        {"signed", GPUSEM_ATTRIBUTE_SIGNED},                 {"nan_gives_zero", GPUSEM_ATTRIBUTE_NAN_GIVES_ZERO},
+        {"propagates_nan", GPUSEM_ATTRIBUTE_PROPAGATES_NAN}, {"xorsign_abs", GPUSEM_ATTRIBUTE_XORSIGN_ABS},
+        {"commutable", GPUSEM_ATTRIBUTE_COMMUTABLE},
+    };
+    record_text(out, "grade", grade_name(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE)));
+    record_text(out, "evidence", evidence_name(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_EVIDENCE)));
+    char version[32];
+    int tenths = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_ISA_VERSION);
+    snprintf(version, sizeof version, "%d.%d", tenths / 10, tenths % 10);
+    record_text(out, "isa_version", version);
+    int rounding = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_ROUNDING);
+    record_text(out, "rounding", rounding == GPUSEM_NOT_APPLICABLE ? NULL : roundings[rounding]);
+    record_flag(out, "ftz", gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_FTZ) == 1);
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
+        record_flag(out, flags[i].key, gpusem_insn_attribute(insn, flags[i].attribute));
+}

@@ -1,0 +1,141 @@
+#include "describe.h"
+#include "vector_file.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+static void print_number(const gpusem_type *type, uint64_t bits)
+{
+    unsigned elements = gpusem_type_elements(type);
+    unsigned width = gpusem_type_bits(type) / elements;
+    fputs(elements > 1 ? "{" : "", stdout);
+    for (unsigned i = 0; i < elements; i++) {
+        uint64_t element = bits >> (i * width) & low_bits(width);
+        uint64_t sign = UINT64_C(1) << (width - 1);
+        fputs(i > 0 ? ", " : "", stdout);
+        if (gpusem_type_kind_of(type) == GPUSEM_TYPE_FLOAT)
+            printf("%.*g", width == 64 ? 17 : 9, gpusem_value_number(type, bits, i));
+        else if (gpusem_type_kind_of(type) == GPUSEM_TYPE_SIGNED)
+            printf("%" PRId64, (int64_t)((element ^ sign) - sign));
+        else if (gpusem_type_kind_of(type) == GPUSEM_TYPE_PREDICATE)
+            fputs(element ? "true" : "false", stdout);
+        else
+            printf("%" PRIu64, element);
+    }
+    fputs(elements > 1 ? "}" : "", stdout);
+}
+
+static void print_doubts(test_case *current, const case_register *result, unsigned lane)
+{
+    uint64_t inputs[MAX_SLOTS];
+    uint64_t masks[MAX_SLOTS];
+    inputs_of_lane(current, lane, inputs);
+    gpusem_guaranteed(current->insn, inputs, masks);
+    for (size_t i = 0; i < gpusem_insn_slot_count(current->insn, GPUSEM_OUTPUT); i++) {
+        gpusem_slot slot = slot_of(current->insn, GPUSEM_OUTPUT, i);
+        if (strcmp(slot.name, result->name) != 0 || masks[i] == low_bits(slot.bits))
+            continue;
+        fputs(", not guaranteed", stdout);
+        if (masks[i] != 0) {
+            fputs(" in the bits ", stdout);
+            print_bits(stdout, (wide_value){{~masks[i] & low_bits(slot.bits), 0}}, slot.bits);
+        }
+    }
+}
+
+static void print_result(test_case *current, const case_register *result, unsigned lane)
+{
+    unsigned bits = gpusem_type_bits(result->result_type);
+    if (current->lanes > 1)
+        printf("lane %u: ", lane);
+    printf("%s=", result->name);
+    print_bits(stdout, result->after[lane], bits);
+    if (bits <= 64) {
+        fputs("  ", stdout);
+        print_number(result->result_type, result->after[lane].words[0]);
+    }
+    printf("  %s (%s)", grade_name(gpusem_insn_attribute(current->insn, GPUSEM_ATTRIBUTE_GRADE)),
+           evidence_name(gpusem_insn_attribute(current->insn, GPUSEM_ATTRIBUTE_EVIDENCE)));
+    if (current->active >> lane & 1)
+        print_doubts(current, result, lane);
+    else
+        fputs(", kept: the guard is false", stdout);
+    putchar('\n');
+}
+
+static int evaluate_arguments(const options *given, const gpusem_insn *insn)
+{
+    GPUSEM_DECLARE_ERROR(error);
+    if (!is_evaluated(insn, &error))
+        return input_error("%s", error.message);
+    test_case current;
+    begin_case(&current, insn);
+    for (int i = 1; i < given->argument_count; i++) {
+        if (!assign(&current, given->arguments[i], ARGUMENT_VALUE, &error))
+            return input_error("%s", error.message);
+    }
+    const case_register *const end = current.registers + current.register_count;
+    for (const case_register *each = current.registers; each < end; each++) {
+        if ((each->source_type || each->is_guard) && each->before.count == 0)
+            return input_error("the source %s has no value; give it as %s=VALUE", each->name, each->name);
+    }
+    run_case(&current, given->engine);
+    for (unsigned lane = 0; lane < current.lanes; lane++) {
+        for (const case_register *each = current.registers; each < end && each->result_type; each++)
+            print_result(&current, each, lane);
+    }
+    return EXIT_OK;
+}
+
+static void fill_in_line(void *context, const vector_line *line)
+{
+    test_case *current = line->parsed;
+    if (!current) {
+        puts(line->text);
+        return;
+    }
+    run_case(current, *(const gpusem_engine *)context);
+    printf("%.*s->", (int)line->arrow, line->text);
+    for (size_t i = 0; i < current->register_count && current->registers[i].result_type; i++) {
+        const case_register *result = &current->registers[i];
+        printf(" %s", result->name);
+        for (unsigned lane = 0; lane < current->lanes; lane++) {
+            putchar(lane > 0 ? ',' : '=');
+            print_bits(stdout, result->after[lane], gpusem_type_bits(result->result_type));
+        }
+    }
+    printf("%s%s\n", *line->comment ? "  " : "", line->comment);
+}
+
+static int run_eval(const options *given)
+{
+    if ((given->file != NULL) == (given->argument_count > 0))
+        return usage_error("eval needs either an instruction or --file; see 'gpusem eval --help'");
+    if (given->file) {
+        gpusem_engine engine = given->engine;
+        size_t bad_lines = 0;
+        return read_vector_file(given->file, given, fill_in_line, &engine, &bad_lines);
+    }
+    gpusem_target *target = open_target(given->target, given->cpu);
+    if (!target)
+        return EXIT_USAGE;
+    gpusem_insn *insn = instruction_argument(target, given->arguments[0]);
+    int status = insn ? evaluate_arguments(given, insn) : EXIT_BAD_INPUT;
+    gpusem_insn_free(insn);
+    gpusem_target_free(target);
+    return status;
+}
+
+const command eval_command = {
+    "eval", run_eval, "tecf", 0, INT_MAX, "Evaluate one instruction, or fill in a vector file",
+    "Usage: gpusem eval -t TARGET [--engine native|reference] [--cpu LEVEL] INSN NAME=VALUE...\n"
+    "       gpusem eval [--engine native|reference] [--cpu LEVEL] --file VECTORS\n"
+    "Shows each result as bits and as a number, with its grade. A value is 0x bits, a decimal, a hex\n"
+    "float, inf or nan; a number fills every element of a packed type. A comma list gives lanes.\n"
+    "With --file, prints the file again with every written register after each '->'.\n\n"
+    "Examples:\n"
+    "  gpusem eval -t ptx:sm_86 'fma.rz.f32 d, a, b, c' a=1.5 b=0x40490fdb c=-0.1\n"
+    "  gpusem eval -t ptx:sm_90 cvt.rn.satfinite.e4m3x2.f32 a=1000 b=0x1.4p-2\n"
+    "  gpusem eval -t ptx:sm_86 llvm.nvvm.f2ll.rz a=nan\n",
+};

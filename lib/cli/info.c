@@ -1,0 +1,90 @@
+#include "describe.h"
+
+static void record_slots(record *out, const char *key, const gpusem_insn *insn, gpusem_direction direction)
+{
+    record_key(out, key);
+    fputs(out->json ? "[" : "", stdout);
+    for (size_t i = 0; i < gpusem_insn_slot_count(insn, direction); i++) {
+        gpusem_slot slot = slot_of(insn, direction, i);
+        fputs(i > 0 ? ", " : "", stdout);
+        if (!out->json) {
+            printf("%s %s", gpusem_type_name(slot.type), slot.name);
+            continue;
+        }
+        record member = record_begin(true);
+        record_text(&member, "name", slot.name);
+        record_text(&member, "type", gpusem_type_name(slot.type));
+        record_number(&member, "bits", slot.bits);
+        record_number(&member, "operand", slot.operand);
+        record_number(&member, "element", slot.element);
+        record_end(&member);
+    }
+    fputs(out->json ? "]" : "", stdout);
+}
+
+/* The first target, in the library's order, on which the same text is legal. */
+static const char *first_target(const gpusem_insn *insn)
+{
+    bool found = false;
+    const char *name = NULL;
+    for (size_t i = 0; !found && (name = gpusem_known_target(i)); i++) {
+        gpusem_target *target = NULL;
+        gpusem_insn *there = NULL;
+        found = gpusem_target_open(name, NULL, &target, NULL) == GPUSEM_OK &&
+                gpusem_insn_parse(target, gpusem_insn_text(insn), &there, NULL) == GPUSEM_OK;
+        gpusem_insn_free(there);
+        gpusem_target_free(target);
+    }
+    return name;
+}
+
+static void print_info(const gpusem_target *target, const gpusem_insn *insn, bool json)
+{
+    const gpusem_form *form = gpusem_insn_form(insn);
+    name_list modifiers = {0};
+    for (size_t i = 0; gpusem_insn_modifier(insn, i); i++)
+        add_name(&modifiers, gpusem_insn_modifier(insn, i));
+    const name_list reads = accessed_names(insn, GPUSEM_ACCESS_READ, false);
+    const name_list writes = accessed_names(insn, GPUSEM_ACCESS_WRITE, false);
+    const name_list specials = accessed_names(insn, GPUSEM_ACCESS_READ, true);
+
+    record out = record_begin(json);
+    record_text(&out, "text", gpusem_insn_text(insn));
+    record_text(&out, "mnemonic", gpusem_form_mnemonic(form));
+    record_text(&out, "form", gpusem_form_name(form));
+    record_number(&out, "form_id", gpusem_form_id(form));
+    record_names(&out, "modifiers", &modifiers);
+    record_names(&out, "reads", &reads);
+    record_names(&out, "writes", &writes);
+    record_names(&out, "special_reads", &specials);
+    record_slots(&out, "inputs", insn, GPUSEM_INPUT);
+    record_slots(&out, "outputs", insn, GPUSEM_OUTPUT);
+    record_text(&out, "target", gpusem_target_name(target));
+    record_text(&out, "first_target", first_target(insn));
+    record_attributes(&out, insn);
+    record_end(&out);
+    fputs(json ? "\n" : "", stdout);
+}
+
+static int run_info(const options *given)
+{
+    gpusem_target *target = open_target(given->target, GPUSEM_CPU_BEST);
+    if (!target)
+        return EXIT_USAGE;
+    gpusem_insn *insn = instruction_argument(target, given->arguments[0]);
+    int status = insn ? EXIT_OK : EXIT_BAD_INPUT;
+    if (insn)
+        print_info(target, insn, given->json);
+    gpusem_insn_free(insn);
+    gpusem_target_free(target);
+    return status;
+}
+
+const command info_command = {
+    "info", run_info, "tJ", 1, 1, "Show everything that is known of one instruction",
+    "Usage: gpusem info -t TARGET [--json] INSN\n"
+    "Shows an instruction's registers, attributes and grade. INSN may be an NVVM intrinsic's name.\n\n"
+    "Examples:\n"
+    "  gpusem info -t ptx:sm_86 '@p madc.hi.cc.u32 d, a, b, c'\n"
+    "  gpusem info -t ptx:sm_86 --json llvm.nvvm.f2ll.rz\n",
+};

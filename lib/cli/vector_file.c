@@ -1,0 +1,163 @@
+#include "vector_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BLANKS " \t\r\v\f"
+
+typedef struct vector_reader {
+    gpusem_cpu cpu;
+    gpusem_target *target;
+    char *insn_text; /* outlives a change of target */
+    gpusem_insn *insn;
+    test_case current;
+} vector_reader;
+
+static bool refuse(gpusem_error *error, size_t column, const char *message)
+{
+    error->column = column;
+    snprintf(error->message, error->capacity, "%s", message);
+    return false;
+}
+
+static void drop_insn(vector_reader *reader)
+{
+    gpusem_insn_free(reader->insn);
+    reader->insn = NULL;
+}
+
+static bool set_target(vector_reader *reader, const char *name, gpusem_error *error)
+{
+    const gpusem_target_options wanted = {sizeof wanted, reader->cpu};
+    drop_insn(reader);
+    gpusem_target_free(reader->target);
+    bool is_open = gpusem_target_open(name, &wanted, &reader->target, error) == GPUSEM_OK;
+    error->column = 1;
+    return is_open;
+}
+
+static bool build(vector_reader *reader, gpusem_error *error)
+{
+    if (!reader->target)
+        return refuse(error, 1, "no valid 'target' line comes before this one");
+    if (!reader->insn_text)
+        return refuse(error, 1, "no valid 'insn' line comes before this case");
+    return reader->insn || build_instruction(reader->target, reader->insn_text, &reader->insn, error) == GPUSEM_OK;
+}
+
+static bool set_insn(vector_reader *reader, const char *text, gpusem_error *error)
+{
+    drop_insn(reader);
+    reader->insn_text = memcpy(resize(reader->insn_text, strlen(text) + 1, 1), text, strlen(text) + 1);
+    /* The target may still follow. */
+    return !reader->target || build(reader, error);
+}
+
+static bool assign_all(test_case *current, const char *line, char *words, enum value_role role, gpusem_error *error)
+{
+    char *rest = NULL;
+    for (char *word = strtok_r(words, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
+        if (!assign(current, word, role, error)) {
+            error->column += (size_t)(word - line);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_case(vector_reader *reader, char *text, vector_line *line, gpusem_error *error)
+{
+    char *arrow = strstr(text, "->");
+    if (!arrow)
+        return refuse(error, 1, "expected 'target', 'insn', or a case with '->'");
+    if (!build(reader, error) || !is_evaluated(reader->insn, error)) {
+        error->column = 1;
+        return false;
+    }
+    *arrow = '\0';
+    line->parsed = &reader->current;
+    line->arrow = (size_t)(arrow - text);
+    begin_case(line->parsed, reader->insn);
+    return assign_all(line->parsed, text, text, INPUT_BITS, error) &&
+           assign_all(line->parsed, text, arrow + 2, EXPECTED_BITS, error);
+}
+
+/* So that the output of `diff` can be replayed as it stands. */
+static bool is_closing_line(const char *text)
+{
+    int length = 0;
+    (void)sscanf(text, "%*[0-9] passed, %*[0-9] failed%n", &length);
+    return length > 0 && text[length] == '\0';
+}
+
+/* Spoils `text`, which is a copy of the line's. */
+static bool read_line(vector_reader *reader, char *text, vector_line *line, gpusem_error *error)
+{
+    size_t end = strcspn(text, "#");
+    line->comment = line->text + end;
+    while (end > 0 && strchr(BLANKS, text[end - 1]))
+        end--;
+    text[end] = '\0';
+    const char *keyword = text + strspn(text, BLANKS);
+    size_t length = strcspn(keyword, BLANKS);
+    bool is_target = length == strlen("target") && strncmp(keyword, "target", length) == 0;
+    bool is_insn = length == strlen("insn") && strncmp(keyword, "insn", length) == 0;
+    if (!is_target && !is_insn)
+        return length == 0 || is_closing_line(text) || read_case(reader, text, line, error);
+
+    const char *rest = keyword + length + strspn(keyword + length, BLANKS);
+    bool is_good = is_target ? set_target(reader, rest, error) : set_insn(reader, rest, error);
+    error->column += (size_t)(rest - text);
+    return is_good;
+}
+
+static void read_lines(vector_reader *reader, FILE *file, const char *path, vector_visitor *visit, void *context,
+                       size_t *bad_lines)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    GPUSEM_DECLARE_ERROR(error);
+    char *buffer = NULL;
+    char *copy = NULL;
+    size_t capacity = 0;
+    ssize_t read = 0;
+    for (size_t number = 1; (read = getline(&buffer, &capacity, file)) >= 0; number++) {
+        size_t length = (size_t)read;
+        while (length > 0 && (buffer[length - 1] == '\n' || buffer[length - 1] == '\r'))
+            buffer[--length] = '\0';
+        size_t start = strncmp(buffer, byte_order_mark, 3) == 0 ? 3 : 0;
+        copy = memcpy(resize(copy, length + 1, 1), buffer + start, length - start + 1);
+        vector_line line = {.path = path, .number = number, .text = buffer + start};
+        /* A lone CR would hide the rest of the file in one comment. */
+        size_t plain = strcspn(copy, "\r");
+        bool is_good = plain == length - start
+                           ? read_line(reader, copy, &line, &error)
+                           : refuse(&error, plain + 1, "a NUL or a lone CR: save the file as UTF-8 with LF or CR LF");
+        if (is_good) {
+            visit(context, &line);
+        } else {
+            report_at(path, number, error.column, error.message);
+            ++*bad_lines;
+        }
+    }
+    free(buffer);
+    free(copy);
+}
+
+int read_vector_file(const char *path, const options *given, vector_visitor *visit, void *context,
+                     size_t *bad_lines)
+{
+    vector_reader reader = {.cpu = given->cpu};
+    if (given->target && !(reader.target = open_target(given->target, given->cpu)))
+        return EXIT_USAGE;
+    int status = EXIT_USAGE;
+    FILE *file = open_input(path);
+    if (file) {
+        size_t before = *bad_lines;
+        read_lines(&reader, file, path, visit, context, bad_lines);
+        status = close_input(file, path) && *bad_lines == before ? EXIT_OK : EXIT_BAD_INPUT;
+    }
+    drop_insn(&reader);
+    free(reader.insn_text);
+    gpusem_target_free(reader.target);
+    return status;
+}

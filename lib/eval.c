@@ -1,0 +1,169 @@
+/* The three shapes of evaluation: their checks, and the short path straight to a kernel. */
+#include "lib/stage.h"
+#include "semantics/native/scalar.h"
+
+#ifdef GPUSEM_WITH_REFERENCE
+#include "semantics/reference/reference.h"
+#endif
+
+bool gpusem_engine_available(gpusem_engine engine)
+{
+#ifdef GPUSEM_WITH_REFERENCE
+    if (engine == GPUSEM_ENGINE_REFERENCE)
+        return true;
+#endif
+    return engine == GPUSEM_ENGINE_NATIVE;
+}
+
+static gpusem_status check_call(const gpusem_insn *insn, gpusem_engine engine, const void *inputs,
+                                const void *outputs)
+{
+    if (!insn || (unsigned)engine > GPUSEM_ENGINE_REFERENCE || (!inputs && insn->slot_counts[GPUSEM_INPUT]) ||
+        (!outputs && insn->slot_counts[GPUSEM_OUTPUT]))
+        return GPUSEM_ERROR_ARGUMENT;
+    return insn->kernel && gpusem_engine_available(engine) ? GPUSEM_OK : GPUSEM_ERROR_UNSUPPORTED;
+}
+
+static void values_to_ports(const gpusem_insn *insn, const uint64_t *values, uint64_t *ports)
+{
+    for (unsigned i = 0; i < insn->meaning.op.inputs; i++) {
+        const insn_port *port = &insn->inputs[i];
+        ports[i] = ((port->slot == NO_SLOT ? 0 : values[port->slot]) + port->addend) & sem_ones(port->bits);
+    }
+}
+
+static void ports_to_values(const gpusem_insn *insn, const uint64_t *ports, uint64_t *values)
+{
+    for (unsigned i = 0; i < insn->meaning.op.outputs; i++) {
+        const insn_port *port = &insn->outputs[i];
+        if (port->slot != NO_SLOT)
+            values[port->slot] = ports[i] & sem_ones(port->bits);
+    }
+}
+
+gpusem_status gpusem_eval(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs, uint64_t *outputs)
+{
+    gpusem_status status = check_call(insn, engine, inputs, outputs);
+    if (status != GPUSEM_OK)
+        return status;
+#ifdef GPUSEM_WITH_REFERENCE
+    if (engine == GPUSEM_ENGINE_REFERENCE) {
+        ref_lane lane;
+        values_to_ports(insn, inputs, lane.in);
+        gpusem_ref_evaluate(&insn->meaning.op, &lane, 1);
+        ports_to_values(insn, lane.out, outputs);
+        return GPUSEM_OK;
+    }
+#endif
+    uint64_t in[SEM_MAX_INPUTS];
+    uint64_t out[SEM_MAX_OUTPUTS];
+    values_to_ports(insn, inputs, in);
+    gpusem_native_scalar(insn->kernel, &insn->meaning.op, in, out);
+    ports_to_values(insn, out, outputs);
+    return GPUSEM_OK;
+}
+
+gpusem_status gpusem_guaranteed(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks)
+{
+    gpusem_status status = check_call(insn, GPUSEM_ENGINE_NATIVE, inputs, masks);
+    if (status != GPUSEM_OK)
+        return status;
+    uint64_t in[SEM_MAX_INPUTS] = {0};
+    uint64_t out[SEM_MAX_OUTPUTS];
+    memset(out, 0xff, sizeof out);
+    values_to_ports(insn, inputs, in);
+    out[0] = gpusem_native_guaranteed(&insn->meaning.op, in);
+    ports_to_values(insn, out, masks);
+    return GPUSEM_OK;
+}
+
+/* Runs the kernel on the caller's own arrays, if they are all contiguous. `count` is whole blocks. */
+static inline __attribute__((always_inline)) bool run_in_place(const gpusem_insn *insn, gpusem_engine engine,
+                                                               const gpusem_source *inputs,
+                                                               const gpusem_destination *outputs, size_t count)
+{
+    if (!insn || !insn->direct || engine != GPUSEM_ENGINE_NATIVE || !inputs || !outputs)
+        return false;
+    const void *in[SEM_MAX_INPUTS];
+    void *out[SEM_MAX_OUTPUTS];
+    for (unsigned i = 0; i < insn->meaning.op.inputs; i++) {
+        in[i] = inputs[i].base;
+        if (!in[i] || inputs[i].stride != insn->inputs[i].bytes || inputs[i].high)
+            return false;
+    }
+    for (unsigned i = 0; i < insn->meaning.op.outputs; i++) {
+        out[i] = outputs[i].base;
+        if (!out[i] || outputs[i].stride != insn->outputs[i].bytes || outputs[i].high)
+            return false;
+    }
+    insn->kernel(&insn->meaning.op, in, out, count);
+    return true;
+}
+
+static gpusem_status check_arrays(const gpusem_insn *insn, gpusem_engine engine, const stage_batch *batch,
+                                  size_t count)
+{
+    gpusem_status status = check_call(insn, engine, batch->inputs, batch->outputs);
+    if (status != GPUSEM_OK || count == 0)
+        return status;
+    for (const insn_port *port = insn->inputs; port < insn->inputs + insn->meaning.op.inputs; port++) {
+        if (port->slot == NO_SLOT)
+            continue;
+        const gpusem_source *from = &batch->inputs[port->slot];
+        if (!from->base || (from->high && port->bits != 64))
+            return GPUSEM_ERROR_ARGUMENT;
+    }
+    for (const insn_port *port = insn->outputs; port < insn->outputs + insn->meaning.op.outputs; port++) {
+        if (port->slot == NO_SLOT)
+            continue;
+        const gpusem_destination *to = &batch->outputs[port->slot];
+        bool lanes_collide = to->stride == 0 && count > 1 && !(port->bits == 1 && batch->masks_are_bits);
+        if (!to->base || (to->high && port->bits != 64) || lanes_collide)
+            return GPUSEM_ERROR_ARGUMENT;
+    }
+    return GPUSEM_OK;
+}
+
+/* Not inlined, so that the short path keeps a small frame. */
+static __attribute__((noinline)) gpusem_status run_lanes_staged(const gpusem_insn *insn, gpusem_engine engine,
+                                                                const gpusem_source *inputs,
+                                                                const gpusem_destination *outputs,
+                                                                unsigned lanes, uint64_t mask)
+{
+    if (lanes > STAGE_LANES)
+        return GPUSEM_ERROR_ARGUMENT;
+    const stage_batch batch = {inputs, outputs, 0, lanes, mask & sem_ones(lanes), true};
+    gpusem_status status = check_arrays(insn, engine, &batch, lanes);
+    if (status == GPUSEM_OK && batch.active)
+        gpusem_stage_run(insn, engine, &batch);
+    return status;
+}
+
+gpusem_status gpusem_eval_lanes(const gpusem_insn *insn, gpusem_engine engine, const gpusem_source *inputs,
+                                const gpusem_destination *outputs, unsigned lanes, uint64_t mask)
+{
+    bool whole_blocks = lanes - 1 < STAGE_LANES && lanes % NATIVE_BLOCK == 0 && ~mask << (64 - lanes) == 0;
+    if (whole_blocks && run_in_place(insn, engine, inputs, outputs, lanes))
+        return GPUSEM_OK;
+    return run_lanes_staged(insn, engine, inputs, outputs, lanes, mask);
+}
+
+gpusem_status gpusem_eval_array(const gpusem_insn *insn, gpusem_engine engine, const gpusem_source *inputs,
+                                const gpusem_destination *outputs, size_t count)
+{
+    stage_batch batch = {.inputs = inputs, .outputs = outputs};
+    size_t whole_blocks = count - count % NATIVE_BLOCK;
+    if (whole_blocks > 0 && run_in_place(insn, engine, inputs, outputs, whole_blocks)) {
+        batch.first = whole_blocks;
+    } else {
+        gpusem_status status = check_arrays(insn, engine, &batch, count);
+        if (status != GPUSEM_OK)
+            return status;
+    }
+    for (; batch.first < count; batch.first += batch.lanes) {
+        batch.lanes = count - batch.first < STAGE_LANES ? (unsigned)(count - batch.first) : STAGE_LANES;
+        batch.active = sem_ones(batch.lanes);
+        gpusem_stage_run(insn, engine, &batch);
+    }
+    return GPUSEM_OK;
+}

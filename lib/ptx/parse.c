@@ -1,0 +1,224 @@
+/* One PTX statement into a draft. */
+#include "lib/ptx/ptx.h"
+#include "lib/ptx/scanner.h"
+
+/* The length of a register's or symbol's name, with its vector component if it has one, or 0. */
+static size_t operand_name_length(const char *text)
+{
+    size_t length = name_length(text);
+    if (length == 0 || span_is((span){text, length}, "WARP_SZ"))
+        return 0;
+    const char *after = text + length;
+    bool has_component = after[0] == '.' && after[1] && strchr("xyzwrgba", after[1]) && !continues_name(after[2]);
+    return has_component ? length + 2 : length;
+}
+
+bool gpusem_ptx_is_name(span name)
+{
+    return name.length > 0 && operand_name_length(name.text) == name.length;
+}
+
+const table_special *gpusem_ptx_special(const gpusem_target *target, span name)
+{
+    static const char colours[] = "rgba";
+    char spelt[32];
+    if (name.length < 2 || name.length >= sizeof spelt)
+        return NULL;
+    memcpy(spelt, name.text, name.length);
+    const char *colour = strchr(colours, spelt[name.length - 1]);
+    if (colour && spelt[name.length - 2] == '.')
+        spelt[name.length - 1] = "xyzw"[colour - colours];
+    return FIND_NAMED(((span){spelt, name.length}), target->tables->specials, target->tables->special_count);
+}
+
+/* The word after a dot, which the scanner is at. */
+static gpusem_status read_suffix(scanner *in, span *word)
+{
+    *word = (span){in->at + 1, 0};
+    while (continues_name(word->text[word->length]) || word->text[word->length] == ':')
+        word->length++;
+    if (word->length == 0)
+        return FAIL(in->error, GPUSEM_ERROR_SYNTAX, next_column(in), "expected a modifier straight after '.'");
+    in->at = word->text + word->length;
+    return GPUSEM_OK;
+}
+
+/* Takes a register with its '-' or '!', or else leaves the scanner where it was. */
+static bool take_register(scanner *in, draft_operand *operand)
+{
+    scanner ahead = *in;
+    uint8_t flags = take(&ahead, "-") ? GPUSEM_OPERAND_NEGATE : 0;
+    if (!flags && take(&ahead, "!"))
+        flags = GPUSEM_OPERAND_NOT;
+    peek(&ahead);
+    size_t length = operand_name_length(ahead.at);
+    if (length == 0)
+        return false;
+    operand->name = (span){ahead.at, length};
+    operand->flags = flags;
+    in->at = ahead.at + length;
+    return true;
+}
+
+static gpusem_status read_after_register(scanner *in, draft_operand *operand)
+{
+    if (peek(in) == '.')
+        return read_suffix(in, &operand->selector);
+    if (!take(in, "+"))
+        return GPUSEM_OK;
+    size_t column = next_column(in);
+    constant offset;
+    gpusem_status status = gpusem_ptx_read_constant(in, &offset);
+    if (status == GPUSEM_OK && offset.kind != LITERAL_INTEGER)
+        return FAIL(in->error, GPUSEM_ERROR_OPERAND, column, "an offset has to be an integer");
+    operand->value = offset.bits;
+    return status;
+}
+
+static gpusem_status read_term(scanner *in, draft *written, uint8_t layout)
+{
+    if (written->operand_count == DRAFT_MAX_OPERANDS)
+        return FAIL(in->error, GPUSEM_ERROR_OPERAND, next_column(in), "wrong operand count: more than %d",
+                    DRAFT_MAX_OPERANDS);
+    draft_operand *operand = &written->operands[written->operand_count++];
+    *operand = (draft_operand){.column = next_column(in), .layout = layout};
+    if (take_register(in, operand)) {
+        if (gpusem_ptx_special(written->target, operand->name))
+            operand->kind = GPUSEM_OPERAND_SPECIAL;
+        return read_after_register(in, operand);
+    }
+    if (take(in, "_")) {
+        operand->kind = GPUSEM_OPERAND_SINK;
+        return GPUSEM_OK;
+    }
+    constant value;
+    gpusem_status status = gpusem_ptx_read_constant(in, &value);
+    operand->kind = GPUSEM_OPERAND_IMMEDIATE;
+    operand->literal = value.kind;
+    operand->value = value.bits;
+    return status;
+}
+
+/* A special register such as %tid stands for the vector of its four components. */
+static void expand_special_vector(draft *written)
+{
+    const isa_tables *tables = written->target->tables;
+    const draft_operand whole = written->operands[written->operand_count - 1];
+    if (!whole.name.text || whole.name.text[0] != '%' || written->operand_count + 3 > DRAFT_MAX_OPERANDS)
+        return;
+    for (size_t i = 0; i < 4; i++) {
+        char spelt[32];
+        writer out = {spelt, sizeof spelt, 0};
+        gpusem_write(&out, "%.*s.%c", SPAN_ARGUMENTS(whole.name), "xyzw"[i]);
+        const table_special *component = FIND_NAMED(span_of(spelt), tables->specials, tables->special_count);
+        if (!component || out.length >= sizeof spelt)
+            return;
+        written->operand_count += i > 0;
+        draft_operand *operand = &written->operands[written->operand_count - 1];
+        *operand = whole;
+        operand->kind = GPUSEM_OPERAND_SPECIAL;
+        operand->name = span_of(component->name);
+        operand->layout = (uint8_t)((i == 0 ? LAYOUT_OPENS : 0) | (i == 3 ? LAYOUT_CLOSES : 0));
+    }
+}
+
+static gpusem_status read_operand(scanner *in, draft *written)
+{
+    if (!take(in, "{")) {
+        gpusem_status status = read_term(in, written, 0);
+        if (status != GPUSEM_OK)
+            return status;
+        expand_special_vector(written);
+        return take(in, "|") ? read_term(in, written, LAYOUT_BAR) : GPUSEM_OK;
+    }
+    gpusem_status status = read_term(in, written, LAYOUT_OPENS);
+    while (status == GPUSEM_OK && take(in, ","))
+        status = read_term(in, written, 0);
+    if (status != GPUSEM_OK)
+        return status;
+    written->operands[written->operand_count - 1].layout |= LAYOUT_CLOSES;
+    return take(in, "}") ? GPUSEM_OK : unexpected(in, "',' or '}'");
+}
+
+static gpusem_status read_guard(scanner *in, draft *written)
+{
+    if (!take(in, "@"))
+        return GPUSEM_OK;
+    if (peek(in) == '-' || !take_register(in, &written->guard))
+        return unexpected(in, "a predicate after '@'");
+    return GPUSEM_OK;
+}
+
+static gpusem_status read_mnemonic(scanner *in, draft *written)
+{
+    const isa_tables *tables = written->target->tables;
+    written->column = next_column(in);
+    span name = {in->at, name_length(in->at)};
+    if (name.length == 0)
+        return unexpected(in, "a mnemonic");
+    const table_mnemonic *mnemonic = FIND_NAMED(name, tables->mnemonics, tables->mnemonic_count);
+    if (!mnemonic)
+        return FAIL(in->error, GPUSEM_ERROR_UNKNOWN, written->column, "unknown mnemonic '%.*s'; the nearest is '%s'",
+                    SPAN_ARGUMENTS(name), NEAREST_NAMED(name, tables->mnemonics, tables->mnemonic_count));
+    if (mnemonic->form_count == 0)
+        return FAIL(in->error, GPUSEM_ERROR_UNSUPPORTED, written->column,
+                    "'%s' is unsupported: the tables hold only PTX's per-thread computing instructions",
+                    mnemonic->text);
+    in->at += name.length;
+    written->forms = mnemonic->forms;
+    written->form_count = mnemonic->form_count;
+
+    gpusem_status status = GPUSEM_OK;
+    while (status == GPUSEM_OK && peek(in) == '.') {
+        size_t column = next_column(in);
+        span word;
+        status = read_suffix(in, &word);
+        if (status == GPUSEM_OK)
+            status = gpusem_draft_add_word(written, word, column, in->error);
+    }
+    return status;
+}
+
+gpusem_status gpusem_ptx_parse(const gpusem_target *target, const char *text, draft *written, gpusem_error *error)
+{
+    scanner in = {text, text, error};
+    *written = (draft){.target = target};
+    gpusem_status status = read_guard(&in, written);
+    if (status == GPUSEM_OK)
+        status = read_mnemonic(&in, written);
+    for (bool more = peek(&in) != ';' && peek(&in) != '\0'; status == GPUSEM_OK && more; more = take(&in, ","))
+        status = read_operand(&in, written);
+    if (status != GPUSEM_OK)
+        return status;
+    written->end_column = next_column(&in);
+    bool ended = take(&in, ";");
+    return peek(&in) == '\0' ? GPUSEM_OK : unexpected(&in, ended ? "one statement only" : "',' or ';'");
+}
+
+void gpusem_ptx_locate(const char *text, size_t line, size_t column, gpusem_error *error)
+{
+    if (!usable_error(error))
+        return;
+    for (size_t i = 0; i + 1 < error->column; i++) {
+        line += text[i] == '\n';
+        column = text[i] == '\n' ? 1 : column + 1;
+    }
+    error->line = line;
+    error->column = column;
+}
+
+gpusem_status gpusem_insn_parse(const gpusem_target *target, const char *text, gpusem_insn **insn,
+                                gpusem_error *error)
+{
+    if (insn)
+        *insn = NULL;
+    if (!target || !text || !insn)
+        return FAIL_NULL(error);
+    draft written;
+    gpusem_status status = gpusem_ptx_parse(target, text, &written, error);
+    if (status == GPUSEM_OK)
+        status = gpusem_draft_finish(&written, insn, error);
+    if (status != GPUSEM_OK)
+        gpusem_ptx_locate(text, 1, 1, error);
+    return status;
+}

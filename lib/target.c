@@ -1,0 +1,127 @@
+#include "lib/target.h"
+
+#include <stdlib.h>
+
+static const struct {
+    const char *name;
+    enum native_level level;
+} cpus[] = {
+    [GPUSEM_CPU_BEST] = {"best", NATIVE_BASELINE},
+    [GPUSEM_CPU_BASELINE] = {"baseline", NATIVE_BASELINE},
+    [GPUSEM_CPU_AVX2] = {"avx2", NATIVE_AVX2},
+};
+
+enum {
+    CPU_COUNT = sizeof cpus / sizeof *cpus
+};
+
+const char *gpusem_cpu_name(gpusem_cpu cpu)
+{
+    return (size_t)cpu < CPU_COUNT ? cpus[cpu].name : NULL;
+}
+
+bool gpusem_cpu_available(gpusem_cpu cpu)
+{
+    return (size_t)cpu < CPU_COUNT && gpusem_native_has_level(cpus[cpu].level);
+}
+
+static gpusem_cpu best_cpu(void)
+{
+    unsigned cpu = CPU_COUNT - 1;
+    while (!gpusem_cpu_available((gpusem_cpu)cpu))
+        cpu--;
+    return (gpusem_cpu)cpu;
+}
+
+const char *gpusem_known_target(size_t index)
+{
+    return index < gpusem_ptx_tables.target_count ? gpusem_ptx_tables.targets[index] : NULL;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    for (; *prefix && to_lower(*text) == *prefix; text++)
+        prefix++;
+    return *prefix == '\0';
+}
+
+static gpusem_status refuse_name(const char *name, gpusem_error *error)
+{
+    const isa_tables *tables = &gpusem_ptx_tables;
+    span quoted = span_of(name);
+    if (starts_with(name, "sm_"))
+        return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "'%.*s' could be PTX or SASS: write ptx:%.*s or sass:%.*s",
+                    SPAN_ARGUMENTS(quoted), SPAN_ARGUMENTS(quoted), SPAN_ARGUMENTS(quoted));
+    if (starts_with(name, "sass:") || starts_with(name, "gcn:") || starts_with(name, "gfx"))
+        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0, "'%.*s': this version has PTX targets only",
+                    SPAN_ARGUMENTS(quoted));
+    writer out = gpusem_error_begin(error, 0);
+    gpusem_write(&out, "unknown target '%.*s'; the targets are ptx: followed by one of", SPAN_ARGUMENTS(quoted));
+    for (size_t i = 0; i < tables->target_count; i++)
+        gpusem_write(&out, " %s", chip_name(tables->targets[i]));
+    return GPUSEM_ERROR_UNKNOWN;
+}
+
+gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *options, gpusem_target **target,
+                                 gpusem_error *error)
+{
+    if (target)
+        *target = NULL;
+    if (!name || !target)
+        return FAIL_NULL(error);
+    gpusem_target_options chosen = {.size = sizeof chosen};
+    if (options && gpusem_copy_sized(&chosen, options) != GPUSEM_OK)
+        return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "the options' size is not set");
+    if (!gpusem_cpu_name(chosen.cpu))
+        return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "unknown CPU level %d", (int)chosen.cpu);
+    if (!gpusem_cpu_available(chosen.cpu))
+        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0, "this CPU lacks the level %s", cpus[chosen.cpu].name);
+
+    const isa_tables *tables = &gpusem_ptx_tables;
+    size_t index = 0;
+    while (index < tables->target_count && !gpusem_equal_in_any_case(name, tables->targets[index]))
+        index++;
+    if (index == tables->target_count)
+        return refuse_name(name, error);
+
+    gpusem_target *opened = malloc(sizeof *opened + tables->form_count * sizeof(const gpusem_form *));
+    if (!opened)
+        return FAIL_MEMORY(error);
+    gpusem_cpu cpu = chosen.cpu == GPUSEM_CPU_BEST ? best_cpu() : chosen.cpu;
+    *opened = (gpusem_target){tables, tables->targets[index], (target_set)1 << index, cpu, cpus[cpu].level, 0};
+    for (size_t i = 0; i < tables->form_count; i++) {
+        if (tables->forms[i].targets & opened->bit)
+            opened->forms[opened->form_count++] = &tables->forms[i];
+    }
+    *target = opened;
+    return GPUSEM_OK;
+}
+
+void gpusem_target_free(gpusem_target *target)
+{
+    free(target);
+}
+
+const char *gpusem_target_name(const gpusem_target *target)
+{
+    return target ? target->name : NULL;
+}
+
+gpusem_cpu gpusem_target_cpu(const gpusem_target *target)
+{
+    return target ? target->cpu : GPUSEM_CPU_BEST;
+}
+
+void gpusem_write_targets(writer *out, const isa_tables *tables, target_set targets)
+{
+    int first = __builtin_ctzll(targets);
+    if (targets == sem_ones((unsigned)tables->target_count) >> first << first) {
+        gpusem_write(out, "%s or later", chip_name(tables->targets[first]));
+        return;
+    }
+    gpusem_write(out, "one of");
+    for (size_t i = 0; i < tables->target_count; i++) {
+        if (targets >> i & 1)
+            gpusem_write(out, " %s", chip_name(tables->targets[i]));
+    }
+}

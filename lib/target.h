@@ -1,0 +1,27 @@
+#ifndef LIB_TARGET_H
+#define LIB_TARGET_H
+
+#include "lib/text.h"
+#include "semantics/native/native.h"
+#include "tables/tables.h"
+
+struct gpusem_target {
+    const isa_tables *tables;
+    const char *name;
+    target_set bit;
+    gpusem_cpu cpu;
+    enum native_level level;
+    size_t form_count;
+    const gpusem_form *forms[];
+};
+
+/* "sm_80 or later", or the list of the set's chips. */
+void gpusem_write_targets(writer *out, const isa_tables *tables, target_set targets);
+
+/* The name without its instruction set. */
+static inline const char *chip_name(const char *target_name)
+{
+    return strchr(target_name, ':') + 1;
+}
+
+#endif

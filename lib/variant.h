@@ -1,0 +1,23 @@
+/* A variant: a row of a form, with a choice for each of its suffixes. */
+#ifndef LIB_VARIANT_H
+#define LIB_VARIANT_H
+
+#include "lib/target.h"
+
+typedef struct variant {
+    const gpusem_form *form;
+    const table_row *row;
+    const table_choice *choices[TABLE_MAX_SUFFIXES]; /* NULL where an optional suffix is left out */
+} variant;
+
+target_set gpusem_variant_targets(const variant *chosen);
+
+meaning gpusem_variant_meaning(const variant *chosen);
+
+/* Such as "fma.rn.ftz.f32". */
+void gpusem_write_variant(writer *out, const variant *chosen);
+
+/* False if the index is past the form's last variant on the target. */
+bool gpusem_variant_at(const gpusem_form *form, const gpusem_target *target, size_t index, variant *found);
+
+#endif

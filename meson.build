@@ -1,0 +1,44 @@
+project('libgpusem', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+python = find_program('python3')
+if host_machine.endian() != 'little' or cc.sizeof('void *') != 8
+  error('libgpusem needs a 64-bit little-endian host')
+endif
+
+add_project_arguments(
+  '-ffp-contract=off',
+  cc.get_supported_arguments(
+    '-Wconversion', '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wundef', '-Wvla',
+  ),
+  language: 'c',
+)
+
+public_headers = include_directories('include')
+private_headers = include_directories('.', 'include')
+posix = ['-D_POSIX_C_SOURCE=200809L']
+
+mpfr = dependency('mpfr', version: '>= 4.0', required: get_option('reference'))
+gmp = dependency('gmp', required: get_option('reference'))
+with_reference = mpfr.found() and gmp.found()
+reference_dependencies = with_reference ? [mpfr, gmp] : []
+libm = cc.find_library('m', required: false)
+threads = dependency('threads')
+
+install_subdir('include/gpusem', install_dir: get_option('includedir'))
+
+subdir('semantics')
+subdir('tables')
+subdir('lib')
+
+# Linked statically, so that it runs from any prefix without a library path.
+gpusem = executable('gpusem', link_whole: cli_objects, dependencies: [gpusem_static_dep, threads], install: true)
+
+subdir('bench')
+subdir('examples')
+subdir('tests')

@@ -1,0 +1,48 @@
+vocabulary = files('vocabulary.h')
+
+semantics_sources = files(
+  'vocabulary.c',
+  'native/guarantee.c',
+  'native/native.c',
+  'native/scalar.c',
+  'native/soft.c',
+  'native/soft_kernel.c',
+)
+if with_reference
+  semantics_sources += files(
+    'reference/bits.c',
+    'reference/compare.c',
+    'reference/convert.c',
+    'reference/float.c',
+    'reference/integer.c',
+    'reference/real.c',
+    'reference/reference.c',
+    'reference/video.c',
+  )
+endif
+
+# Each kernel file is compiled once per CPU level and lane width; native/families.h lists the results.
+portable_kernels = files('native/bits.c', 'native/convert.c', 'native/integer.c', 'native/select.c', 'native/video.c')
+kernel_builds = [
+  ['baseline', 32, [], portable_kernels],
+  ['baseline', 64, [], portable_kernels],
+]
+avx2_flags = ['-mavx2', '-mfma', '-mf16c']
+if host_machine.cpu_family() == 'x86_64'
+  avx2_level = avx2_flags + ['-DNATIVE_USES_AVX2']
+  kernel_builds += [
+    ['avx2', 32, avx2_level, portable_kernels + files('native/arithmetic.c', 'native/half.c')],
+    ['avx2', 64, avx2_level, portable_kernels + files('native/arithmetic.c')],
+  ]
+endif
+
+kernel_libraries = []
+foreach build : kernel_builds
+  name = '@0@_@1@'.format(build[0], build[1])
+  kernel_libraries += static_library(name, build[3],
+    c_args: build[2] + ['-DNATIVE_BUILD=' + name, '-DLANE_BITS=@0@'.format(build[1])],
+    include_directories: private_headers,
+    gnu_symbol_visibility: 'hidden',
+    override_options: get_option('optimization') == '3' ? ['optimization=2'] : [],
+  )
+endforeach

@@ -1,0 +1,222 @@
+/* Logic, bit fields, shifts and moves. */
+#include "semantics/native/kernel.h"
+
+/* In algebraic normal form, any table costs seven ANDs and seven XORs. */
+INLINE vec logic(const sem_op *op, operands *x)
+{
+    unsigned terms = op->table;
+    terms ^= (terms & 0x55) << 1;
+    terms ^= (terms & 0x33) << 2;
+    terms ^= (terms & 0x0f) << 4;
+    vec with_c[4];
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; i++)
+        with_c[i] = mask_if(terms >> (2 * i) & 1) ^ (mask_if(terms >> (2 * i + 1) & 1) & x->c);
+    vec d = with_c[0] ^ (with_c[1] & x->b) ^ ((with_c[2] ^ (with_c[3] & x->b)) & x->a);
+    if (op->outputs > 1)
+        x->flag = combine(op, ~is_zero(d), x->e);
+    return d;
+}
+ELEMENT_KERNEL(logic, 4)
+
+INLINE vec logical_not(const sem_op *op, operands *x)
+{
+    (void)op;
+    return is_zero(x->a) & 1;
+}
+ELEMENT_KERNEL(logical_not, 1)
+
+INLINE vec count_ones(vec a)
+{
+#pragma GCC unroll 6
+    for (unsigned width = 1; width < LANE_BITS; width *= 2)
+        a = (a & stripes(width)) + (a >> width & stripes(width));
+    return a;
+}
+
+INLINE vec popcount(const sem_op *op, operands *x)
+{
+    (void)op;
+    return count_ones(x->a);
+}
+ELEMENT_KERNEL(popcount, 1)
+
+/* For a type as wide as the lane. */
+INLINE vec find_top(const sem_op *op, operands *x)
+{
+    vec a = x->a ^ (is_negative(x->a) & mask_if(is_signed_integer(op->a)));
+    vec none = is_zero(a);
+    vec leading = normalize(&a);
+    if (op->code == SEM_CODE_CLZ)
+        return leading - none;
+    return (op->from_top ? leading : LANE_BITS - 1 - leading) | none;
+}
+ELEMENT_KERNEL(find_top, 1)
+
+/* A downward search is an upward one in the reversed word. */
+INLINE vec find_nth(const sem_op *op, operands *x)
+{
+    (void)op;
+    vec down = is_negative(x->c);
+    vec start = x->b ^ (down & (LANE_BITS - 1));
+    vec candidates = choose(down, reverse_bits(x->a), x->a) & shift_left(splat(ALL_ONES), start);
+    vec only_start = is_zero(x->c);
+    candidates &= ~only_start | shift_left(splat(1), start);
+    vec wanted = negate_where(down, x->c) - only_start;
+
+    vec position = splat(0);
+    for (unsigned step = LANE_BITS / 2; step > 0; step /= 2) {
+        vec below = candidates & ~shift_left(splat(ALL_ONES), position + step);
+        position += less_unsigned(count_ones(below), wanted) & step;
+    }
+    return (position ^ (down & (LANE_BITS - 1))) | less_unsigned(count_ones(candidates), wanted);
+}
+ELEMENT_KERNEL(find_nth, 3)
+
+INLINE vec reverse(const sem_op *op, operands *x)
+{
+    return reverse_bits(x->a) >> (LANE_BITS - bits_of(op->a));
+}
+ELEMENT_KERNEL(reverse, 1)
+
+INLINE vec field_mask(const sem_op *op, vec length)
+{
+    return ~shift_left(splat(ALL_ONES), amount(op, length, bits_of(op->d)));
+}
+
+INLINE vec extend_field(const sem_op *op, vec a, vec length)
+{
+    vec mask = field_mask(op, length);
+    vec sign = (mask ^ mask >> 1) & mask_if(is_signed_integer(op->d));
+    return ((a & mask) ^ sign) - sign;
+}
+
+INLINE vec shift_down(const sem_op *op, operands *x)
+{
+    return shift_right_as(x->a, amount(op, x->b, bits_of(op->a)), is_signed_integer(op->a));
+}
+ELEMENT_KERNEL(shift_down, 2)
+
+INLINE vec shift_up(const sem_op *op, operands *x)
+{
+    return shift_left(x->a, amount(op, x->b, bits_of(op->a)));
+}
+ELEMENT_KERNEL(shift_up, 2)
+
+INLINE vec extract(const sem_op *op, operands *x)
+{
+    return extend_field(op, shift_down(op, x), x->c);
+}
+ELEMENT_KERNEL(extract, 3)
+
+INLINE vec extend_low(const sem_op *op, operands *x)
+{
+    return extend_field(op, x->a, x->b);
+}
+ELEMENT_KERNEL(extend_low, 2)
+
+INLINE vec insert(const sem_op *op, operands *x)
+{
+    vec start = amount(op, x->c, bits_of(op->d));
+    vec mask = shift_left(field_mask(op, x->e), start);
+    return (shift_left(x->a, start) & mask) | (x->b & ~mask);
+}
+ELEMENT_KERNEL(insert, 4)
+
+INLINE vec make_mask(const sem_op *op, operands *x)
+{
+    return shift_left(field_mask(op, x->b), amount(op, x->a, bits_of(op->d)));
+}
+ELEMENT_KERNEL(make_mask, 2)
+
+INLINE vec funnel(const sem_op *op, operands *x)
+{
+    lane bits = bits_of(op->a);
+    vec count = amount(op, x->c, bits_of(op->a));
+    vec down = op->code == SEM_CODE_FUNNEL_LEFT ? bits - count : count;
+    return shift_right(x->a, down) | shift_left(x->b, bits - down);
+}
+ELEMENT_KERNEL(funnel, 3)
+
+INLINE vec permute(const sem_op *op, operands *x)
+{
+    vec control = x->c;
+    if (op->pattern != SEM_PATTERN_NIBBLES) {
+        const uint16_t *rows = gpusem_sem_permutations[op->pattern];
+        vec even = is_zero(x->c & 1);
+        control = choose(is_zero(x->c & 2), choose(even, splat(rows[0]), splat(rows[1])),
+                         choose(even, splat(rows[2]), splat(rows[3])));
+    }
+    vec d = splat(0);
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; i++, control >>= 4) {
+        vec byte = shift_right(choose(is_zero(control & 4), x->a, x->b), (control & 3) * 8);
+        byte = choose(is_zero(control & 8), byte, ~is_zero(byte & 0x80));
+        d |= (byte & 0xff) << (8 * i);
+    }
+    return d;
+}
+ELEMENT_KERNEL(permute, 3)
+
+/* Loads every input before it stores, since a vector move may swap registers. */
+static void move_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
+{
+    const size_t from = bytes_of(op->a);
+    const size_t to = bytes_of(op->d);
+    const size_t piece = from < to ? from : to;
+    const size_t pieces = op->inputs * from / piece;
+    for (size_t i = 0; i < count; i += LANES) {
+        vec d[SEM_MAX_OUTPUTS] = {0};
+        for (size_t k = 0, at = 0; k < pieces; k++, at += piece)
+            d[at / to] |= load_at(in[at / from], i, from) >> (at % from * 8) << (at % to * 8);
+        for (size_t k = 0; k < op->outputs; k++)
+            store_at(out[k], i, to, d[k]);
+    }
+}
+
+INLINE vec copy(const sem_op *op, operands *x)
+{
+    (void)op;
+    return x->a;
+}
+ELEMENT_KERNEL(copy, 1)
+
+native_kernel *NATIVE_BINDER(bits)(const sem_op *op)
+{
+    switch (op->code) {
+    case SEM_CODE_LOGIC:
+        return logic_kernel;
+    case SEM_CODE_IS_ZERO:
+        return logical_not_kernel;
+    case SEM_CODE_POPCOUNT:
+        return popcount_kernel;
+    case SEM_CODE_CLZ:
+    case SEM_CODE_FIND_TOP:
+        return find_top_kernel;
+    case SEM_CODE_FIND_NTH:
+        return find_nth_kernel;
+    case SEM_CODE_REVERSE:
+        return reverse_kernel;
+    case SEM_CODE_EXTRACT:
+        return extract_kernel;
+    case SEM_CODE_INSERT:
+        return insert_kernel;
+    case SEM_CODE_EXTEND:
+        return extend_low_kernel;
+    case SEM_CODE_MASK:
+        return make_mask_kernel;
+    case SEM_CODE_SHIFT_LEFT:
+        return shift_up_kernel;
+    case SEM_CODE_SHIFT_RIGHT:
+        return shift_down_kernel;
+    case SEM_CODE_FUNNEL_LEFT:
+    case SEM_CODE_FUNNEL_RIGHT:
+        return funnel_kernel;
+    case SEM_CODE_PERMUTE:
+        return permute_kernel;
+    case SEM_CODE_MOVE:
+        return op->inputs == 1 && op->outputs == 1 ? copy_kernel : move_kernel;
+    default:
+        return NULL;
+    }
+}

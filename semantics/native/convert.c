@@ -1,0 +1,243 @@
+/* Conversions between all types, in integer lanes: they never touch the host's floating-point state. */
+#include "semantics/native/float_bits.h"
+
+/* What a conversion needs to know of a type, worked out once per call. */
+typedef struct layout {
+    sem_format format;
+    float_codes codes;
+    lane bias;
+} layout;
+
+/* significand * 2^(exponent - LANE_BITS + 1). The significand has its top bit set, or is zero. */
+typedef struct number {
+    vec negative, exponent, significand, infinite, nan;
+} number;
+
+INLINE layout layout_of(unsigned type)
+{
+    const sem_format *format = sem_format_of(type);
+    return (layout){*format, codes_of(type), low_ones(format->exponent_bits) >> 1};
+}
+
+INLINE number from_magnitude(vec negative, vec magnitude)
+{
+    vec exponent = LANE_BITS - 1 - normalize(&magnitude);
+    return (number){negative, exponent, magnitude, splat(0), splat(0)};
+}
+
+INLINE number from_integer(const layout *from, vec a)
+{
+    a = extend(a, from->format.bits, from->format.is_signed);
+    vec negative = is_negative(a) & mask_if(from->format.is_signed);
+    return from_magnitude(negative, negate_where(negative, a));
+}
+
+INLINE number from_float(const sem_op *op, const layout *from, vec a)
+{
+    unsigned fraction_bits = from->format.fraction_bits;
+    vec magnitude = flush_input(op, from->codes, a) & from->codes.magnitude;
+    vec field = magnitude >> fraction_bits;
+    vec tiny = is_zero(field) & mask_if(fraction_bits != 0);
+    number x = {
+        .negative = ~is_zero(a & from->codes.sign),
+        .exponent = field - tiny - from->bias,
+        .significand = (magnitude << (LANE_BITS - 1 - fraction_bits) & ~TOP_BIT) | (~tiny & TOP_BIT),
+        .infinite = less_signed(splat(from->codes.largest), magnitude),
+        .nan = is_nan(from->codes, a),
+    };
+    if (any(tiny & ~is_zero(magnitude)))
+        x.exponent -= normalize(&x.significand);
+    return x;
+}
+
+/* The significand without its low `drop` bits, rounded. `noise` has its random bits at the top. */
+INLINE vec round_off(unsigned rounding, number x, vec drop, vec noise)
+{
+    vec kept = shift_right(x.significand, drop);
+    vec far = less_signed(splat(LANE_BITS), drop) & ~is_zero(x.significand);
+    vec rest = shift_left(x.significand, LANE_BITS - drop) | (far & 1);
+    switch (rounding) {
+    case SEM_ROUNDING_RN:
+        return kept - less_unsigned(splat(TOP_BIT), rest | (kept & 1));
+    case SEM_ROUNDING_RNA:
+        return kept - is_negative(rest);
+    case SEM_ROUNDING_RP:
+        return kept - (~is_zero(rest) & ~x.negative);
+    case SEM_ROUNDING_RM:
+        return kept - (~is_zero(rest) & x.negative);
+    case SEM_ROUNDING_RS:
+        return kept - less_unsigned(~noise, rest | shift_right(x.significand, drop - LANE_BITS));
+    default:
+        return kept;
+    }
+}
+
+/* Where an overflow stops at the largest finite value. */
+INLINE vec rounds_toward_zero(unsigned rounding, vec negative)
+{
+    return mask_if(rounding == SEM_ROUNDING_RZ) | (mask_if(rounding == SEM_ROUNDING_RP) & negative) |
+           (mask_if(rounding == SEM_ROUNDING_RM) & ~negative);
+}
+
+/* The float's bits, before NaNs, clamping and padding. */
+INLINE vec to_float(const sem_op *op, const layout *to, number x, vec noise)
+{
+    unsigned fraction_bits = to->format.fraction_bits;
+    bool gradual = fraction_bits != 0 && !(op->flush & SEM_FLUSH_RESULT);
+    x.negative &= mask_if(to->format.is_signed);
+
+    /* The hidden bit adds one to the exponent field, and a carry out of the fraction another. */
+    vec field = min_signed(x.exponent + to->bias - 1, splat(2 * to->bias + 1));
+    vec lowest = max_signed(field, splat(gradual ? 0 : (lane)-2));
+    vec drop = LANE_BITS - 1 - fraction_bits + ((lowest - field) & mask_if(gradual));
+    vec code = (lowest << fraction_bits) + round_off(op->rounding, x, drop, noise);
+    if (!gradual)
+        code &= ~(is_negative(lowest) & less_signed(code, splat(to->codes.min_normal)));
+    code &= ~is_zero(x.significand);
+
+    vec stops = (rounds_toward_zero(op->rounding, x.negative) & ~x.infinite) | mask_if(op->finite);
+    code = min_unsigned(code | x.infinite, to->codes.largest + 1 + stops);
+    return code | (x.negative & to->codes.sign);
+}
+
+INLINE vec converted_nan(const sem_op *op, const layout *from, const layout *to, vec a)
+{
+    if (op->nan == SEM_NAN_CANONICAL)
+        return splat(to->codes.magnitude);
+    if (op->nan == SEM_NAN_WIDENED)
+        a = splat(from->codes.magnitude);
+    vec payload = a << (LANE_BITS - from->format.fraction_bits) >> (LANE_BITS - to->format.fraction_bits);
+    vec nan = (~is_zero(a & from->codes.sign) & to->codes.sign) | to->codes.last_number | payload;
+    return op->nan == SEM_NAN_BITS ? nan - op->finite : nan | to->codes.min_normal >> 1;
+}
+
+INLINE vec finish_float(const sem_op *op, const layout *from, const layout *to, vec a, vec nan, vec d)
+{
+    if (any(nan))
+        d = choose(nan, converted_nan(op, from, to, a), d);
+    return clamp_float(op, to->codes, d, nan) << to->format.pad;
+}
+
+INLINE vec saturate(const layout *to, vec negative, vec magnitude)
+{
+    lane highest = low_ones(to->format.bits - (unsigned)to->format.is_signed);
+    vec limit = choose(negative, splat(to->format.is_signed ? highest + 1 : 0), splat(highest));
+    return negate_where(negative, min_unsigned(magnitude, limit));
+}
+
+typedef vec conversion(const sem_op *op, const layout *from, const layout *to, vec a, vec noise);
+
+INLINE vec float_to_float(const sem_op *op, const layout *from, const layout *to, vec a, vec noise)
+{
+    number x = from_float(op, from, a);
+    return finish_float(op, from, to, a, x.nan, to_float(op, to, x, noise));
+}
+
+INLINE vec integer_to_float(const sem_op *op, const layout *from, const layout *to, vec a, vec noise)
+{
+    return clamp_float(op, to->codes, to_float(op, to, from_integer(from, a), noise), splat(0));
+}
+
+INLINE vec float_to_integer(const sem_op *op, const layout *from, const layout *to, vec a, vec noise)
+{
+    number x = from_float(op, from, a);
+    vec drop = LANE_BITS - 1 - x.exponent;
+    vec magnitude = round_off(op->rounding, x, drop, noise) | is_negative(drop) | x.infinite;
+    lane for_nan = op->nan == SEM_NAN_TOP_BIT ? (lane)1 << (to->format.bits - 1) : 0;
+    return choose(x.nan, splat(for_nan), saturate(to, x.negative, magnitude));
+}
+
+INLINE vec integer_to_integer(const sem_op *op, const layout *from, const layout *to, vec a, vec noise)
+{
+    (void)noise;
+    a = extend(a, from->format.bits, from->format.is_signed);
+    if (op->clamp != SEM_CLAMP_RANGE)
+        return a;
+    vec negative = is_negative(a) & mask_if(from->format.is_signed);
+    return saturate(to, negative, negate_where(negative, a));
+}
+
+INLINE vec float_to_integral(const sem_op *op, const layout *from, const layout *to, vec a, vec noise)
+{
+    lane fraction_bits = from->format.fraction_bits;
+    number x = from_float(op, from, a);
+    vec whole = round_off(op->rounding, x, LANE_BITS - 1 - x.exponent, noise);
+    /* From 1 up, the rounded integer goes back under the same exponent, and may carry into it. */
+    vec exponent = max_signed(x.exponent, splat(0));
+    vec code = ((exponent + from->bias - 1) << fraction_bits) + shift_left(whole, fraction_bits - exponent);
+    vec d = (code & ~is_zero(whole)) | (a & from->codes.sign);
+    return finish_float(op, from, to, a, x.nan, choose(less_signed(exponent, splat(fraction_bits)), d, a));
+}
+
+INLINE vec noise_for(const sem_op *op, vec random, unsigned index)
+{
+    if (op->noise == SEM_NOISE_HALVES13 || op->noise == SEM_NOISE_HALVES16) {
+        unsigned bits = op->noise == SEM_NOISE_HALVES13 ? 13 : 16;
+        return random >> (16 * index) << (LANE_BITS - bits);
+    }
+    unsigned pair = index / 2;
+    vec shared = random >> (16 * pair) & 0xffff;
+    if (op->noise == SEM_NOISE_PAIRED_BYTES)
+        shared = (random >> (8 * pair) & 0xff) | (random >> (8 * pair + 8) & 0xff00);
+    return index % 2 ? reverse_bits(shared) : shared << (LANE_BITS - 16);
+}
+
+static void pack_kernel(const sem_op *operation, const void *const *in, void *const *out, size_t count)
+{
+    const sem_op op = *operation;
+    const layout from = layout_of(op.a);
+    const layout to = layout_of(op.d);
+    const unsigned sources = op.inputs - (op.noise != SEM_NOISE_NONE ? 1U : 0U);
+    const size_t source_bytes = from.format.storage * (size_t)op.elements / 8;
+    const size_t result_bytes = to.format.storage * (size_t)op.elements * sources / 8;
+    for (size_t i = 0; i < count; i += LANES) {
+        vec d = splat(0);
+        unsigned index = 0;
+        for (unsigned source = sources; source-- > 0;) {
+            vec a = load_at(in[source], i, source_bytes);
+            for (unsigned element = 0; element < op.elements; element++, index++) {
+                vec noise = op.noise ? noise_for(&op, load_at(in[sources], i, 4), index) : splat(0);
+                vec bits = a >> (element * from.format.storage);
+                d |= float_to_float(&op, &from, &to, bits, noise) << (index * to.format.storage);
+            }
+        }
+        store_at(out[0], i, result_bytes, d);
+    }
+}
+
+INLINE void convert_each(sem_op op, const void *a, void *d, size_t count, conversion *function)
+{
+    const layout from = layout_of(op.a);
+    const layout to = layout_of(op.d);
+    const size_t a_bytes = bytes_of(op.a);
+    const size_t d_bytes = bytes_of(op.d);
+    for (size_t i = 0; i < count; i += LANES) {
+        vec source = load_at(a, i, a_bytes);
+        store_at(d, i, d_bytes, function(&op, &from, &to, source, splat(0)));
+    }
+}
+
+#define CONVERSION_KERNEL(function)                                                                       \
+    static void function##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
+    {                                                                                                     \
+        convert_each(*op, in[0], out[0], count, function);                                                \
+    }
+
+CONVERSION_KERNEL(float_to_float)
+CONVERSION_KERNEL(integer_to_float)
+CONVERSION_KERNEL(float_to_integer)
+CONVERSION_KERNEL(integer_to_integer)
+CONVERSION_KERNEL(float_to_integral)
+
+native_kernel *NATIVE_BINDER(convert)(const sem_op *op)
+{
+    if (op->code == SEM_CODE_ROUND_INTEGRAL)
+        return float_to_integral_kernel;
+    if (op->code != SEM_CODE_CONVERT)
+        return NULL;
+    if (op->inputs > 1 || op->elements > 1)
+        return LANE_BITS == 32 ? pack_kernel : NULL;
+    if (sem_is_float(op->a))
+        return sem_is_float(op->d) ? float_to_float_kernel : float_to_integer_kernel;
+    return sem_is_float(op->d) ? integer_to_float_kernel : integer_to_integer_kernel;
+}

@@ -1,0 +1,23 @@
+/* Each family of kernels is one source file, compiled once per CPU level and lane width. Its binder
+ * returns NULL for an operation of another family. */
+#ifndef SEM_NATIVE_FAMILIES_H
+#define SEM_NATIVE_FAMILIES_H
+
+#include "semantics/native/native.h"
+
+typedef native_kernel *native_binder(const sem_op *op);
+
+#define NATIVE_PORTABLE_BINDERS(build)                                                                \
+    gpusem_native_integer_##build, gpusem_native_bits_##build, gpusem_native_select_##build,          \
+        gpusem_native_convert_##build, gpusem_native_video_##build
+
+native_binder NATIVE_PORTABLE_BINDERS(baseline_32), NATIVE_PORTABLE_BINDERS(baseline_64);
+native_binder NATIVE_PORTABLE_BINDERS(avx2_32), NATIVE_PORTABLE_BINDERS(avx2_64);
+
+/* These use the host's floating-point unit. */
+native_binder gpusem_native_arithmetic_avx2_32, gpusem_native_arithmetic_avx2_64, gpusem_native_half_avx2_32;
+
+/* Float arithmetic in integer code, for whatever no other family takes. */
+native_binder gpusem_native_soft_arithmetic;
+
+#endif

@@ -1,0 +1,130 @@
+/* Applies sem_doubt to given inputs. */
+#include "semantics/native/scalar.h"
+
+static uint64_t element_of(uint64_t value, unsigned type, unsigned index)
+{
+    unsigned width = sem_format_of(type)->storage;
+    return value >> (index * width) & sem_ones(width);
+}
+
+static bool is_nan(unsigned type, uint64_t bits)
+{
+    const sem_op test = {.code = SEM_CODE_CLASSIFY,
+                         .inputs = 1,
+                         .outputs = 1,
+                         .elements = 1,
+                         .d = SEM_TYPE_PRED,
+                         .a = (uint8_t)type,
+                         .classes = SEM_CLASS_NAN};
+    return gpusem_native_once(&test, &bits) & 1;
+}
+
+static unsigned count_nan_inputs(const sem_op *op, const uint64_t *in, unsigned element)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < op->inputs; i++)
+        count += is_nan(op->a, element_of(in[i], op->a, element));
+    return count;
+}
+
+/* The doubtful bits of one element of a result that may depend on a NaN. */
+static uint64_t nan_doubt(const sem_op *op, const uint64_t *in, unsigned element)
+{
+    const sem_format *format = sem_format_of(op->d);
+    unsigned nan_inputs = count_nan_inputs(op, in, element);
+    if (nan_inputs < (op->doubt == SEM_DOUBT_NAN_CHOICE ? 2U : 1U))
+        return 0;
+    if (op->doubt == SEM_DOUBT_NAN_INPUT)
+        return sem_ones(format->storage);
+    if (op->clamp == SEM_CLAMP_UNIT)
+        return 0;
+    uint64_t sign = UINT64_C(1) << (format->bits - 1);
+    bool surely_quiet = op->doubt == SEM_DOUBT_NAN_CHOICE;
+    return sign | sem_ones(format->fraction_bits - (unsigned)surely_quiet);
+}
+
+/* The elements that were flushed, but are normal numbers when rounded the IEEE way. */
+static uint64_t underflow_doubt(const sem_op *op, const uint64_t *in)
+{
+    const sem_format *format = sem_format_of(op->d);
+    sem_op gradual = *op;
+    gradual.flush = SEM_FLUSH_INPUTS;
+    uint64_t flushed = gpusem_native_once(op, in);
+    uint64_t differences = flushed ^ gpusem_native_once(&gradual, in);
+    uint64_t doubt = 0;
+    for (unsigned i = 0; i < op->elements; i++)
+        doubt |= differences & UINT64_C(1) << (format->fraction_bits + i * format->storage);
+    return doubt;
+}
+
+static bool division_is_defined(const sem_op *op, const uint64_t *in)
+{
+    const sem_format *format = sem_format_of(op->a);
+    bool overflows = format->is_signed && in[1] == sem_ones(format->bits) && in[0] == sem_ones(format->bits - 1U) + 1;
+    return in[1] != 0 && !overflows;
+}
+
+static bool is_large_unsigned_word(unsigned type, unsigned selector, uint64_t value)
+{
+    return type == SEM_TYPE_U32 && selector == 0 && value > INT32_MAX;
+}
+
+/* ptxas multiplies and adds as signed, which shows only above the low 32 bits. */
+static bool video_mad_is_defined(const sem_op *op, const uint64_t *in)
+{
+    if (op->clamp == SEM_CLAMP_NONE && op->scale == 0)
+        return true;
+    bool unsigned_sum = op->a == SEM_TYPE_U32 && op->b == SEM_TYPE_U32 && !op->negate_product;
+    return !is_large_unsigned_word(op->a, op->select_a, in[0]) &&
+           !is_large_unsigned_word(op->b, op->select_b, in[1]) && !(unsigned_sum && in[2] > INT32_MAX);
+}
+
+/* ptxas saturates and compares as the manual does only while the intermediate value fits a signed word,
+ * and is not negative unless the destination is a signed word. */
+static bool video_is_defined(const sem_op *op, const uint64_t *in)
+{
+    bool compares = op->secondary == SEM_FUNCTION_MIN || op->secondary == SEM_FUNCTION_MAX;
+    if (op->clamp == SEM_CLAMP_NONE && !compares)
+        return true;
+    if (op->function == SEM_FUNCTION_COMPARE)
+        return in[2] <= INT32_MAX;
+    bool signed_word = op->d == SEM_TYPE_S32 && op->select_d == 0;
+    if (signed_word && op->clamp == SEM_CLAMP_RANGE)
+        return true;
+
+    sem_op probe = *op;
+    probe.d = SEM_TYPE_S32;
+    probe.clamp = SEM_CLAMP_RANGE;
+    probe.secondary = SEM_FUNCTION_NONE;
+    probe.select_d = 0;
+    int32_t intermediate = (int32_t)gpusem_native_once(&probe, in);
+    return intermediate < INT32_MAX && intermediate > (signed_word ? INT32_MIN : -1);
+}
+
+static bool inputs_are_defined(const sem_op *op, const uint64_t *in)
+{
+    switch (op->doubt) {
+    case SEM_DOUBT_DIVISION:
+        return division_is_defined(op, in);
+    case SEM_DOUBT_START_BIT:
+        return in[1] < 32;
+    case SEM_DOUBT_FIELD:
+        return (in[op->inputs - 2] | in[op->inputs - 1]) < 256;
+    case SEM_DOUBT_VIDEO:
+        return op->code == SEM_CODE_VIDEO_MAD ? video_mad_is_defined(op, in) : video_is_defined(op, in);
+    default:
+        return true;
+    }
+}
+
+uint64_t gpusem_native_guaranteed(const sem_op *op, const uint64_t *in)
+{
+    if (!inputs_are_defined(op, in))
+        return 0;
+    uint64_t doubt = op->doubt_underflow ? underflow_doubt(op, in) : 0;
+    if (op->doubt >= SEM_DOUBT_NAN_PAYLOAD && op->doubt <= SEM_DOUBT_NAN_INPUT) {
+        for (unsigned i = 0; i < op->elements; i++)
+            doubt |= nan_doubt(op, in, i) << (i * sem_format_of(op->d)->storage);
+    }
+    return ~doubt;
+}

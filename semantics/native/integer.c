@@ -1,0 +1,133 @@
+/* Integer arithmetic. */
+#include "semantics/native/kernel.h"
+
+__extension__ typedef unsigned __int128 uint128;
+
+/* Carry and overflow are read off the top bit of type d, so the lanes may be wider than it. */
+INLINE vec sum(const sem_op *op, vec a, vec b, vec carry, vec *carry_out)
+{
+    unsigned spare = LANE_BITS - bits_of(op->d);
+    vec d = a + b + carry;
+    if (op->carry_out)
+        *carry_out = is_negative(((a & b) | ((a | b) & ~d)) << spare);
+    if (op->clamp != SEM_CLAMP_RANGE)
+        return d;
+    vec overflow = is_negative((~(a ^ b) & (a ^ d)) << spare);
+    return choose(overflow, is_negative(a << spare) ^ (ALL_ONES >> 1 >> spare), d);
+}
+
+INLINE vec add(const sem_op *op, operands *x)
+{
+    return sum(op, x->a, x->b, x->c, &x->flag);
+}
+ELEMENT_KERNEL(add, 3)
+
+INLINE vec subtract(const sem_op *op, operands *x)
+{
+    return sum(op, x->a, ~x->b, op->carry_in ? x->c : splat(1), &x->flag);
+}
+ELEMENT_KERNEL(subtract, 3)
+
+INLINE vec multiply_low(const sem_op *op, operands *x)
+{
+    return sum(op, x->a * x->b, x->c, x->e, &x->flag);
+}
+ELEMENT_KERNEL(multiply_low, 4)
+
+INLINE vec multiply_high(const sem_op *op, operands *x)
+{
+    if (bits_of(op->a) < LANE_BITS)
+        return sum(op, x->a * x->b >> (2 * bits_of(op->a) - bits_of(op->d)), x->c, x->e, &x->flag);
+    vec high = splat(0);
+    for (size_t i = 0; i < LANES; i++)
+        high[i] = (lane)((uint128)x->a[i] * x->b[i] >> LANE_BITS);
+    if (is_signed_integer(op->a))
+        high -= (is_negative(x->a) & x->b) + (is_negative(x->b) & x->a);
+    return sum(op, high, x->c, x->e, &x->flag);
+}
+ELEMENT_KERNEL(multiply_high, 4)
+
+/* On magnitudes, so that the host never sees a zero divisor or an overflow. */
+INLINE vec divide(const sem_op *op, operands *x)
+{
+    vec a_negative = is_negative(x->a) & mask_if(is_signed_integer(op->a));
+    vec b_negative = is_negative(x->b) & mask_if(is_signed_integer(op->a));
+    vec by_zero = is_zero(x->b);
+    vec divisor = negate_where(b_negative, x->b) | by_zero;
+    vec quotient = negate_where(a_negative ^ b_negative, negate_where(a_negative, x->a) / divisor);
+    return (op->code == SEM_CODE_IDIV ? quotient : x->a - quotient * x->b) | by_zero;
+}
+ELEMENT_KERNEL(divide, 2)
+
+INLINE vec negate(const sem_op *op, operands *x)
+{
+    return negate_where(is_negative(x->a) | mask_if(op->code == SEM_CODE_INEG), x->a);
+}
+ELEMENT_KERNEL(negate, 1)
+
+INLINE vec extreme(const sem_op *op, operands *x)
+{
+    vec take_a = less(x->a, x->b, is_signed_integer(op->a)) ^ mask_if(op->code == SEM_CODE_IMAX);
+    vec d = choose(take_a, x->a, x->b);
+    return op->clamp == SEM_CLAMP_RELU ? d & ~is_negative(d) : d;
+}
+ELEMENT_KERNEL(extreme, 2)
+
+INLINE vec sad(const sem_op *op, operands *x)
+{
+    return negate_where(less(x->a, x->b, is_signed_integer(op->a)), x->a - x->b) + x->c;
+}
+ELEMENT_KERNEL(sad, 3)
+
+INLINE vec dot(const sem_op *op, operands *x)
+{
+    vec a = x->a;
+    vec b = op->part == SEM_PART_HIGH ? x->b >> 16 : x->b;
+    vec d = x->c;
+    for (unsigned i = 0; i < op->elements; i++) {
+        d += extend(a, bits_of(op->a), is_signed_integer(op->a)) *
+             extend(b, bits_of(op->b), is_signed_integer(op->b));
+        a >>= bits_of(op->a);
+        b >>= bits_of(op->b);
+    }
+    return d;
+}
+WORD_KERNEL(dot, 3)
+
+INLINE vec pack_saturate(const sem_op *op, operands *x)
+{
+    unsigned bits = bits_of(op->d);
+    vec a = clamp_to_width(x->a, bits, is_signed_integer(op->d)) & low_ones(bits);
+    vec b = clamp_to_width(x->b, bits, is_signed_integer(op->d)) & low_ones(bits);
+    return (x->c << bits | a) << bits | b;
+}
+WORD_KERNEL(pack_saturate, 3)
+
+native_kernel *NATIVE_BINDER(integer)(const sem_op *op)
+{
+    switch (op->code) {
+    case SEM_CODE_IADD:
+        return add_kernel;
+    case SEM_CODE_ISUB:
+        return subtract_kernel;
+    case SEM_CODE_IMAD:
+        return op->part == SEM_PART_HIGH ? multiply_high_kernel : multiply_low_kernel;
+    case SEM_CODE_IDIV:
+    case SEM_CODE_IREM:
+        return divide_kernel;
+    case SEM_CODE_IABS:
+    case SEM_CODE_INEG:
+        return negate_kernel;
+    case SEM_CODE_IMIN:
+    case SEM_CODE_IMAX:
+        return extreme_kernel;
+    case SEM_CODE_SAD:
+        return sad_kernel;
+    case SEM_CODE_DOT:
+        return LANE_BITS == 32 ? dot_kernel : NULL;
+    case SEM_CODE_PACK_SATURATE:
+        return LANE_BITS == 32 ? pack_saturate_kernel : NULL;
+    default:
+        return NULL;
+    }
+}

@@ -1,0 +1,129 @@
+/* Turns a function of vectors into a kernel: loads, extends, and stores. */
+#ifndef SEM_NATIVE_KERNEL_H
+#define SEM_NATIVE_KERNEL_H
+
+#include "semantics/native/vector.h"
+
+INLINE unsigned bits_of(unsigned type)
+{
+    return sem_format_of(type)->bits;
+}
+
+INLINE size_t bytes_of(unsigned type)
+{
+    return (sem_format_of(type)->storage + 7U) / 8;
+}
+
+INLINE bool is_signed_integer(unsigned type)
+{
+    return sem_format_of(type)->is_signed && !sem_is_float(type);
+}
+
+INLINE vec load_at(const void *array, size_t index, size_t bytes)
+{
+    return load_bytes((const char *)array + index * bytes, bytes);
+}
+
+INLINE void store_at(void *array, size_t index, size_t bytes, vec a)
+{
+    store_bytes((char *)array + index * bytes, bytes, a);
+}
+
+/* The inputs of one vector of elements. Signed integers are sign-extended; absent inputs are zero. A
+ * function may set `flag`, a mask, which becomes the second output. */
+typedef struct operands {
+    vec a, b, c, e, flag;
+} operands;
+
+typedef vec vector_function(const sem_op *op, operands *x);
+
+typedef struct port {
+    const void *array;
+    size_t bytes;
+    lane mask, sign;
+} port;
+
+INLINE port port_of(const sem_op *op, const void *const *in, unsigned index, unsigned type)
+{
+    if (index >= op->inputs)
+        return (port){0};
+    lane sign = is_signed_integer(type) ? (lane)1 << (bits_of(type) - 1) : 0;
+    return (port){in[index], bytes_of(type), low_ones(bits_of(type)), sign};
+}
+
+INLINE vec load_port(port from, size_t index)
+{
+    if (from.bytes == 0)
+        return splat(0);
+    return ((load_at(from.array, index, from.bytes) & from.mask) ^ from.sign) - from.sign;
+}
+
+/* `layout` gives the types in memory. `ports` is a constant bound on the inputs that the function reads. */
+INLINE void map(sem_op op, sem_op layout, const void *const *in, void *const *out, size_t count,
+                unsigned ports, vector_function *function)
+{
+    const port none = {0};
+    const port a = port_of(&layout, in, 0, layout.a);
+    const port b = ports > 1 ? port_of(&layout, in, 1, layout.b) : none;
+    const port c = ports > 2 ? port_of(&layout, in, 2, layout.c) : none;
+    const port e = ports > 3 ? port_of(&layout, in, 3, layout.e) : none;
+    void *const d = out[0];
+    void *const flags = op.outputs > 1 ? out[1] : NULL;
+    const size_t d_bytes = bytes_of(layout.d);
+    const lane d_mask = low_ones(bits_of(layout.d));
+    for (size_t i = 0; i < count * layout.elements; i += LANES) {
+        operands x = {load_port(a, i), load_port(b, i), load_port(c, i), load_port(e, i), splat(0)};
+        store_at(d, i, d_bytes, function(&op, &x) & d_mask);
+        if (flags)
+            store_at(flags, i, 1, x.flag & 1);
+    }
+}
+
+/* Defines FUNCTION_kernel, which applies the function to each element. */
+#define ELEMENT_KERNEL(function, ports)                                                                   \
+    static void function##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
+    {                                                                                                     \
+        map(*op, *op, in, out, count, ports, function);                                                   \
+    }
+
+INLINE sem_op as_words(sem_op op)
+{
+    op.elements = 1;
+    op.a = op.b = SEM_TYPE_U32;
+    if (op.d != SEM_TYPE_PRED)
+        op.d = SEM_TYPE_U32;
+    return op;
+}
+
+/* The same, but a, b and d are whole 32-bit words, whose elements are the function's business. */
+#define WORD_KERNEL(function, ports)                                                                      \
+    static void function##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
+    {                                                                                                     \
+        map(*op, as_words(*op), in, out, count, ports, function);                                         \
+    }
+
+/* A shift count, position or length, from 0 to `width`. */
+INLINE vec amount(const sem_op *op, vec count, unsigned width)
+{
+    if (op->amount == SEM_AMOUNT_WRAP)
+        return count & (width - 1);
+    return min_unsigned(op->amount == SEM_AMOUNT_BYTE ? count & 0xff : count, splat(width));
+}
+
+/* A mask combined with a predicate input. */
+INLINE vec combine(const sem_op *op, vec mask, vec predicate)
+{
+    if (op->combine == SEM_COMBINE_AND)
+        return mask & -predicate;
+    return op->combine == SEM_COMBINE_OR ? mask | -predicate : mask ^ -predicate;
+}
+
+/* Where the operation's relation holds between two ordered values. */
+INLINE vec holds(const sem_op *op, vec a, vec b, bool is_signed)
+{
+    return (less(a, b, is_signed) & mask_if(op->relation & SEM_RELATION_LESS)) |
+           (equal(a, b) & mask_if(op->relation & SEM_RELATION_EQUAL)) |
+           (less(b, a, is_signed) & mask_if(op->relation & SEM_RELATION_GREATER));
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* The native engine: host SIMD, written to be fast. */
+#ifndef SEM_NATIVE_H
+#define SEM_NATIVE_H
+
+#include "semantics/vocabulary.h"
+
+enum native_level {
+    NATIVE_BASELINE,
+    NATIVE_AVX2,
+};
+
+/* A kernel may read and write every array up to the next multiple of this many lanes. */
+enum {
+    NATIVE_BLOCK = 8
+};
+
+/* Each input and output is a contiguous array, at any alignment. A predicate is a byte, 0 or 1. An output
+ * may be an input of the same width. */
+typedef void native_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count);
+
+bool gpusem_native_has_level(enum native_level level);
+
+/* NULL if the operation is not evaluated. */
+native_kernel *gpusem_native_bind(const sem_op *op, enum native_level level);
+
+#endif

@@ -1,0 +1,30 @@
+#include "semantics/native/scalar.h"
+
+/* On a little-endian host the low bits of a word are lane 0 of an array of any width. A predicate's other
+ * lanes are zero or one, as a kernel requires. */
+void gpusem_native_scalar(native_kernel *kernel, const sem_op *op, const uint64_t *in, uint64_t *out)
+{
+    uint64_t sources[SEM_MAX_INPUTS][NATIVE_BLOCK];
+    uint64_t results[SEM_MAX_OUTPUTS][NATIVE_BLOCK];
+    const void *source_arrays[SEM_MAX_INPUTS] = {0};
+    void *result_arrays[SEM_MAX_OUTPUTS] = {0};
+    for (unsigned i = 0; i < op->inputs; i++) {
+        for (unsigned lane = 0; lane < NATIVE_BLOCK; lane++)
+            sources[i][lane] = in[i];
+        source_arrays[i] = sources[i];
+    }
+    for (unsigned i = 0; i < op->outputs; i++) {
+        results[i][0] = 0;
+        result_arrays[i] = results[i];
+    }
+    kernel(op, source_arrays, result_arrays, 1);
+    for (unsigned i = 0; i < op->outputs; i++)
+        out[i] = results[i][0];
+}
+
+uint64_t gpusem_native_once(const sem_op *op, const uint64_t *in)
+{
+    uint64_t out[SEM_MAX_OUTPUTS] = {0};
+    gpusem_native_scalar(gpusem_native_bind(op, NATIVE_BASELINE), op, in, out);
+    return out[0];
+}

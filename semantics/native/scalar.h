@@ -1,0 +1,16 @@
+/* An operation on one lane of plain values. Inputs are zero above their width; outputs hold anything
+ * there. */
+#ifndef SEM_NATIVE_SCALAR_H
+#define SEM_NATIVE_SCALAR_H
+
+#include "semantics/native/native.h"
+
+void gpusem_native_scalar(native_kernel *kernel, const sem_op *op, const uint64_t *in, uint64_t *out);
+
+/* The same for an operation that is not bound; the first output only. */
+uint64_t gpusem_native_once(const sem_op *op, const uint64_t *in);
+
+/* The bits of the first output that the operation's doubts leave guaranteed. Other outputs always are. */
+uint64_t gpusem_native_guaranteed(const sem_op *op, const uint64_t *in);
+
+#endif

@@ -1,0 +1,126 @@
+/* Comparison and selection, and the float operations that only pick an input or touch its sign. */
+#include "semantics/native/float_bits.h"
+
+/* A signed integer that orders as the float does, with both zeros equal. */
+INLINE vec order_key(const sem_op *op, float_codes codes, vec a)
+{
+    return negate_where(~is_zero(a & codes.sign), flush_input(op, codes, a) & codes.magnitude);
+}
+
+INLINE vec holds_between(const sem_op *op, vec a, vec b)
+{
+    if (!sem_is_float(op->a))
+        return holds(op, a, b, is_signed_integer(op->a));
+    float_codes codes = codes_of(op->a);
+    return choose(is_nan(codes, a) | is_nan(codes, b), mask_if(op->relation & SEM_RELATION_UNORDERED),
+                  holds(op, order_key(op, codes, a), order_key(op, codes, b), true));
+}
+
+INLINE lane true_value(const sem_op *op)
+{
+    return sem_is_float(op->d) ? codes_of(op->d).one : low_ones(bits_of(op->d));
+}
+
+INLINE vec compare(const sem_op *op, operands *x)
+{
+    vec outcome = holds_between(op, x->a, x->b);
+    x->flag = combine(op, ~outcome, x->c);
+    return combine(op, outcome, x->c) & true_value(op);
+}
+ELEMENT_KERNEL(compare, 3)
+
+INLINE vec compare_halves(const sem_op *op, operands *x)
+{
+    vec low = combine(op, holds_between(op, x->a, x->b), x->c);
+    x->flag = combine(op, holds_between(op, x->a >> 16, x->b >> 16), x->c);
+    return (low & true_value(op)) | (x->flag & true_value(op)) << 16;
+}
+WORD_KERNEL(compare_halves, 3)
+
+INLINE vec classify(const sem_op *op, operands *x)
+{
+    float_codes codes = codes_of(op->a);
+    vec magnitude = x->a & codes.magnitude;
+    /* The classes are in order of magnitude, so each bound passed is one bit further up. */
+    vec passed = -less_signed(splat(0), magnitude) - less_signed(splat(codes.min_normal - 1), magnitude) -
+                 less_signed(splat(codes.largest), magnitude) - is_nan(codes, x->a);
+    return shift_right(splat(op->classes), passed);
+}
+ELEMENT_KERNEL(classify, 1)
+
+INLINE vec select_by(const sem_op *op, operands *x)
+{
+    if (op->code == SEM_CODE_SELECT)
+        return choose(-x->c, x->a, x->b);
+    if (!sem_is_float(op->c))
+        return choose(is_negative(x->c), x->b, x->a);
+    float_codes codes = codes_of(op->c);
+    return choose(is_negative(order_key(op, codes, x->c)) | is_nan(codes, x->c), x->b, x->a);
+}
+ELEMENT_KERNEL(select_by, 3)
+
+INLINE vec change_sign(const sem_op *op, operands *x)
+{
+    float_codes codes = codes_of(op->a);
+    vec a = flush_input(op, codes, x->a);
+    vec d = op->code == SEM_CODE_FABS ? a & codes.magnitude : a ^ codes.sign;
+    return choose(is_nan(codes, a), nan_value(op, codes, a, x->b, x->c), d);
+}
+ELEMENT_KERNEL(change_sign, 1)
+
+INLINE vec copy_sign(const sem_op *op, operands *x)
+{
+    float_codes codes = codes_of(op->a);
+    return (x->a & codes.sign) | (x->b & codes.magnitude);
+}
+ELEMENT_KERNEL(copy_sign, 2)
+
+/* The lesser or greater of two floats, with -0 below +0; a NaN only if both are. */
+INLINE vec extreme_of(const sem_op *op, float_codes codes, vec a, vec b)
+{
+    vec a_key = (a & codes.magnitude) ^ ~is_zero(a & codes.sign);
+    vec b_key = (b & codes.magnitude) ^ ~is_zero(b & codes.sign);
+    vec a_wins = less_signed(a_key, b_key) ^ mask_if(op->code == SEM_CODE_FMAX);
+    return choose((a_wins & ~is_nan(codes, a)) | is_nan(codes, b), a, b);
+}
+
+INLINE vec extreme(const sem_op *op, operands *x)
+{
+    float_codes codes = codes_of(op->a);
+    lane compared = op->magnitude == SEM_MAGNITUDE_SIGNED ? ALL_ONES : codes.magnitude;
+    vec d = extreme_of(op, codes, x->a & compared, x->b & compared);
+    if (op->inputs > 2)
+        d = extreme_of(op, codes, d, x->c & compared);
+    /* Flushing keeps the order, so it can wait for the winner. */
+    d = flush_input(op, codes, d);
+    if (op->magnitude == SEM_MAGNITUDE_XORSIGN)
+        d |= (x->a ^ x->b) & codes.sign;
+    vec nan = is_nan(codes, d);
+    if (op->nan_wins)
+        nan = is_nan(codes, x->a) | is_nan(codes, x->b) | is_nan(codes, x->c);
+    return choose(nan, nan_value(op, codes, x->a, x->b, x->c), d);
+}
+ELEMENT_KERNEL(extreme, 3)
+
+native_kernel *NATIVE_BINDER(select)(const sem_op *op)
+{
+    switch (op->code) {
+    case SEM_CODE_COMPARE:
+        return LANE_BITS == 32 && op->elements == 2 ? compare_halves_kernel : compare_kernel;
+    case SEM_CODE_CLASSIFY:
+        return classify_kernel;
+    case SEM_CODE_SELECT:
+    case SEM_CODE_SELECT_SIGN:
+        return select_by_kernel;
+    case SEM_CODE_FABS:
+    case SEM_CODE_FNEG:
+        return change_sign_kernel;
+    case SEM_CODE_COPYSIGN:
+        return copy_sign_kernel;
+    case SEM_CODE_FMIN:
+    case SEM_CODE_FMAX:
+        return extreme_kernel;
+    default:
+        return NULL;
+    }
+}

@@ -1,0 +1,158 @@
+/* Vectors of LANE_BITS-wide integers, and the few helpers that differ between CPU levels. The build sets
+ * LANE_BITS and NATIVE_BUILD. A "mask" has each lane all ones or all zeros. */
+#ifndef SEM_NATIVE_VECTOR_H
+#define SEM_NATIVE_VECTOR_H
+
+#include "semantics/native/families.h"
+
+#include <string.h>
+
+#define NATIVE_PASTE(family, build) gpusem_native_##family##_##build
+#define NATIVE_NAME(family, build) NATIVE_PASTE(family, build)
+#define NATIVE_BINDER(family) NATIVE_NAME(family, NATIVE_BUILD)
+
+#define INLINE static inline __attribute__((always_inline))
+
+#if LANE_BITS == 32
+typedef uint32_t lane;
+typedef int32_t signed_lane;
+#else
+typedef uint64_t lane;
+typedef int64_t signed_lane;
+#endif
+
+#ifdef NATIVE_USES_AVX2
+#include <immintrin.h>
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+typedef lane vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef signed_lane signed_vec __attribute__((vector_size(VECTOR_BYTES)));
+
+#define LANES (VECTOR_BYTES / sizeof(lane))
+#define ALL_ONES (~(lane)0)
+#define TOP_BIT ((lane)1 << (LANE_BITS - 1))
+
+INLINE lane low_ones(unsigned count)
+{
+    return count >= LANE_BITS ? ALL_ONES : ((lane)1 << count) - 1;
+}
+
+INLINE vec splat(lane value)
+{
+    return (vec){0} + value;
+}
+
+INLINE vec mask_if(bool condition)
+{
+    return splat(-(lane)condition);
+}
+
+INLINE vec equal(vec a, vec b)
+{
+    return (vec)(a == b);
+}
+
+INLINE vec is_zero(vec a)
+{
+    return equal(a, splat(0));
+}
+
+INLINE vec less_signed(vec a, vec b)
+{
+    return (vec)((signed_vec)a < (signed_vec)b);
+}
+
+INLINE vec less_unsigned(vec a, vec b)
+{
+    return less_signed(a ^ TOP_BIT, b ^ TOP_BIT);
+}
+
+INLINE vec less(vec a, vec b, bool is_signed)
+{
+    lane offset = is_signed ? 0 : TOP_BIT;
+    return less_signed(a ^ offset, b ^ offset);
+}
+
+INLINE vec is_negative(vec a)
+{
+    return less_signed(a, splat(0));
+}
+
+#ifdef NATIVE_USES_AVX2
+#include "semantics/native/vector_avx2.h"
+#else
+#include "semantics/native/vector_portable.h"
+#endif
+
+INLINE vec min_signed(vec a, vec b)
+{
+    return choose(less_signed(a, b), a, b);
+}
+
+INLINE vec max_signed(vec a, vec b)
+{
+    return choose(less_signed(a, b), b, a);
+}
+
+INLINE vec min_unsigned(vec a, vec b)
+{
+    return choose(less_unsigned(a, b), a, b);
+}
+
+INLINE vec negate_where(vec mask, vec a)
+{
+    return (a ^ mask) - mask;
+}
+
+/* An arithmetic shift if `is_signed`, by any count. */
+INLINE vec shift_right_as(vec a, vec count, bool is_signed)
+{
+    vec fill = is_negative(a) & mask_if(is_signed);
+    return shift_right(a ^ fill, count) ^ fill;
+}
+
+/* The low `bits` bits, extended to the lane. */
+INLINE vec extend(vec a, unsigned bits, bool is_signed)
+{
+    lane sign = is_signed ? (lane)1 << (bits - 1) : 0;
+    return ((a & low_ones(bits)) ^ sign) - sign;
+}
+
+/* For a width below the lane's. */
+INLINE vec clamp_to_width(vec a, unsigned bits, bool is_signed)
+{
+    lane highest = low_ones(bits - is_signed);
+    return max_signed(min_signed(a, splat(highest)), splat(is_signed ? ~highest : 0));
+}
+
+/* Shifts each lane left until its top bit is set, and returns the counts: LANE_BITS - 1 for a zero. */
+INLINE vec normalize(vec *a)
+{
+    vec count = splat(0);
+#pragma GCC unroll 6
+    for (unsigned step = LANE_BITS / 2; step > 0; step /= 2) {
+        vec shift = is_zero(*a >> (LANE_BITS - step)) & step;
+        *a = shift_left(*a, shift);
+        count += shift;
+    }
+    return count;
+}
+
+/* A lane with the lower `width` bits of every 2 * `width` set. */
+INLINE lane stripes(unsigned width)
+{
+    return ALL_ONES / (((lane)1 << width) + 1);
+}
+
+INLINE vec reverse_bits(vec a)
+{
+#pragma GCC unroll 6
+    for (unsigned width = 1; width < LANE_BITS; width *= 2)
+        a = (a >> width & stripes(width)) | (a & stripes(width)) << width;
+    return a;
+}
+
+#endif

@@ -1,0 +1,71 @@
+/* The level-specific half of vector.h, for AVX2. vector_portable.h says what each helper does. */
+#ifndef SEM_NATIVE_VECTOR_AVX2_H
+#define SEM_NATIVE_VECTOR_AVX2_H
+
+#if LANE_BITS == 32
+#define BY_LANE(intrinsic) intrinsic##32
+#else
+#define BY_LANE(intrinsic) intrinsic##64
+#endif
+
+INLINE vec choose(vec mask, vec where_set, vec where_clear)
+{
+    return (vec)_mm256_blendv_epi8((__m256i)where_clear, (__m256i)where_set, (__m256i)mask);
+}
+
+INLINE bool any(vec mask)
+{
+    return _mm256_movemask_epi8((__m256i)mask) != 0;
+}
+
+INLINE vec shift_left(vec a, vec count)
+{
+    return (vec)BY_LANE(_mm256_sllv_epi)((__m256i)a, (__m256i)count);
+}
+
+INLINE vec shift_right(vec a, vec count)
+{
+    return (vec)BY_LANE(_mm256_srlv_epi)((__m256i)a, (__m256i)count);
+}
+
+INLINE __m128i load_low(const void *from, size_t size)
+{
+    if (size == 16)
+        return _mm_loadu_si128(from);
+    int64_t low = 0;
+    memcpy(&low, from, size);
+    return _mm_cvtsi64_si128(low);
+}
+
+INLINE vec load_bytes(const void *from, size_t bytes)
+{
+    if (bytes == sizeof(lane))
+        return (vec)_mm256_loadu_si256(from);
+    if (bytes == 1)
+        return (vec)BY_LANE(_mm256_cvtepu8_epi)(load_low(from, LANES));
+    if (bytes == 2 || LANE_BITS == 32)
+        return (vec)BY_LANE(_mm256_cvtepu16_epi)(load_low(from, LANES * 2));
+    return (vec)_mm256_cvtepu32_epi64(load_low(from, 16));
+}
+
+INLINE void store_bytes(void *to, size_t bytes, vec a)
+{
+    if (bytes == sizeof(lane)) {
+        _mm256_storeu_si256(to, (__m256i)a);
+        return;
+    }
+    __m256i words = (__m256i)(a & low_ones(8 * (unsigned)bytes));
+    if (LANE_BITS == 64)
+        words = _mm256_permutevar8x32_epi32(words, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
+    __m128i low = _mm256_castsi256_si128(words);
+    __m128i halves = _mm_packus_epi32(low, _mm256_extracti128_si256(words, 1));
+    __m128i packed = _mm_packus_epi16(halves, halves);
+    if (bytes == 1)
+        memcpy(to, &packed, LANES);
+    else if (bytes == 2)
+        memcpy(to, &halves, LANES * 2);
+    else
+        memcpy(to, &low, sizeof low);
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* The level-specific half of vector.h, for any host. */
+#ifndef SEM_NATIVE_VECTOR_PORTABLE_H
+#define SEM_NATIVE_VECTOR_PORTABLE_H
+
+INLINE vec choose(vec mask, vec where_set, vec where_clear)
+{
+    return (mask & where_set) | (~mask & where_clear);
+}
+
+INLINE bool any(vec mask)
+{
+    lane joined = 0;
+    for (size_t i = 0; i < LANES; i++)
+        joined |= mask[i];
+    return joined != 0;
+}
+
+/* Both shifts give 0 for a count of LANE_BITS or more. */
+INLINE vec shift_left(vec a, vec count)
+{
+    return a << (count & (LANE_BITS - 1)) & is_zero(count / LANE_BITS);
+}
+
+INLINE vec shift_right(vec a, vec count)
+{
+    return a >> (count & (LANE_BITS - 1)) & is_zero(count / LANE_BITS);
+}
+
+typedef uint8_t vec8 __attribute__((vector_size(LANES), aligned(1), may_alias));
+typedef uint16_t vec16 __attribute__((vector_size(LANES * 2), aligned(1), may_alias));
+typedef uint32_t vec32 __attribute__((vector_size(LANES * 4), aligned(1), may_alias));
+
+/* LANES elements of `bytes` bytes each, zero-extended. */
+INLINE vec load_bytes(const void *from, size_t bytes)
+{
+    if (bytes == sizeof(lane)) {
+        vec whole;
+        memcpy(&whole, from, sizeof whole);
+        return whole;
+    }
+    if (bytes == 1)
+        return __builtin_convertvector(*(const vec8 *)from, vec);
+    if (bytes == 2)
+        return __builtin_convertvector(*(const vec16 *)from, vec);
+    return __builtin_convertvector(*(const vec32 *)from, vec);
+}
+
+/* The low `bytes` bytes of each lane. */
+INLINE void store_bytes(void *to, size_t bytes, vec a)
+{
+    if (bytes == sizeof(lane))
+        memcpy(to, &a, sizeof a);
+    else if (bytes == 1)
+        *(vec8 *)to = __builtin_convertvector(a, vec8);
+    else if (bytes == 2)
+        *(vec16 *)to = __builtin_convertvector(a, vec16);
+    else
+        *(vec32 *)to = __builtin_convertvector(a, vec32);
+}
+
+#endif

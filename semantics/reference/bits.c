@@ -1,0 +1,164 @@
+/* Logic, bit fields, shifts and moves. */
+#include "semantics/reference/operations.h"
+
+#define NOT_FOUND UINT32_MAX
+
+static unsigned bit(uint64_t value, unsigned index)
+{
+    return value >> index & 1;
+}
+
+void gpusem_ref_logic(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    uint64_t b = op->inputs > 1 ? in[1] : 0;
+    uint64_t c = op->inputs > 2 ? in[2] : 0;
+    for (unsigned i = 0; i < ref_width(op->d); i++)
+        out[0] |= (uint64_t)bit(op->table, 4 * bit(in[0], i) + 2 * bit(b, i) + bit(c, i)) << i;
+    if (op->outputs > 1)
+        out[1] = ref_combine(op, out[0] != 0, in[3]);
+}
+
+void gpusem_ref_count_bits(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    unsigned width = ref_width(op->a);
+    ref_load(z->a, in[0], op->a);
+    if (mpz_sgn(z->a) < 0)
+        mpz_com(z->a, z->a);
+    size_t length = mpz_sgn(z->a) ? mpz_sizeinbase(z->a, 2) : 0;
+
+    if (op->code == SEM_CODE_IS_ZERO)
+        out[0] = in[0] == 0;
+    else if (op->code == SEM_CODE_POPCOUNT)
+        out[0] = mpz_popcount(z->a);
+    else if (op->code == SEM_CODE_CLZ)
+        out[0] = width - length;
+    else if (length == 0)
+        out[0] = NOT_FOUND;
+    else
+        out[0] = op->from_top ? width - length : length - 1;
+}
+
+void gpusem_ref_find_nth(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    ref_load(z->c, in[2], z->op->c);
+    long offset = mpz_get_si(z->c);
+    out[0] = NOT_FOUND;
+    if (in[1] > 31)
+        return;
+    if (offset == 0 && bit(in[0], (unsigned)in[1]))
+        out[0] = in[1];
+    int step = offset > 0 ? 1 : -1;
+    for (int position = (int)in[1]; offset != 0 && position >= 0 && position <= 31; position += step) {
+        if (bit(in[0], (unsigned)position))
+            offset -= step;
+        if (offset == 0)
+            out[0] = (uint64_t)position;
+    }
+}
+
+void gpusem_ref_reverse(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    for (unsigned i = 0; i < ref_width(z->op->a); i++)
+        out[0] = out[0] << 1 | bit(in[0], i);
+}
+
+/* The low `length` bits of z->a, extended as type d says. */
+static uint64_t extend_field(ref_context *z, unsigned length)
+{
+    if (length == 0)
+        return 0;
+    ref_load_bits(z->d, ref_wrap(z->a, length), length, sem_format_of(z->op->d)->is_signed);
+    return ref_store(z->op, z->d);
+}
+
+void gpusem_ref_extract(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    ref_load(z->a, in[0], op->a);
+    mpz_fdiv_q_2exp(z->a, z->a, ref_amount(op, in[1], ref_width(op->a)));
+    out[0] = extend_field(z, ref_amount(op, in[2], ref_width(op->a)));
+}
+
+void gpusem_ref_extend(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    ref_load(z->a, in[0], z->op->a);
+    out[0] = extend_field(z, ref_amount(z->op, in[1], ref_width(z->op->a)));
+}
+
+/* `base` with the field's low bits written over it. Bits beyond the width fall away. */
+static uint64_t insert_field(ref_context *z, uint64_t field, uint64_t base, uint64_t start, uint64_t length)
+{
+    unsigned width = ref_width(z->op->d);
+    unsigned position = ref_amount(z->op, start, width);
+    mpz_set_ui(z->d, base);
+    for (unsigned i = 0; i < ref_amount(z->op, length, width); i++) {
+        if (bit(field, i))
+            mpz_setbit(z->d, position + i);
+        else
+            mpz_clrbit(z->d, position + i);
+    }
+    return ref_store(z->op, z->d);
+}
+
+void gpusem_ref_insert(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    out[0] = insert_field(z, in[0], in[1], in[2], in[3]);
+}
+
+void gpusem_ref_mask(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    out[0] = insert_field(z, UINT64_MAX, 0, in[0], in[1]);
+}
+
+void gpusem_ref_shift(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    unsigned count = ref_amount(op, in[1], ref_width(op->a));
+    ref_load(z->a, in[0], op->a);
+    if (op->code == SEM_CODE_SHIFT_LEFT)
+        mpz_mul_2exp(z->d, z->a, count);
+    else
+        mpz_fdiv_q_2exp(z->d, z->a, count);
+    out[0] = ref_store(op, z->d);
+}
+
+void gpusem_ref_funnel(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    unsigned width = ref_width(op->a);
+    unsigned count = ref_amount(op, in[2], width);
+    mpz_set_ui(z->d, in[1]);
+    mpz_mul_2exp(z->d, z->d, width);
+    mpz_add_ui(z->d, z->d, in[0]);
+    mpz_fdiv_q_2exp(z->d, z->d, op->code == SEM_CODE_FUNNEL_LEFT ? width - count : count);
+    out[0] = ref_store(op, z->d);
+}
+
+void gpusem_ref_permute(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    unsigned pattern = z->op->pattern;
+    uint64_t control = pattern == SEM_PATTERN_NIBBLES ? in[2] : gpusem_sem_permutations[pattern][in[2] % 4];
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned choice = (unsigned)ref_element(control, i, 4);
+        uint64_t byte = ref_element(in[1] << 32 | in[0], choice % 8, 8);
+        if (choice >= 8)
+            byte = bit(byte, 7) ? 0xff : 0;
+        out[0] |= byte << (8 * i);
+    }
+}
+
+void gpusem_ref_move(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    mpz_set_ui(z->d, 0);
+    for (unsigned i = op->inputs; i-- > 0;) {
+        mpz_mul_2exp(z->d, z->d, ref_width(op->a));
+        mpz_add_ui(z->d, z->d, in[i]);
+    }
+    for (unsigned i = 0; i < op->outputs; i++) {
+        mpz_fdiv_q_2exp(z->scratch, z->d, (mp_bitcnt_t)i * ref_width(op->d));
+        out[i] = ref_wrap(z->scratch, ref_width(op->d));
+    }
+}

@@ -1,0 +1,66 @@
+/* Comparison, classification and selection. */
+#include "semantics/reference/real.h"
+
+static unsigned relate(const sem_op *op, unsigned type, uint64_t left, uint64_t right)
+{
+    ref_real a;
+    ref_real b;
+    gpusem_ref_decode(&a, op, type, left);
+    gpusem_ref_decode(&b, op, type, right);
+    if (mpfr_unordered_p(a.value, b.value))
+        return SEM_RELATION_UNORDERED;
+    return ref_relation(mpfr_cmp(a.value, b.value));
+}
+
+static uint64_t true_value(const sem_op *op)
+{
+    if (!sem_is_float(op->d))
+        return sem_ones(ref_width(op->d));
+    ref_real one;
+    gpusem_ref_decode(&one, op, SEM_TYPE_U8, 1);
+    return gpusem_ref_encode(op, one.value, false, 0);
+}
+
+void gpusem_ref_compare(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    unsigned width = ref_width(op->a);
+    bool predicate = op->inputs > 2 && in[2];
+    for (unsigned i = 0; i < op->elements; i++) {
+        bool holds = op->relation & relate(op, op->a, ref_element(in[0], i, width), ref_element(in[1], i, width));
+        bool result = ref_combine(op, holds, predicate);
+        if (op->d == SEM_TYPE_PRED)
+            out[i] = result;
+        else if (result)
+            out[0] |= true_value(op) << (i * ref_width(op->d));
+        if (op->elements == 1 && op->outputs == 2)
+            out[1] = ref_combine(op, !holds, predicate);
+    }
+}
+
+static unsigned class_of(const sem_op *op, uint64_t bits)
+{
+    ref_real a;
+    gpusem_ref_decode(&a, op, op->a, bits);
+    if (mpfr_nan_p(a.value))
+        return SEM_CLASS_NAN;
+    if (mpfr_inf_p(a.value))
+        return SEM_CLASS_INFINITE;
+    if (mpfr_zero_p(a.value))
+        return SEM_CLASS_ZERO;
+    return gpusem_ref_is_subnormal(op->a, bits) ? SEM_CLASS_SUBNORMAL : SEM_CLASS_NORMAL;
+}
+
+void gpusem_ref_classify(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    out[0] = (z->op->classes & class_of(z->op, in[0])) != 0;
+}
+
+void gpusem_ref_select(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    bool take_a = in[2] != 0;
+    if (op->code == SEM_CODE_SELECT_SIGN)
+        take_a = relate(op, op->c, in[2], 0) & (SEM_RELATION_GREATER | SEM_RELATION_EQUAL);
+    out[0] = take_a ? in[0] : in[1];
+}

@@ -1,0 +1,84 @@
+/* Conversions between all types. */
+#include "semantics/reference/real.h"
+
+static mpfr_rnd_t integer_rounding(const sem_op *op)
+{
+    switch (op->rounding) {
+    case SEM_ROUNDING_RN:
+        return MPFR_RNDN;
+    case SEM_ROUNDING_RM:
+        return MPFR_RNDD;
+    case SEM_ROUNDING_RP:
+        return MPFR_RNDU;
+    default:
+        return MPFR_RNDZ;
+    }
+}
+
+static uint64_t to_integer(ref_context *z, mpfr_srcptr number)
+{
+    const sem_op *op = z->op;
+    if (mpfr_nan_p(number))
+        return op->nan == SEM_NAN_TOP_BIT ? UINT64_C(1) << (ref_width(op->d) - 1) : 0;
+    if (mpfr_inf_p(number)) {
+        mpz_set_si(z->d, mpfr_sgn(number));
+        mpz_mul_2exp(z->d, z->d, 64);
+    } else {
+        mpfr_get_z(z->d, number, integer_rounding(op));
+    }
+    return ref_store(op, z->d);
+}
+
+/* The random bits of result element `index`, at the top of the word. */
+static uint64_t noise_for(const sem_op *op, uint64_t random, unsigned index)
+{
+    if (op->noise == SEM_NOISE_HALVES13)
+        return ref_element(random, index, 16) << (64 - 13);
+    if (op->noise == SEM_NOISE_HALVES16)
+        return ref_element(random, index, 16) << (64 - 16);
+
+    unsigned pair = index / 2;
+    uint64_t shared = ref_element(random, pair, 16);
+    if (op->noise == SEM_NOISE_PAIRED_BYTES)
+        shared = ref_element(random, pair + 2, 8) << 8 | ref_element(random, pair, 8);
+    if (index % 2 == 0)
+        return shared << (64 - 16);
+    uint64_t reversed = 0;
+    for (unsigned i = 0; i < 16; i++)
+        reversed |= ref_element(shared, i, 1) << (63 - i);
+    return reversed;
+}
+
+static uint64_t convert_element(ref_context *z, uint64_t bits, uint64_t noise)
+{
+    const sem_op *op = z->op;
+    ref_real a;
+    gpusem_ref_decode(&a, op, op->a, bits);
+    if (!sem_is_float(op->d))
+        return to_integer(z, a.value);
+    return mpfr_nan_p(a.value) ? gpusem_ref_nan(op, &bits) : gpusem_ref_encode(op, a.value, false, noise);
+}
+
+void gpusem_ref_convert(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    bool stochastic = op->noise != SEM_NOISE_NONE;
+    unsigned sources = op->inputs - (unsigned)stochastic;
+    unsigned index = 0;
+    for (unsigned source = sources; source-- > 0;) {
+        for (unsigned element = 0; element < op->elements; element++, index++) {
+            uint64_t bits = ref_element(in[source], element, sem_format_of(op->a)->storage);
+            uint64_t noise = stochastic ? noise_for(op, in[sources], index) : 0;
+            out[0] |= convert_element(z, bits, noise) << (index * sem_format_of(op->d)->storage);
+        }
+    }
+}
+
+void gpusem_ref_round_integral(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    ref_real a;
+    gpusem_ref_decode(&a, op, op->a, in[0]);
+    mpfr_rint(a.value, a.value, integer_rounding(op));
+    out[0] = mpfr_nan_p(a.value) ? gpusem_ref_nan(op, in) : gpusem_ref_encode(op, a.value, false, 0);
+}

@@ -1,0 +1,102 @@
+/* Float arithmetic. */
+#include "semantics/reference/real.h"
+
+static void decode_inputs(const sem_op *op, const uint64_t *in, ref_real x[3])
+{
+    const unsigned types[3] = {op->a, op->b, op->c};
+    for (unsigned i = 0; i < 3; i++) {
+        if (i < op->inputs)
+            gpusem_ref_decode(&x[i], op, types[i], in[i]);
+        else
+            gpusem_ref_init(&x[i]);
+    }
+}
+
+static uint64_t nan_result(const sem_op *op, const uint64_t *in, const ref_real x[3])
+{
+    unsigned first = op->nan == SEM_NAN_BCA ? 1 : 0;
+    for (unsigned step = 0; step < 3; step++) {
+        unsigned i = (first + step) % 3;
+        if (i < op->inputs && mpfr_nan_p(x[i].value))
+            return gpusem_ref_nan(op, &in[i]);
+    }
+    return gpusem_ref_nan(op, NULL);
+}
+
+static int compute(unsigned code, mpfr_ptr d, const ref_real x[3], mpfr_rnd_t rounding)
+{
+    switch (code) {
+    case SEM_CODE_FADD:
+        return mpfr_add(d, x[0].value, x[1].value, rounding);
+    case SEM_CODE_FSUB:
+        return mpfr_sub(d, x[0].value, x[1].value, rounding);
+    case SEM_CODE_FMUL:
+        return mpfr_mul(d, x[0].value, x[1].value, rounding);
+    case SEM_CODE_FMA:
+        return mpfr_fma(d, x[0].value, x[1].value, x[2].value, rounding);
+    case SEM_CODE_FDIV:
+        return mpfr_div(d, x[0].value, x[1].value, rounding);
+    case SEM_CODE_RCP:
+        return mpfr_ui_div(d, 1, x[0].value, rounding);
+    default:
+        return mpfr_sqrt(d, x[0].value, rounding);
+    }
+}
+
+void gpusem_ref_arithmetic(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    if (op->zero_on_fill && (in[0] == SEM_FILL_NAN || in[1] == SEM_FILL_NAN))
+        return;
+    ref_real x[3];
+    ref_real d;
+    decode_inputs(op, in, x);
+    gpusem_ref_init(&d);
+    bool inexact = compute(op->code, d.value, x, MPFR_RNDZ) != 0;
+    /* The sign of an exact zero sum is the one thing that cutting toward zero does not keep. */
+    if (mpfr_zero_p(d.value) && op->rounding == SEM_ROUNDING_RM)
+        compute(op->code, d.value, x, MPFR_RNDD);
+    out[0] = mpfr_nan_p(d.value) ? nan_result(op, in, x) : gpusem_ref_encode(op, d.value, inexact, 0);
+}
+
+void gpusem_ref_float_sign(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    ref_real a;
+    gpusem_ref_decode(&a, op, op->a, in[0]);
+    if (op->code == SEM_CODE_FABS)
+        mpfr_abs(a.value, a.value, MPFR_RNDZ);
+    else
+        mpfr_neg(a.value, a.value, MPFR_RNDZ);
+    out[0] = mpfr_nan_p(a.value) ? gpusem_ref_nan(op, in) : gpusem_ref_encode(op, a.value, false, 0);
+}
+
+void gpusem_ref_copysign(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    uint64_t magnitude = sem_ones(ref_width(z->op->d) - 1);
+    out[0] = (in[0] & ~magnitude) | (in[1] & magnitude);
+}
+
+void gpusem_ref_float_extreme(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    ref_real x[3];
+    ref_real d;
+    decode_inputs(op, in, x);
+    gpusem_ref_init(&d);
+    bool any_nan = false;
+    /* MPFR's min and max pass over a NaN and put -0 below +0. */
+    for (unsigned i = 0; i < op->inputs; i++) {
+        any_nan |= mpfr_nan_p(x[i].value) != 0;
+        if (op->magnitude != SEM_MAGNITUDE_SIGNED)
+            mpfr_abs(x[i].value, x[i].value, MPFR_RNDZ);
+        if (op->code == SEM_CODE_FMIN)
+            mpfr_min(d.value, d.value, x[i].value, MPFR_RNDZ);
+        else
+            mpfr_max(d.value, d.value, x[i].value, MPFR_RNDZ);
+    }
+    if (op->magnitude == SEM_MAGNITUDE_XORSIGN)
+        mpfr_setsign(d.value, d.value, (in[0] ^ in[1]) >> (ref_width(op->a) - 1) != 0, MPFR_RNDZ);
+    bool is_nan = mpfr_nan_p(d.value) || (any_nan && op->nan_wins);
+    out[0] = is_nan ? nan_result(op, in, x) : gpusem_ref_encode(op, d.value, false, 0);
+}

@@ -1,0 +1,108 @@
+/* Integer arithmetic. */
+#include "semantics/reference/operations.h"
+
+static void load_pair(ref_context *z, const uint64_t *in)
+{
+    ref_load(z->a, in[0], z->op->a);
+    ref_load(z->b, in[1], z->op->b);
+}
+
+/* x + y + carry in type d. The carry out is that of the unsigned sum, whatever the type. */
+static void sum(ref_context *z, uint64_t x, uint64_t y, uint64_t carry, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    ref_load(z->a, x, op->d);
+    ref_load(z->b, y, op->d);
+    mpz_add(z->d, z->a, z->b);
+    mpz_add_ui(z->d, z->d, carry);
+    out[0] = ref_store(op, z->d);
+    if (op->carry_out) {
+        mpz_set_ui(z->d, x);
+        mpz_add_ui(z->d, z->d, y);
+        mpz_add_ui(z->d, z->d, carry);
+        out[1] = (uint64_t)mpz_tstbit(z->d, ref_width(op->d));
+    }
+}
+
+void gpusem_ref_add(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    if (op->code == SEM_CODE_IADD)
+        sum(z, in[0], in[1], op->carry_in ? in[2] : 0, out);
+    else
+        sum(z, in[0], ~in[1] & sem_ones(ref_width(op->b)), op->carry_in ? in[2] : 1, out);
+}
+
+void gpusem_ref_multiply_add(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    load_pair(z, in);
+    mpz_mul(z->d, z->a, z->b);
+    if (op->part == SEM_PART_HIGH)
+        mpz_fdiv_q_2exp(z->d, z->d, 2 * ref_width(op->a) - ref_width(op->d));
+    uint64_t product = ref_wrap(z->d, ref_width(op->d));
+    sum(z, product, op->inputs > 2 ? in[2] : 0, op->carry_in ? in[3] : 0, out);
+}
+
+void gpusem_ref_divide(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    load_pair(z, in);
+    if (mpz_sgn(z->b) == 0)
+        mpz_set_si(z->d, -1);
+    else if (z->op->code == SEM_CODE_IDIV)
+        mpz_tdiv_q(z->d, z->a, z->b);
+    else
+        mpz_tdiv_r(z->d, z->a, z->b);
+    out[0] = ref_store(z->op, z->d);
+}
+
+void gpusem_ref_integer_sign(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    ref_load(z->a, in[0], z->op->a);
+    if (z->op->code == SEM_CODE_IABS)
+        mpz_abs(z->d, z->a);
+    else
+        mpz_neg(z->d, z->a);
+    out[0] = ref_store(z->op, z->d);
+}
+
+void gpusem_ref_integer_extreme(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    load_pair(z, in);
+    bool take_a = (mpz_cmp(z->a, z->b) < 0) == (z->op->code == SEM_CODE_IMIN);
+    out[0] = ref_store(z->op, take_a ? z->a : z->b);
+}
+
+void gpusem_ref_sad(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    load_pair(z, in);
+    mpz_sub(z->d, z->a, z->b);
+    mpz_abs(z->d, z->d);
+    mpz_add_ui(z->d, z->d, in[2]);
+    out[0] = ref_store(z->op, z->d);
+}
+
+void gpusem_ref_dot(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    unsigned first_of_b = op->part == SEM_PART_HIGH ? op->elements : 0;
+    ref_load(z->d, in[2], op->c);
+    for (unsigned i = 0; i < op->elements; i++) {
+        ref_load(z->a, ref_element(in[0], i, ref_width(op->a)), op->a);
+        ref_load(z->b, ref_element(in[1], first_of_b + i, ref_width(op->b)), op->b);
+        mpz_addmul(z->d, z->a, z->b);
+    }
+    out[0] = ref_store(op, z->d);
+}
+
+void gpusem_ref_pack_saturate(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    load_pair(z, in);
+    mpz_set_ui(z->d, op->inputs > 2 ? in[2] : 0);
+    mpz_mul_2exp(z->d, z->d, ref_width(op->d));
+    mpz_add_ui(z->d, z->d, ref_store(op, z->a));
+    mpz_mul_2exp(z->d, z->d, ref_width(op->d));
+    mpz_add_ui(z->d, z->d, ref_store(op, z->b));
+    out[0] = ref_wrap(z->d, 32);
+}

@@ -1,0 +1,107 @@
+#include "semantics/reference/operations.h"
+
+#include <string.h>
+
+/* Room for the product and the quotient of any two f64 values. */
+enum {
+    EXPONENT_RANGE = 4096
+};
+
+static const struct {
+    ref_operation *function;
+    bool by_element; /* the function takes one element of a packed value at a time */
+} operations[] = {
+    [SEM_CODE_IADD] = {gpusem_ref_add, true},
+    [SEM_CODE_ISUB] = {gpusem_ref_add, true},
+    [SEM_CODE_IMAD] = {gpusem_ref_multiply_add, true},
+    [SEM_CODE_IDIV] = {gpusem_ref_divide, true},
+    [SEM_CODE_IREM] = {gpusem_ref_divide, true},
+    [SEM_CODE_IABS] = {gpusem_ref_integer_sign, true},
+    [SEM_CODE_INEG] = {gpusem_ref_integer_sign, true},
+    [SEM_CODE_IMIN] = {gpusem_ref_integer_extreme, true},
+    [SEM_CODE_IMAX] = {gpusem_ref_integer_extreme, true},
+    [SEM_CODE_SAD] = {gpusem_ref_sad, true},
+    [SEM_CODE_DOT] = {gpusem_ref_dot, false},
+    [SEM_CODE_PACK_SATURATE] = {gpusem_ref_pack_saturate, false},
+    [SEM_CODE_LOGIC] = {gpusem_ref_logic, false},
+    [SEM_CODE_IS_ZERO] = {gpusem_ref_count_bits, false},
+    [SEM_CODE_POPCOUNT] = {gpusem_ref_count_bits, false},
+    [SEM_CODE_CLZ] = {gpusem_ref_count_bits, false},
+    [SEM_CODE_FIND_TOP] = {gpusem_ref_count_bits, false},
+    [SEM_CODE_FIND_NTH] = {gpusem_ref_find_nth, false},
+    [SEM_CODE_REVERSE] = {gpusem_ref_reverse, false},
+    [SEM_CODE_EXTRACT] = {gpusem_ref_extract, false},
+    [SEM_CODE_INSERT] = {gpusem_ref_insert, false},
+    [SEM_CODE_EXTEND] = {gpusem_ref_extend, false},
+    [SEM_CODE_MASK] = {gpusem_ref_mask, false},
+    [SEM_CODE_SHIFT_LEFT] = {gpusem_ref_shift, false},
+    [SEM_CODE_SHIFT_RIGHT] = {gpusem_ref_shift, false},
+    [SEM_CODE_FUNNEL_LEFT] = {gpusem_ref_funnel, false},
+    [SEM_CODE_FUNNEL_RIGHT] = {gpusem_ref_funnel, false},
+    [SEM_CODE_PERMUTE] = {gpusem_ref_permute, false},
+    [SEM_CODE_MOVE] = {gpusem_ref_move, false},
+    [SEM_CODE_SELECT] = {gpusem_ref_select, false},
+    [SEM_CODE_SELECT_SIGN] = {gpusem_ref_select, false},
+    [SEM_CODE_COMPARE] = {gpusem_ref_compare, false},
+    [SEM_CODE_CLASSIFY] = {gpusem_ref_classify, false},
+    [SEM_CODE_FADD] = {gpusem_ref_arithmetic, true},
+    [SEM_CODE_FSUB] = {gpusem_ref_arithmetic, true},
+    [SEM_CODE_FMUL] = {gpusem_ref_arithmetic, true},
+    [SEM_CODE_FMA] = {gpusem_ref_arithmetic, true},
+    [SEM_CODE_FDIV] = {gpusem_ref_arithmetic, true},
+    [SEM_CODE_RCP] = {gpusem_ref_arithmetic, true},
+    [SEM_CODE_SQRT] = {gpusem_ref_arithmetic, true},
+    [SEM_CODE_FABS] = {gpusem_ref_float_sign, true},
+    [SEM_CODE_FNEG] = {gpusem_ref_float_sign, true},
+    [SEM_CODE_COPYSIGN] = {gpusem_ref_copysign, true},
+    [SEM_CODE_FMIN] = {gpusem_ref_float_extreme, true},
+    [SEM_CODE_FMAX] = {gpusem_ref_float_extreme, true},
+    [SEM_CODE_CONVERT] = {gpusem_ref_convert, false},
+    [SEM_CODE_ROUND_INTEGRAL] = {gpusem_ref_round_integral, true},
+    [SEM_CODE_VIDEO] = {gpusem_ref_video, false},
+    [SEM_CODE_VIDEO_MAD] = {gpusem_ref_video_mad, false},
+    [SEM_CODE_VIDEO_SIMD] = {gpusem_ref_video_simd, false},
+};
+
+static void evaluate_lane(ref_context *context, ref_lane *lane)
+{
+    const sem_op *op = context->op;
+    ref_operation *function = operations[op->code].function;
+    memset(lane->out, 0, sizeof lane->out);
+    if (op->elements == 1 || !operations[op->code].by_element) {
+        function(context, lane->in, lane->out);
+        return;
+    }
+    unsigned width = sem_format_of(op->a)->storage;
+    for (unsigned element = 0; element < op->elements; element++) {
+        ref_lane part = {0};
+        for (unsigned i = 0; i < op->inputs; i++)
+            part.in[i] = ref_element(lane->in[i], element, width);
+        function(context, part.in, part.out);
+        lane->out[0] |= part.out[0] << (element * width);
+    }
+}
+
+void gpusem_ref_evaluate(const sem_op *op, ref_lane *lanes, size_t count)
+{
+    mpfr_flags_t flags = mpfr_flags_save();
+    mpfr_exp_t emin = mpfr_get_emin();
+    mpfr_exp_t emax = mpfr_get_emax();
+    bool narrowed = emin > -EXPONENT_RANGE || emax < EXPONENT_RANGE;
+    if (narrowed) {
+        mpfr_set_emin(-EXPONENT_RANGE);
+        mpfr_set_emax(EXPONENT_RANGE);
+    }
+
+    ref_context context = {.op = op};
+    mpz_inits(context.a, context.b, context.c, context.d, context.scratch, NULL);
+    for (size_t i = 0; i < count; i++)
+        evaluate_lane(&context, &lanes[i]);
+    mpz_clears(context.a, context.b, context.c, context.d, context.scratch, NULL);
+
+    if (narrowed) {
+        mpfr_set_emin(emin);
+        mpfr_set_emax(emax);
+    }
+    mpfr_flags_restore(flags, MPFR_FLAGS_ALL);
+}

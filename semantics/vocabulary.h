@@ -1,0 +1,327 @@
+/* The operations that every instruction set's tables map onto, and their attributes. Both engines
+ * implement this file and share nothing else.
+ *
+ * The table generator reads it: a field `x` of sem_op whose comment names an enumeration is the table
+ * attribute `x=`, and takes that enumeration's names in lower case, without the prefix. */
+#ifndef SEM_VOCABULARY_H
+#define SEM_VOCABULARY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Inputs are a, b, c, e, then more; the result is d. A carry or a predicate is the last input or output. */
+enum sem_code {
+    SEM_CODE_NONE, /* described, not evaluated */
+
+    SEM_CODE_IADD, /* a + b + carry */
+    SEM_CODE_ISUB, /* a + ~b + carry, where no carry input counts as 1 */
+    SEM_CODE_IMAD, /* a part of a * b, + c if there is one, + carry */
+    SEM_CODE_IDIV, /* toward zero; by zero gives all ones */
+    SEM_CODE_IREM, /* with the sign of a; by zero gives all ones */
+    SEM_CODE_IABS,
+    SEM_CODE_INEG,
+    SEM_CODE_IMIN,
+    SEM_CODE_IMAX,
+    SEM_CODE_SAD,           /* |a - b| + c */
+    SEM_CODE_DOT,           /* c + the products of a's elements with a part of b's */
+    SEM_CODE_PACK_SATURATE, /* c, a, b from the top down, a and b clamped to type d */
+
+    SEM_CODE_LOGIC,      /* `table` of a, b, c; a second output is (d != 0) combined with a predicate */
+    SEM_CODE_IS_ZERO,    /* a == 0 */
+    SEM_CODE_POPCOUNT,
+    SEM_CODE_CLZ,
+    SEM_CODE_FIND_TOP,   /* the highest bit that differs from the sign; all ones if none */
+    SEM_CODE_FIND_NTH,   /* the c-th one of a from bit b, downward if c < 0; all ones if none */
+    SEM_CODE_REVERSE,
+    SEM_CODE_EXTRACT,    /* c bits of a from bit b */
+    SEM_CODE_INSERT,     /* a into b, at bit c, for e bits */
+    SEM_CODE_EXTEND,     /* the low b bits of a */
+    SEM_CODE_MASK,       /* b ones from bit a */
+    SEM_CODE_SHIFT_LEFT,
+    SEM_CODE_SHIFT_RIGHT,
+    SEM_CODE_FUNNEL_LEFT,  /* the high word of b:a << c */
+    SEM_CODE_FUNNEL_RIGHT, /* the low word of b:a >> c */
+    SEM_CODE_PERMUTE,      /* four bytes of b:a, chosen by c */
+
+    SEM_CODE_MOVE,        /* the inputs joined, lowest first, and cut into the outputs */
+    SEM_CODE_SELECT,      /* c ? a : b */
+    SEM_CODE_SELECT_SIGN, /* c >= 0 ? a : b */
+    SEM_CODE_COMPARE,     /* true is all ones, or 1.0; a second output has the inverse or element 1 */
+    SEM_CODE_CLASSIFY,
+
+    SEM_CODE_FADD,
+    SEM_CODE_FSUB,
+    SEM_CODE_FMUL,
+    SEM_CODE_FMA,
+    SEM_CODE_FDIV,
+    SEM_CODE_RCP,
+    SEM_CODE_SQRT,
+    SEM_CODE_FABS, /* a NaN keeps its sign, here and in FNEG */
+    SEM_CODE_FNEG,
+    SEM_CODE_COPYSIGN, /* b with the sign of a */
+    SEM_CODE_FMIN,     /* of two or three inputs; -0 < +0 */
+    SEM_CODE_FMAX,
+
+    SEM_CODE_CONVERT,        /* every element of every source, packed with the first source on top */
+    SEM_CODE_ROUND_INTEGRAL, /* float to the same float type */
+
+    SEM_CODE_VIDEO,      /* `function` of parts of a and b; then a secondary function or a merge with c */
+    SEM_CODE_VIDEO_MAD,  /* (parts of a * b + c) >> scale */
+    SEM_CODE_VIDEO_SIMD, /* `function` of elements picked from b:a; then summed onto c or merged with it */
+};
+
+/* The type of one element. Untyped bits count as unsigned. */
+enum sem_type {
+    SEM_TYPE_NONE,
+    SEM_TYPE_PRED,
+    SEM_TYPE_U2,
+    SEM_TYPE_S2,
+    SEM_TYPE_U4,
+    SEM_TYPE_S4,
+    SEM_TYPE_U8,
+    SEM_TYPE_S8,
+    SEM_TYPE_U16,
+    SEM_TYPE_S16,
+    SEM_TYPE_U24,
+    SEM_TYPE_S24,
+    SEM_TYPE_U32,
+    SEM_TYPE_S32,
+    SEM_TYPE_U64,
+    SEM_TYPE_S64,
+    SEM_TYPE_F16,
+    SEM_TYPE_BF16,
+    SEM_TYPE_TF32,
+    SEM_TYPE_F32,
+    SEM_TYPE_F64,
+    SEM_TYPE_E4M3,
+    SEM_TYPE_E5M2,
+    SEM_TYPE_E2M3,
+    SEM_TYPE_E3M2,
+    SEM_TYPE_E2M1,
+    SEM_TYPE_UE8M0,
+};
+
+enum sem_rounding {
+    SEM_ROUNDING_NONE, /* every result is exact */
+    SEM_ROUNDING_RN,
+    SEM_ROUNDING_RZ,
+    SEM_ROUNDING_RM,
+    SEM_ROUNDING_RP,
+    SEM_ROUNDING_RNA,
+    SEM_ROUNDING_RS, /* away from zero if adding random bits to the dropped bits carries; see sem_noise */
+};
+
+/* A result is flushed if it is subnormal after rounding with an unbounded exponent. */
+enum sem_flush {
+    SEM_FLUSH_NONE = 0,
+    SEM_FLUSH_INPUTS = 1,
+    SEM_FLUSH_RESULT = 2,
+    SEM_FLUSH_BOTH = 3,
+};
+
+/* What stands in for a NaN result. */
+enum sem_nan {
+    SEM_NAN_NONE,      /* the result is never computed from a NaN */
+    SEM_NAN_CANONICAL, /* positive, with every other bit set */
+    /* The first NaN input in this order, quieted, with its sign and the top of its payload. With no NaN
+     * input: negative, with only the quiet bit. */
+    SEM_NAN_ABC,
+    SEM_NAN_BCA,
+    SEM_NAN_WIDENED, /* the source type's canonical NaN, converted as by ABC */
+    /* Sign and payload moved as plain bits, so that a cut payload may leave infinity. `finite` then takes
+     * the next lower magnitude. */
+    SEM_NAN_BITS,
+    SEM_NAN_ZERO,    /* to integer */
+    SEM_NAN_TOP_BIT, /* to integer */
+};
+
+enum sem_clamp {
+    SEM_CLAMP_NONE,
+    SEM_CLAMP_RANGE, /* to the integer type d */
+    SEM_CLAMP_UNIT,  /* to [+0, 1]; NaN gives +0 */
+    SEM_CLAMP_RELU,  /* a result with its sign set gives +0; NaN stays */
+};
+
+enum sem_part {
+    SEM_PART_LOW,
+    SEM_PART_HIGH,
+};
+
+/* How a shift count, bit position or field length is read. */
+enum sem_amount {
+    SEM_AMOUNT_CLAMP, /* anything above the width counts as the width */
+    SEM_AMOUNT_WRAP,  /* modulo the width */
+    SEM_AMOUNT_BYTE,  /* the low 8 bits, then as CLAMP */
+};
+
+/* A comparison is the set of outcomes for which it holds. */
+enum sem_relation {
+    SEM_RELATION_LESS = 1,
+    SEM_RELATION_EQUAL = 2,
+    SEM_RELATION_GREATER = 4,
+    SEM_RELATION_UNORDERED = 8,
+};
+
+enum sem_class {
+    SEM_CLASS_ZERO = 1,
+    SEM_CLASS_SUBNORMAL = 2,
+    SEM_CLASS_NORMAL = 4,
+    SEM_CLASS_INFINITE = 8,
+    SEM_CLASS_NAN = 16,
+};
+
+enum sem_combine {
+    SEM_COMBINE_NONE,
+    SEM_COMBINE_AND,
+    SEM_COMBINE_OR,
+    SEM_COMBINE_XOR,
+};
+
+/* What min and max compare. */
+enum sem_magnitude {
+    SEM_MAGNITUDE_SIGNED,
+    SEM_MAGNITUDE_ABS,
+    SEM_MAGNITUDE_XORSIGN, /* as ABS; a result that is a number takes the xor of the inputs' signs */
+};
+
+/* PERMUTE's control. Other than NIBBLES, the low two bits of c pick a row of gpusem_sem_permutations. */
+enum sem_pattern {
+    SEM_PATTERN_NIBBLES, /* one per result byte: bits 0-2 pick a byte, bit 3 spreads its sign */
+    SEM_PATTERN_FORWARD,
+    SEM_PATTERN_BACKWARD,
+    SEM_PATTERN_REPLICATE8,
+    SEM_PATTERN_CLAMP_LEFT,
+    SEM_PATTERN_CLAMP_RIGHT,
+    SEM_PATTERN_REPLICATE16,
+};
+
+/* Where each element of a stochastic conversion finds its random bits in the last input. Their top bit
+ * lines up with the first dropped bit. */
+enum sem_noise {
+    SEM_NOISE_NONE,
+    SEM_NOISE_HALVES13, /* element i: the low 13 bits of half i */
+    SEM_NOISE_HALVES16, /* element i: half i */
+    /* Four elements share 16 bits a pair, and the odd element reads them reversed. */
+    SEM_NOISE_PAIRED_HALVES, /* pair i: half i */
+    SEM_NOISE_PAIRED_BYTES,  /* pair i: byte i + 2 above byte i */
+};
+
+enum sem_function {
+    SEM_FUNCTION_NONE,
+    SEM_FUNCTION_ADD,
+    SEM_FUNCTION_SUB,
+    SEM_FUNCTION_ABSDIFF,
+    SEM_FUNCTION_AVERAGE, /* halves go away from zero */
+    SEM_FUNCTION_MIN,
+    SEM_FUNCTION_MAX,
+    SEM_FUNCTION_SHL, /* cut to 34 signed bits */
+    SEM_FUNCTION_SHR,
+    SEM_FUNCTION_COMPARE,
+};
+
+/* Which results are not guaranteed: those where the manual, the compiler and recordings leave a doubt. */
+enum sem_doubt {
+    SEM_DOUBT_NONE = 0,
+    SEM_DOUBT_NAN_PAYLOAD = 1, /* a NaN result's sign and payload */
+    SEM_DOUBT_NAN_CHOICE = 2,  /* the same, but only if several inputs are NaN */
+    SEM_DOUBT_NAN_INPUT = 3,   /* the whole result, if an input is NaN */
+    SEM_DOUBT_DIVISION = 4,    /* by zero, and the lowest integer by -1 */
+    SEM_DOUBT_START_BIT = 5,   /* b is 32 or more */
+    SEM_DOUBT_FIELD = 6,       /* position or length is above 255 */
+    SEM_DOUBT_VIDEO = 7,       /* an intermediate value leaves the range where ptxas follows the manual */
+};
+
+enum {
+    SEM_MAX_INPUTS = 5,
+    SEM_MAX_OUTPUTS = 4,
+    SEM_FILL_NAN = 0x7ff7, /* what a tensor copy stores for an element that is out of bounds */
+};
+
+/* A scalar video selector, as sem_op holds it: 0 is the whole word. */
+#define SEM_PART_SELECTOR(offset, bits) ((uint16_t)((bits) << 8 | (offset)))
+#define SEM_PART_OFFSET(selector) ((unsigned)(selector)&0xffU)
+#define SEM_PART_BITS(selector) ((selector) ? (unsigned)(selector) >> 8 : 32U)
+
+typedef struct sem_op {
+    uint8_t code;            /* sem_code */
+    uint8_t inputs;          /* number */
+    uint8_t outputs;         /* number */
+    uint8_t elements;        /* number: packed in a; most operations work on each by itself */
+    uint8_t d;               /* sem_type */
+    uint8_t a;               /* sem_type */
+    uint8_t b;               /* sem_type */
+    uint8_t c;               /* sem_type */
+    uint8_t e;               /* sem_type */
+    uint8_t rounding;        /* sem_rounding */
+    uint8_t flush;           /* sem_flush */
+    uint8_t nan;             /* sem_nan */
+    uint8_t clamp;           /* sem_clamp */
+    uint8_t finite;          /* number: overflow and infinity give the largest finite magnitude */
+    uint8_t part;            /* sem_part */
+    uint8_t amount;          /* sem_amount */
+    uint8_t carry_in;        /* number */
+    uint8_t carry_out;       /* number */
+    uint8_t from_top;        /* number: FIND_TOP counts from the highest bit down */
+    uint8_t table;           /* number: bit 4a + 2b + c is the result */
+    uint8_t relation;        /* sem_relation */
+    uint8_t classes;         /* sem_class */
+    uint8_t combine;         /* sem_combine */
+    uint8_t magnitude;       /* sem_magnitude */
+    uint8_t nan_wins;        /* number: min and max do not pass over a NaN */
+    uint8_t zero_on_fill;    /* number: a factor that is SEM_FILL_NAN gives +0 */
+    uint8_t pattern;         /* sem_pattern */
+    uint8_t noise;           /* sem_noise */
+    uint8_t function;        /* sem_function */
+    uint8_t secondary;       /* sem_function */
+    uint8_t scale;           /* number */
+    uint8_t plus_one;        /* number */
+    uint8_t negate_product;  /* number */
+    uint8_t negate_addend;   /* number */
+    uint8_t doubt;           /* sem_doubt */
+    uint8_t doubt_underflow; /* number: unknown whether a flush comes before or after subnormal rounding */
+    /* VIDEO and VIDEO_MAD: SEM_PART_SELECTOR. VIDEO_SIMD: d is a mask of elements; a and b have one
+     * nibble per element, which numbers an element of b:a. */
+    uint16_t select_d; /* number */
+    uint16_t select_a; /* number */
+    uint16_t select_b; /* number */
+} sem_op;
+
+enum sem_specials {
+    SEM_SPECIALS_NONE,     /* every code is a number */
+    SEM_SPECIALS_NAN_ONLY, /* the highest magnitude is NaN */
+    SEM_SPECIALS_IEEE,     /* the highest exponent holds infinity and the NaNs */
+};
+
+typedef struct sem_format {
+    uint8_t storage; /* the bits that an element takes up */
+    uint8_t bits;    /* those that hold its value: the lowest, unless `pad` says otherwise */
+    uint8_t pad;     /* zero bits below the value */
+    bool is_signed;
+    uint8_t exponent_bits; /* 0 for an integer */
+    uint8_t fraction_bits; /* a float with none has no zero and no subnormals */
+    uint8_t specials;
+} sem_format;
+
+/* By sem_type. */
+extern const sem_format gpusem_sem_formats[];
+
+/* By sem_pattern, then by the low bits of the control: the NIBBLES control that does the same. */
+extern const uint16_t gpusem_sem_permutations[][4];
+
+static inline const sem_format *sem_format_of(unsigned type)
+{
+    return &gpusem_sem_formats[type];
+}
+
+static inline uint64_t sem_ones(unsigned count)
+{
+    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+static inline bool sem_is_float(unsigned type)
+{
+    return sem_format_of(type)->exponent_bits != 0;
+}
+
+#endif

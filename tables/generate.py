@@ -1,0 +1,42 @@
+#!/usr/bin/env python3
+"""Turn an instruction set's .tbl files into C data."""
+
+import argparse
+import sys
+from pathlib import Path
+
+sys.dont_write_bytecode = True  # the build must not write into the source tree
+
+from generator.emit import emit  # noqa: E402
+from generator.forms import append_missing_ids, assign_ids, build_forms  # noqa: E402
+from generator.source import TableError, read_tables  # noqa: E402
+from generator.vocabulary import read_vocabulary  # noqa: E402
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--isa", required=True, help="the instruction set's name, such as ptx")
+    parser.add_argument("--vocabulary", required=True, type=Path)
+    parser.add_argument("--ids", required=True, type=Path, help="the append-only list of form ids")
+    parser.add_argument("--add-ids", action="store_true", help="append an id for each form that has none")
+    parser.add_argument("--output", type=Path)
+    parser.add_argument("tables", nargs="+", type=Path)
+    arguments = parser.parse_args()
+    try:
+        vocabulary = read_vocabulary(arguments.vocabulary)
+        tables = read_tables(arguments.tables)
+        forms = build_forms(tables, vocabulary)
+        if arguments.add_ids:
+            append_missing_ids(forms, arguments.ids)
+        assign_ids(forms, arguments.ids)
+        code = emit(arguments.isa, tables, forms, vocabulary)
+    except TableError as error:
+        print(error, file=sys.stderr)
+        return 1
+    if arguments.output:
+        arguments.output.write_text(code)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,152 @@
+"""Write the forms as the C data that tables.h declares."""
+
+import itertools
+from functools import reduce
+from operator import or_
+
+from .forms import Form
+from .parameters import SELECTORS, Parameter, spell
+from .rows import Effect, Row, Suffix
+from .source import Tables, Type
+from .vocabulary import Vocabulary
+
+
+def _bits(prefix: str, flags: dict[str, bool]) -> str:
+    return " | ".join(prefix + name.upper() for name, present in flags.items() if present) or "0"
+
+
+def _struct(*members: object) -> str:
+    return "{" + ", ".join(str(m).lower() if isinstance(m, bool) else str(m) for m in members) + "}"
+
+
+def _string(text: str) -> str:
+    return f'"{text}"'
+
+
+class Emitter:
+    def __init__(self, tables: Tables, forms: list[Form], vocabulary: Vocabulary) -> None:
+        self.tables = tables
+        self.vocabulary = vocabulary
+        self.code: list[str] = []
+        self.names: dict[tuple[str, str], str] = {}
+        used = {word for f in forms for row in f.rows for s in row.suffixes for word, _ in s.choices}
+        self.words = sorted(used | set(tables.types))
+        self.word_array = self.array("table_word", [self.word(word) for word in self.words])
+
+    def array(self, c_type: str, items: list[str]) -> str:
+        """Define an array, unless an equal one exists, and return its name."""
+        if not items:
+            return "NULL"
+        key = (c_type, ",\n    ".join(items))
+        if key not in self.names:
+            self.names[key] = f"data{len(self.names)}"
+            self.code.append(f"static {c_type} const {self.names[key]}[] = {{\n    {key[1]}\n}};")
+        return self.names[key]
+
+    def counted(self, c_type: str, items: list[str]) -> str:
+        return f"{self.array(c_type, items)}, {len(items)}"
+
+    def type(self, value: Type) -> str:
+        literals = _bits("LITERAL_", dict.fromkeys(value.literals, True))
+        kind, element = f"GPUSEM_TYPE_{value.kind.upper()}", f"SEM_TYPE_{value.element.upper()}"
+        members = _struct(_string(value.name), kind, value.bits, element, value.elements, literals)
+        return self.array("gpusem_type", [members])
+
+    def word(self, text: str) -> str:
+        word_type = self.type(self.tables.types[text]) if text in self.tables.types else "NULL"
+        return _struct(_string(text), word_type, text in self.tables.repeatable)
+
+    def settings(self, effect: Effect) -> list[tuple[str, str | None]]:
+        return [(self.vocabulary[k].member, self.vocabulary[k].constant(v)) for k, v in effect.settings]
+
+    def choice(self, word: str, effect: Effect) -> str:
+        patches = [_struct(f"offsetof(meaning, {member})", value) for member, value in self.settings(effect)]
+        pointer = f"&{self.word_array}[{self.words.index(word)}]"
+        return _struct(pointer, hex(effect.targets), self.counted("table_patch", patches), effect.isa_version)
+
+    def suffix(self, suffix: Suffix) -> str:
+        choices = self.counted("table_choice", [self.choice(*choice) for choice in suffix.choices])
+        return self.array("table_suffix", [_struct(choices, suffix.optional, suffix.names_form)])
+
+    def row(self, row: Row) -> str:
+        meaning = _struct(*(f".{member} = {value}" for member, value in self.settings(row.effect)))
+        return _struct(
+            hex(row.effect.targets),
+            self.array("meaning", [meaning]),
+            self.counted("const table_suffix *", [self.suffix(suffix) for suffix in row.suffixes]),
+            row.effect.isa_version,
+            row.joined,
+        )
+
+    def parameter(self, p: Parameter) -> str:
+        selector = next((name for name in SELECTORS if name in p.flags), "none")
+        is_source = not p.writes and not p.implicit
+        flags = {
+            "read": not p.writes,
+            "write": p.writes,
+            "implicit": p.implicit,
+            "register": "table" not in p.flags,
+            "immediate": is_source and bool(p.type.literals) and "register" not in p.flags,
+            "not": is_source and p.type.kind == "predicate",
+            "selector": selector != "none",
+        } | {name: name in p.flags for name in ("sink", "special", "symbol", "negate", "widens")}
+        file = "FLAG" if p.implicit else "PREDICATE" if p.type.kind == "predicate" else "GENERAL"
+        return _struct(
+            _string(p.name),
+            self.type(p.type),
+            _bits("GPUSEM_PARAMETER_", flags),
+            _bits("LAYOUT_", {"opens": p.opens, "closes": p.closes, "bar": p.bar}),
+            f"SELECTOR_{selector.upper()}",
+            f"GPUSEM_FILE_{file}",
+            "byte" in p.flags,
+            "table" in p.flags,
+        )
+
+    def form(self, form: Form) -> str:
+        explicit = tuple(p for p in form.parameters if not p.implicit)
+        types = [self.type(self.tables.types[name]) for name in form.rows[0].types]
+        return _struct(
+            _string(form.rows[0].mnemonic),
+            _string(form.name),
+            _string(spell(explicit, [p.name for p in explicit], ", ")),
+            _struct(*types or ["NULL"]),
+            self.array("table_parameter", [self.parameter(p) for p in form.parameters]),
+            self.array("table_row", [self.row(row) for row in form.rows]),
+            hex(reduce(or_, (row.effect.targets for row in form.rows))),
+            form.id,
+            len(form.parameters),
+            len(explicit),
+            len(form.rows),
+        )
+
+
+def _limits(forms: list[Form]) -> list[str]:
+    rows = [row for form in forms for row in form.rows]
+    needs = {
+        "TABLE_MAX_SUFFIXES": max(len(row.suffixes) for row in rows),
+        "TABLE_MAX_PARAMETERS": max(len(row.parameters) for row in rows),
+        "SEM_MAX_INPUTS": max(int(dict(row.effect.settings)["inputs"]) for row in rows),
+        "SEM_MAX_OUTPUTS": max(int(dict(row.effect.settings)["outputs"]) for row in rows),
+    }
+    return [f'_Static_assert({name} >= {need}, "a row needs a higher {name}");' for name, need in needs.items()]
+
+
+def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) -> str:
+    out = Emitter(tables, forms, vocabulary)
+    form_array = out.array("gpusem_form", [out.form(form) for form in forms])
+    mnemonics = {name: _struct(_string(name), "NULL", 0) for name in tables.undescribed}
+    for name, group in itertools.groupby(range(len(forms)), lambda index: forms[index].rows[0].mnemonic):
+        indices = list(group)
+        mnemonics[name] = _struct(_string(name), f"&{form_array}[{indices[0]}]", len(indices))
+    specials = [_struct(_string(n), out.type(t), bits) for n, (t, bits) in sorted(tables.specials.items())]
+    intrinsics = [_struct(_string(f"llvm.nvvm.{n}"), _string(t)) for n, t in sorted(tables.intrinsics.items())]
+    index = _struct(
+        out.counted("const char *", [_string(f"{isa}:{name}") for name in tables.targets]),
+        f"{form_array}, {len(forms)}",
+        out.counted("table_mnemonic", [mnemonics[name] for name in sorted(mnemonics)]),
+        f"{out.word_array}, {len(out.words)}",
+        out.counted("table_special", specials),
+        out.counted("table_intrinsic", intrinsics),
+    )
+    header = ["/* Generated by tables/generate.py. */", '#include "tables/tables.h"', *_limits(forms)]
+    return "\n".join([*header, *out.code, f"const isa_tables gpusem_{isa}_tables = {index};", ""])

@@ -1,0 +1,89 @@
+"""Group rows into forms, check them against each other, and give them their stable ids."""
+
+import itertools
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .parameters import Signature, spell
+from .rows import Row, expand_line
+from .source import TableError, Tables
+from .vocabulary import Vocabulary
+
+
+@dataclass
+class Form:
+    name: str
+    parameters: Signature
+    rows: list[Row] = field(default_factory=list)
+    id: int = 0
+
+    @property
+    def key(self) -> str:
+        """What the id list knows the form by."""
+        texts = [
+            ("w:" if p.writes else "r:") + (p.name if p.implicit else p.type.name) for p in self.parameters
+        ]
+        return f"{self.name} {spell(self.parameters, texts, ',')}"
+
+
+def _check_overlaps(rows: list[Row]) -> None:
+    """No spelling may match two rows on one target, whatever the order of its modifiers."""
+    seen: dict[object, list[tuple[int, Row]]] = {}
+    for row in rows:
+        shape = tuple((p.opens, p.closes, p.bar) for p in row.parameters if not p.implicit)
+        options = [[*suffix.choices, *[None] * suffix.optional] for suffix in row.suffixes]
+        for picks in itertools.product(*options):
+            words = sorted(pick[0] for pick in picks if pick)
+            targets = row.effect.targets
+            for pick in filter(None, picks):
+                targets &= pick[1].targets
+            rivals = seen.setdefault((row.mnemonic, row.types, tuple(words), shape), [])
+            for rival_targets, rival in rivals:
+                if targets & rival_targets:
+                    spelling = ".".join([row.mnemonic, *(pick[0] for pick in picks if pick)])
+                    raise TableError(row.place, f"{spelling} overlaps the row at {rival.place}")
+            rivals.append((targets, row))
+
+
+def build_forms(tables: Tables, vocabulary: Vocabulary) -> list[Form]:
+    """Sorted by mnemonic, and within one in the order of the tables."""
+    rows = [row for line in tables.lines for row in expand_line(line, tables, vocabulary)]
+    _check_overlaps(rows)
+    forms: dict[str, Form] = {}
+    for row in sorted(rows, key=lambda row: row.mnemonic):
+        name = ".".join([row.mnemonic, *(s.choices[0][0] for s in row.suffixes if s.names_form)])
+        new = Form(name, row.parameters)
+        form = forms.setdefault(new.key, new)
+        if form.parameters != row.parameters:
+            raise TableError(row.place, f"the operands differ from those at {form.rows[0].place}")
+        form.rows.append(row)
+    return list(forms.values())
+
+
+def _read_ids(path: Path) -> dict[str, tuple[int, str]]:
+    ids: dict[str, tuple[int, str]] = {}
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        if line.startswith("#") or not line:
+            continue
+        form_id, _, key = line.partition(" ")
+        if form_id != str(len(ids) + 1) or key in ids:
+            raise TableError(f"{path}:{number}", f"expected id {len(ids) + 1} and a form that has none yet")
+        ids[key] = (len(ids) + 1, f"{path}:{number}")
+    return ids
+
+
+def append_missing_ids(forms: list[Form], path: Path) -> None:
+    ids = _read_ids(path)
+    missing = [form.key for form in forms if form.key not in ids]
+    with path.open("a") as file:
+        file.writelines(f"{number} {key}\n" for number, key in enumerate(missing, len(ids) + 1))
+
+
+def assign_ids(forms: list[Form], path: Path) -> None:
+    ids = _read_ids(path)
+    for form in forms:
+        if form.key not in ids:
+            raise TableError(form.rows[0].place, f"'{form.key}' has no id; build the target add-form-ids")
+        form.id = ids.pop(form.key)[0]
+    for key, (_, place) in ids.items():
+        raise TableError(place, f"no row defines '{key}', but its id may be stored somewhere")

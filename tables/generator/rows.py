@@ -1,0 +1,139 @@
+"""Expand one line of a table into rows: one for each mnemonic, type and operand signature."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .parameters import Signature, read_signatures
+from .source import Attributes, Line, Member, TableError, Tables
+from .vocabulary import Vocabulary
+
+SYNTAX = re.compile(r"\.?<(?P<each>[\w|]+)>|\.?(?P<word>\w+)|(?P<slot>\{\.[\w|$]+\}|\[\.[\w|$]+\])")
+FLOAT_RULES = ("rounding", "flush", "nan")
+BIT_MOVERS = ("move", "select")
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a row or a modifier needs, and the attributes that it sets."""
+
+    targets: int
+    isa_version: int
+    settings: Attributes
+
+
+@dataclass(frozen=True)
+class Suffix:
+    choices: tuple[tuple[str, Effect], ...]
+    optional: bool
+    names_form: bool
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    mnemonic: str
+    types: tuple[str, ...]
+    suffixes: tuple[Suffix, ...]
+    parameters: Signature
+    effect: Effect
+    joined: bool
+
+
+def _target_mask(place: str, names: list[str], tables: Tables) -> int:
+    mask = 0
+    for member in tables.members(names):
+        if member.word not in tables.targets:
+            raise TableError(place, f"unknown target '{member.word}'")
+        mask |= 1 << tables.targets.index(member.word)
+    return mask
+
+
+def _effect(place: str, attributes: Attributes, tables: Tables, vocabulary: Vocabulary) -> Effect:
+    targets = (1 << len(tables.targets)) - 1
+    isa_version = 10
+    settings = {}
+    for key, value in attributes:
+        if key == "since":
+            targets &= -_target_mask(place, [value], tables)
+        elif key == "only":
+            targets &= _target_mask(place, value.split(","), tables)
+        elif key == "isa" and re.fullmatch(r"\d\.\d", value):
+            isa_version = max(isa_version, int(value.replace(".", "")))
+        elif key not in vocabulary:
+            raise TableError(place, f"unknown key '{key}'")
+        elif vocabulary[key].constant(value) is None:
+            raise TableError(place, f"'{key}' has no value '{value}'")
+        else:
+            settings[key] = value
+    return Effect(targets, isa_version, tuple(sorted(settings.items())))
+
+
+def _operand_attributes(parameters: Signature) -> Attributes:
+    """What the operands say of the operation, unless the row says otherwise."""
+    inputs = [p for p in parameters if not p.writes and p.ports]
+    outputs = [p for p in parameters if p.writes]
+    return (
+        ("evidence", "specified"),
+        ("inputs", str(sum(p.ports for p in inputs))),
+        ("outputs", str(sum(p.ports for p in outputs))),
+        *(("elements", str(p.type.elements)) for p in inputs[:1]),
+        *(("d", p.type.element) for p in outputs[:1]),
+        *((key, p.type.element) for key, p in zip("abce", inputs, strict=False)),
+    )
+
+
+def _check_rules(row: Row) -> None:
+    settings = dict(row.effect.settings)
+    if "code" not in settings:
+        raise TableError(row.place, "the row names no operation (code=)")
+    operands = row.parameters[-1:] if settings["code"] == "select_sign" else row.parameters
+    if settings["code"] in BIT_MOVERS or all(p.type.kind != "float" for p in operands):
+        return
+    for rule in FLOAT_RULES:
+        by_modifier = any(
+            not suffix.optional and all(rule in dict(effect.settings) for _, effect in suffix.choices)
+            for suffix in row.suffixes
+        )
+        if rule not in settings and not by_modifier:
+            raise TableError(row.place, f"a float form needs a '{rule}' rule")
+
+
+def _split_syntax(line: Line) -> list[re.Match[str]]:
+    parts = list(SYNTAX.finditer(line.syntax))
+    if not parts or parts[0]["slot"] or "".join(part[0] for part in parts) != line.syntax:
+        raise TableError(line.place, f"malformed syntax '{line.syntax}'")
+    return parts
+
+
+def expand_line(line: Line, tables: Tables, vocabulary: Vocabulary) -> Iterator[Row]:
+    parts = _split_syntax(line)
+    anywhere = _effect(line.place, (), tables, vocabulary)
+    alternatives = [
+        tables.members(part["each"].split("|")) if part["each"] else [Member(part["word"] or "")]
+        for part in parts
+    ]
+    for picks in itertools.product(*alternatives):
+        attributes = line.attributes + tuple(a for pick in picks for a in pick.attributes)
+        types = tuple(pick.word for pick in picks[1:] if pick.word in tables.types)
+        variables = {f"${number}": name for number, name in enumerate(types, 1)}
+        attributes = tuple((key, variables.get(value, value)) for key, value in attributes)
+        variables |= {key: value for key, value in attributes if key.startswith("$")}
+        joined = dict(attributes).get("joined") == "1"
+        attributes = tuple((k, v) for k, v in attributes if not k.startswith("$") and k != "joined")
+
+        suffixes = []
+        for part, pick in zip(parts[1:], picks[1:], strict=True):
+            if not part["slot"]:
+                suffixes.append(Suffix(((pick.word, anywhere),), optional=False, names_form=True))
+                continue
+            members = tables.members([variables.get(name, name) for name in part["slot"][2:-1].split("|")])
+            choices = tuple((m.word, _effect(line.place, m.attributes, tables, vocabulary)) for m in members)
+            suffixes.append(Suffix(choices, optional=part["slot"][0] == "{", names_form=False))
+
+        for parameters in read_signatures(line.place, line.operands, variables, tables):
+            effect = _effect(line.place, _operand_attributes(parameters) + attributes, tables, vocabulary)
+            row = Row(line.place, picks[0].word, types, tuple(suffixes), parameters, effect, joined)
+            _check_rules(row)
+            yield row

@@ -1,0 +1,145 @@
+"""Read .tbl files into declarations and unexpanded rows."""
+
+import itertools
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+# Ordered, because a later value wins and requirements add up.
+Attributes = tuple[tuple[str, str], ...]
+
+
+class TableError(Exception):
+    def __init__(self, place: str, message: str) -> None:
+        super().__init__(f"{place}: {message}")
+
+
+@dataclass(frozen=True)
+class Member:
+    word: str
+    attributes: Attributes = ()
+
+
+@dataclass(frozen=True)
+class Type:
+    name: str
+    kind: str
+    bits: int
+    element: str
+    elements: int
+    literals: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Line:
+    place: str
+    syntax: str
+    operands: tuple[str, ...]
+    attributes: Attributes
+
+
+@dataclass
+class Tables:
+    targets: list[str] = field(default_factory=list)
+    types: dict[str, Type] = field(default_factory=dict)
+    sets: dict[str, list[Member]] = field(default_factory=dict)
+    repeatable: set[str] = field(default_factory=set)
+    undescribed: set[str] = field(default_factory=set)
+    specials: dict[str, tuple[Type, int]] = field(default_factory=dict)
+    intrinsics: dict[str, str] = field(default_factory=dict)
+    lines: list[Line] = field(default_factory=list)
+
+    def members(self, names: list[str]) -> list[Member]:
+        """Each name's members if it is a set, and otherwise the name itself."""
+        return [member for name in names for member in self.sets.get(name, [Member(name)])]
+
+
+def expand_pattern(pattern: str) -> list[tuple[str, list[str]]]:
+    """Every name that `<x|y>` and `{x}` spell, each with what its groups stand for on the right."""
+    pieces = re.split(r"(<.*?>|\{.*?\})", pattern)
+    groups = [([""] if group[0] == "{" else []) + group[1:-1].split("|") for group in pieces[1::2]]
+    names = []
+    for picks in itertools.product(*groups):
+        pieces[1::2] = [pick.split(":")[0] for pick in picks]
+        names.append(("".join(pieces), [pick.split(":")[-1] for pick in picks]))
+    return names
+
+
+def _only(place: str, attributes: Attributes, *keys: str) -> dict[str, str]:
+    for key, _ in attributes:
+        if key not in keys:
+            raise TableError(place, f"unknown key '{key}'")
+    return dict(attributes)
+
+
+def _read_type(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    options = _only(place, attributes, "elements", "literal")
+    name, kind, bits, element = words
+    literals = tuple(filter(None, options.get("literal", "").split(",")))
+    tables.types[name] = Type(name, kind, int(bits), element, int(options.get("elements", "1")), literals)
+
+
+def _read_set(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    name, *names = words
+    if name in tables.types or name in names:
+        raise TableError(place, f"set '{name}' hides a word of the same name")
+    members = [Member(member.word, member.attributes + attributes) for member in tables.members(names)]
+    tables.sets.setdefault(name, []).extend(members)
+
+
+def _read_special(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    if words[0] not in tables.types:
+        raise TableError(place, f"unknown type '{words[0]}'")
+    register_type = tables.types[words[0]]
+    narrowest = int(_only(place, attributes, "narrowest").get("narrowest", register_type.bits))
+    for pattern in words[1:]:
+        for name, _ in expand_pattern(pattern):
+            tables.specials[name] = (register_type, narrowest)
+
+
+def _read_intrinsic(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    _only(place, attributes)
+    template = " ".join(words[1:])
+    for name, groups in expand_pattern(words[0]):
+        if name in tables.intrinsics:
+            raise TableError(place, f"intrinsic '{name}' overlaps an earlier one")
+        text = template
+        for number, group in enumerate(groups, 1):
+            text = text.replace(f"${{{number}}}", group).replace(f"${number}", group)
+        tables.intrinsics[name] = text
+
+
+DECLARATIONS = {"type": _read_type, "set": _read_set, "special": _read_special, "intrinsic": _read_intrinsic}
+
+
+def _read_file(tables: Tables, path: Path) -> None:
+    defaults: Attributes = ()
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        place = f"{path}:{number}"
+        tokens = line.split("#")[0].split()
+        if not tokens:
+            continue
+        first, *words = [token for token in tokens if "=" not in token] or [""]
+        attributes = tuple((token.split("=")[0], token.split("=")[1]) for token in tokens if "=" in token)
+        if first in DECLARATIONS:
+            try:
+                DECLARATIONS[first](tables, place, words, attributes)
+            except (ValueError, IndexError) as error:
+                raise TableError(place, f"malformed '{first}' line") from error
+        elif first == "defaults":
+            defaults = attributes
+        elif first == "target":
+            tables.targets += words
+        elif first == "repeatable":
+            tables.repeatable.update(words)
+        elif first == "undescribed":
+            tables.undescribed.update(words)
+        else:
+            tables.lines.append(Line(place, first, tuple(words), defaults + attributes))
+
+
+def read_tables(paths: list[Path]) -> Tables:
+    tables = Tables()
+    for path in paths:
+        _read_file(tables, path)
+    return tables
