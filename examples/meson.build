@@ -1,0 +1,4 @@
+examples = [
+  executable('fold', 'fold.c', dependencies: gpusem_dep),
+  executable('differential', 'differential.c', dependencies: gpusem_dep),
+]

@@ -176,7 +176,7 @@ static gpusem_status refuse_illegal(const draft *written, const draft_word *ille
     write_typed_mnemonic(&out, written);
     const char *lead = ", which takes";
     for (const table_word *word = tables->words; word < tables->words + tables->word_count; word++) {
-        if (!word->type && any_row_takes(written, word)) {
+        if (out.buffer && !word->type && any_row_takes(written, word)) {
             gpusem_write(&out, "%s .%s", lead, word->text);
             lead = "";
         }
@@ -193,7 +193,7 @@ static gpusem_status refuse_lacking(const draft *written, unsigned faults, gpuse
     const char *separator = "";
     for (const table_word *word = tables->words; word < tables->words + tables->word_count; word++) {
         bool helps = false;
-        for (row_walk walk = {.written = written}; !helps && next_row(&walk);)
+        for (row_walk walk = {.written = written}; out.buffer && !helps && next_row(&walk);)
             helps = walk.current.faults == faults && offers(walk.current.lack, word);
         if (helps) {
             gpusem_write(&out, "%s .%s", separator, word->text);

@@ -3,6 +3,7 @@ vocabulary = files('vocabulary.h')
 semantics_sources = files(
   'vocabulary.c',
   'native/guarantee.c',
+  'native/guarantee_video.c',
   'native/native.c',
   'native/scalar.c',
   'native/soft.c',

@@ -227,9 +227,9 @@ enum sem_doubt {
     SEM_DOUBT_NAN_CHOICE = 2,  /* the same, but only if several inputs are NaN */
     SEM_DOUBT_NAN_INPUT = 3,   /* the whole result, if an input is NaN */
     SEM_DOUBT_DIVISION = 4,    /* by zero, and the lowest integer by -1 */
-    SEM_DOUBT_START_BIT = 5,   /* b is 32 or more */
+    SEM_DOUBT_SEARCH = 5,   /* b is 32 or more, or c is the lowest integer */
     SEM_DOUBT_FIELD = 6,       /* position or length is above 255 */
-    SEM_DOUBT_VIDEO = 7,       /* an intermediate value leaves the range where ptxas follows the manual */
+    SEM_DOUBT_VIDEO = 7,       /* wherever ptxas's expansion may depart from the manual */
 };
 
 enum {

@@ -1,0 +1,52 @@
+check = dependency('check', required: get_option('tests'))
+pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
+if not check.found() or not pytest.found()
+  subdir_done()
+endif
+
+unit_sources = files(
+  'unit/api.c',
+  'unit/errors.c',
+  'unit/host_state.c',
+  'unit/main.c',
+  'unit/properties.c',
+  'unit/shapes.c',
+)
+unit_groups = ['api', 'errors', 'host_state', 'properties', 'shapes']
+if with_reference
+  unit_sources += files('unit/mpfr.c', 'unit/spelling_model.c')
+  unit_groups += 'mpfr'
+endif
+
+unit = executable('unit-tests', unit_sources,
+  c_args: posix + (with_reference ? ['-DWITH_MPFR'] : []),
+  dependencies: [gpusem_dep, check, libm, reference_dependencies],
+)
+foreach group : unit_groups
+  test(group, unit, args: group, protocol: 'tap', suite: 'unit', timeout: 900)
+endforeach
+
+faulty_gpusem = executable('faulty-gpusem', 'planted_fault.c',
+  include_directories: private_headers,
+  link_whole: cli_objects,
+  link_args: '-Wl,--wrap=gpusem_soft_arithmetic',
+  dependencies: [gpusem_static_dep, threads],
+)
+
+python_tests = {
+  'oracle': ['ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output'],
+  'cli': ['diff', 'vectors', 'commands', 'regs', 'build_products', 'generator'],
+}
+foreach suite, names : python_tests
+  foreach name : names
+    test(name, pytest,
+      args: ['-p', 'no:terminal', files(suite / 'test_' + name + '.py')],
+      env: {'GPUSEM_BUILD': meson.project_build_root(), 'GPUSEM_TAP': '1', 'PYTHONDONTWRITEBYTECODE': '1'},
+      depends: [gpusem, faulty_gpusem, gpusem_bench, examples, libraries.get_shared_lib()],
+      protocol: 'tap',
+      suite: suite,
+      priority: suite == 'oracle' ? 1 : 0,
+      timeout: 900,
+    )
+  endforeach
+endforeach

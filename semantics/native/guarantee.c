@@ -64,54 +64,15 @@ static bool division_is_defined(const sem_op *op, const uint64_t *in)
     return in[1] != 0 && !overflows;
 }
 
-static bool is_large_unsigned_word(unsigned type, unsigned selector, uint64_t value)
-{
-    return type == SEM_TYPE_U32 && selector == 0 && value > INT32_MAX;
-}
-
-/* ptxas multiplies and adds as signed, which shows only above the low 32 bits. */
-static bool video_mad_is_defined(const sem_op *op, const uint64_t *in)
-{
-    if (op->clamp == SEM_CLAMP_NONE && op->scale == 0)
-        return true;
-    bool unsigned_sum = op->a == SEM_TYPE_U32 && op->b == SEM_TYPE_U32 && !op->negate_product;
-    return !is_large_unsigned_word(op->a, op->select_a, in[0]) &&
-           !is_large_unsigned_word(op->b, op->select_b, in[1]) && !(unsigned_sum && in[2] > INT32_MAX);
-}
-
-/* ptxas saturates and compares as the manual does only while the intermediate value fits a signed word,
- * and is not negative unless the destination is a signed word. */
-static bool video_is_defined(const sem_op *op, const uint64_t *in)
-{
-    bool compares = op->secondary == SEM_FUNCTION_MIN || op->secondary == SEM_FUNCTION_MAX;
-    if (op->clamp == SEM_CLAMP_NONE && !compares)
-        return true;
-    if (op->function == SEM_FUNCTION_COMPARE)
-        return in[2] <= INT32_MAX;
-    bool signed_word = op->d == SEM_TYPE_S32 && op->select_d == 0;
-    if (signed_word && op->clamp == SEM_CLAMP_RANGE)
-        return true;
-
-    sem_op probe = *op;
-    probe.d = SEM_TYPE_S32;
-    probe.clamp = SEM_CLAMP_RANGE;
-    probe.secondary = SEM_FUNCTION_NONE;
-    probe.select_d = 0;
-    int32_t intermediate = (int32_t)gpusem_native_once(&probe, in);
-    return intermediate < INT32_MAX && intermediate > (signed_word ? INT32_MIN : -1);
-}
-
 static bool inputs_are_defined(const sem_op *op, const uint64_t *in)
 {
     switch (op->doubt) {
     case SEM_DOUBT_DIVISION:
         return division_is_defined(op, in);
-    case SEM_DOUBT_START_BIT:
-        return in[1] < 32;
+    case SEM_DOUBT_SEARCH:
+        return in[1] < 32 && in[2] != UINT32_C(1) << 31;
     case SEM_DOUBT_FIELD:
         return (in[op->inputs - 2] | in[op->inputs - 1]) < 256;
-    case SEM_DOUBT_VIDEO:
-        return op->code == SEM_CODE_VIDEO_MAD ? video_mad_is_defined(op, in) : video_is_defined(op, in);
     default:
         return true;
     }
@@ -119,6 +80,8 @@ static bool inputs_are_defined(const sem_op *op, const uint64_t *in)
 
 uint64_t gpusem_native_guaranteed(const sem_op *op, const uint64_t *in)
 {
+    if (op->doubt == SEM_DOUBT_VIDEO)
+        return gpusem_native_video_guaranteed(op, in);
     if (!inputs_are_defined(op, in))
         return 0;
     uint64_t doubt = op->doubt_underflow ? underflow_doubt(op, in) : 0;

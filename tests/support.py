@@ -1,0 +1,164 @@
+"""The built command and library, and the outside tools, as the Python tests reach them."""
+
+import ctypes as c
+import functools
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("GPUSEM_BUILD", ROOT / "build")).resolve()
+MAIN_TARGETS = ["sm_86", "sm_90a", "sm_100a", "sm_120a"]
+INPUT, OUTPUT = 0, 1
+NATIVE, REFERENCE = 0, 1
+GRADE, ISA_VERSION = 0, 2
+
+
+def run(*command, stdin=None, check=True):
+    result = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True, errors="replace")
+    assert not check or result.returncode == 0, result.stderr[:2000] + result.stdout[:2000]
+    return result
+
+
+def gpusem(*arguments, stdin=None, check=True):
+    return run(BUILD / "gpusem", *arguments, stdin=stdin, check=check)
+
+
+def tool(name):
+    """The tool's path. Without it the test is skipped."""
+    cuda = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "bin"
+    return shutil.which(name) or shutil.which(name, path=cuda) or pytest.skip(f"{name} is not installed")
+
+
+@functools.cache
+def cuda_tool(name):
+    """Other CUDA releases know other instructions, so they are no oracle for these tables."""
+    if "release 13.0" not in run(tool(name), "--version").stdout:
+        pytest.skip(f"{name} is not from CUDA 13.0")
+    return tool(name)
+
+
+class Slot(c.Structure):
+    _fields_ = [("size", c.c_size_t), ("name", c.c_char_p), ("type", c.c_void_p)] + [
+        (name, c.c_uint32) for name in ("kind", "bits", "operand", "element")
+    ]
+
+
+@functools.cache
+def library():
+    lib = c.CDLL(str(BUILD / "lib" / "libgpusem.so.1"))
+    pointer, size, word = c.c_void_p, c.c_size_t, c.c_uint64
+    for name, result, *arguments in [
+        ("known_target", c.c_char_p, size),
+        ("known_intrinsic", c.c_char_p, size),
+        ("target_form", pointer, pointer, size),
+        ("form_variant_count", size, pointer, pointer),
+        ("insn_parse", c.c_int, pointer, c.c_char_p, pointer, pointer),
+        ("insn_from_intrinsic", c.c_int, pointer, c.c_char_p, pointer, pointer),
+        ("insn_sample", c.c_int, pointer, pointer, size, word, pointer),
+        ("insn_free", None, pointer),
+        ("insn_text", c.c_char_p, pointer),
+        ("insn_attribute", c.c_int, pointer, c.c_int),
+        ("insn_slot_count", size, pointer, c.c_int),
+        ("insn_slot", c.c_int, pointer, c.c_int, size, pointer),
+        ("type_name", c.c_char_p, pointer),
+        ("cases", c.c_int, pointer, word, word, size, pointer),
+        ("eval", c.c_int, pointer, c.c_int, pointer, pointer),
+        ("guaranteed", c.c_int, pointer, pointer, pointer),
+    ]:
+        function = getattr(lib, f"gpusem_{name}")
+        function.restype, function.argtypes = result, arguments
+    return lib
+
+
+def _until_null(function, *arguments):
+    index = 0
+    while item := function(*arguments, index):
+        yield item
+        index += 1
+
+
+def known_targets():
+    return [name.decode().removeprefix("ptx:") for name in _until_null(library().gpusem_known_target)]
+
+
+def known_intrinsics():
+    return [name.decode() for name in _until_null(library().gpusem_known_intrinsic)]
+
+
+def needs_reference():
+    if not library().gpusem_engine_available(REFERENCE):
+        pytest.skip("this build has no reference engine")
+
+
+class Insn:
+    def __init__(self, handle):
+        self.handle = handle
+        self.text = library().gpusem_insn_text(handle).decode()
+        self.spelling = self.text.split()[0]
+
+    def __del__(self):
+        library().gpusem_insn_free(self.handle)
+
+    def attribute(self, number):
+        return library().gpusem_insn_attribute(self.handle, number)
+
+    def _slots(self, direction):
+        count = library().gpusem_insn_slot_count(self.handle, direction)
+        slots = [Slot(c.sizeof(Slot)) for _ in range(count)]
+        for index, slot in enumerate(slots):
+            assert library().gpusem_insn_slot(self.handle, direction, index, c.byref(slot)) == 0
+            slot.type_name = library().gpusem_type_name(slot.type).decode()
+        return slots
+
+    @functools.cached_property
+    def inputs(self):
+        return self._slots(INPUT)
+
+    @functools.cached_property
+    def outputs(self):
+        return self._slots(OUTPUT)
+
+    def cases(self, count, seed=1):
+        width = len(self.inputs)
+        values = (c.c_uint64 * (count * width))()
+        assert library().gpusem_cases(self.handle, seed, 0, count, values) == 0
+        return [tuple(values[i * width : (i + 1) * width]) for i in range(count)]
+
+    def _call(self, function, case, *arguments):
+        results = (c.c_uint64 * len(self.outputs))()
+        assert function(self.handle, *arguments, (c.c_uint64 * len(case))(*case), results) == 0
+        return list(results)
+
+    def evaluate(self, case):
+        return self._call(library().gpusem_eval, case, NATIVE)
+
+    def guaranteed(self, case):
+        return self._call(library().gpusem_guaranteed, case)
+
+
+class Target:
+    def __init__(self, chip):
+        self.handle = c.c_void_p()
+        assert library().gpusem_target_open(f"ptx:{chip}".encode(), None, c.byref(self.handle), None) == 0
+
+    def _build(self, function, *arguments):
+        insn = c.c_void_p()
+        return Insn(insn) if function(self.handle, *arguments, c.byref(insn), None) == 0 else None
+
+    def parse(self, text):
+        return self._build(library().gpusem_insn_parse, text.encode())
+
+    def intrinsic(self, name):
+        return self._build(library().gpusem_insn_from_intrinsic, name.encode())
+
+    def variants(self, seed=0):
+        for form in _until_null(library().gpusem_target_form, self.handle):
+            for index in range(library().gpusem_form_variant_count(form, self.handle)):
+                insn = c.c_void_p()
+                operand_seed = seed and seed + hash((form - library().gpusem_target_form(self.handle, 0), index))
+                assert library().gpusem_insn_sample(self.handle, form, index, operand_seed, c.byref(insn)) == 0
+                yield Insn(insn)

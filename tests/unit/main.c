@@ -1,0 +1,95 @@
+#include "unit.h"
+
+gpusem_target *target;
+
+gpusem_target *open_target(const char *name, gpusem_cpu cpu)
+{
+    const gpusem_target_options options = {sizeof options, cpu};
+    gpusem_target *opened = NULL;
+    ck_assert_int_eq(gpusem_target_open(name, &options, &opened, NULL), GPUSEM_OK);
+    return opened;
+}
+
+gpusem_insn *parse(const char *text)
+{
+    GPUSEM_DECLARE_ERROR(error);
+    gpusem_insn *insn = NULL;
+    REQUIRE(gpusem_insn_parse(target, text, &insn, &error) == GPUSEM_OK, "%s: %s", text, error.message);
+    return insn;
+}
+
+void for_each_variant(const gpusem_target *of, size_t step, uint64_t seed, variant_visitor *visit)
+{
+    const gpusem_form *form = NULL;
+    size_t visited = 0;
+    for (size_t i = 0; (form = gpusem_target_form(of, i)); i++) {
+        for (size_t variant = 0; variant < gpusem_form_variant_count(form, of); variant += step) {
+            gpusem_insn *insn = NULL;
+            REQUIRE(gpusem_insn_sample(of, form, variant, seed * ++visited, &insn) == GPUSEM_OK, "%s",
+                    gpusem_form_name(form));
+            if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE) != GPUSEM_GRADE_DESCRIBED)
+                visit(insn);
+            gpusem_insn_free(insn);
+        }
+    }
+    ck_assert_uint_gt(visited, 1000);
+}
+
+gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction direction, size_t index)
+{
+    gpusem_slot slot = {.size = sizeof slot};
+    REQUIRE(gpusem_insn_slot(insn, direction, index, &slot) == GPUSEM_OK, "%s", gpusem_insn_text(insn));
+    return slot;
+}
+
+uint64_t evaluate(const gpusem_insn *insn, const uint64_t *inputs)
+{
+    uint64_t outputs[MAX_SLOTS];
+    REQUIRE(gpusem_eval(insn, GPUSEM_ENGINE_NATIVE, inputs, outputs) == GPUSEM_OK, "%s", gpusem_insn_text(insn));
+    return outputs[0];
+}
+
+uint64_t next_random(uint64_t *state)
+{
+    *state = *state * UINT64_C(6364136223846793005) + 1;
+    return *state ^ *state >> 29;
+}
+
+static void set_up(void)
+{
+    target = open_target("ptx:sm_100a", GPUSEM_CPU_BEST);
+}
+
+static void tear_down(void)
+{
+    gpusem_target_free(target);
+}
+
+/* Runs the group that argv[1] names, or all, and reports in TAP. */
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*add)(TCase *tests);
+    } groups[] = {
+        {"api", add_api_tests},       {"errors", add_error_tests}, {"host_state", add_host_state_tests},
+        {"properties", add_property_tests}, {"shapes", add_shape_tests},
+#ifdef WITH_MPFR
+        {"mpfr", add_mpfr_tests},
+#endif
+    };
+    Suite *suite = suite_create("unit");
+    for (size_t i = 0; i < LENGTH(groups); i++) {
+        TCase *tests = tcase_create(groups[i].name);
+        tcase_set_timeout(tests, 600);
+        tcase_add_checked_fixture(tests, set_up, tear_down);
+        groups[i].add(tests);
+        suite_add_tcase(suite, tests);
+    }
+    SRunner *runner = srunner_create(suite);
+    srunner_set_tap(runner, "-");
+    srunner_run(runner, NULL, argc > 1 ? argv[1] : NULL, CK_SILENT);
+    bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    srunner_free(runner);
+    return passed ? 0 : 1;
+}

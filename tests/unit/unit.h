@@ -1,0 +1,57 @@
+/* Helpers of the unit tests, which use the public API only. */
+#ifndef TESTS_UNIT_H
+#define TESTS_UNIT_H
+
+#include <gpusem/gpusem.h>
+
+#include <check.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+/* For loops: ck_assert reports to its parent process even when it holds, which is slow. */
+#define REQUIRE(condition, ...)        \
+    do {                               \
+        if (!(condition))              \
+            ck_abort_msg(__VA_ARGS__); \
+    } while (0)
+
+enum {
+    MAX_SLOTS = 8
+};
+
+void add_api_tests(TCase *tests);
+void add_error_tests(TCase *tests);
+void add_host_state_tests(TCase *tests);
+void add_mpfr_tests(TCase *tests);
+void add_property_tests(TCase *tests);
+void add_shape_tests(TCase *tests);
+
+/* ptx:sm_100a, which has every variant, at the best CPU level. Open during each test. */
+extern gpusem_target *target;
+
+gpusem_target *open_target(const char *name, gpusem_cpu cpu);
+
+gpusem_insn *parse(const char *text);
+
+typedef void variant_visitor(const gpusem_insn *insn);
+
+/* Visits a sample of every `step`-th evaluated variant, and always of each form's first. */
+void for_each_variant(const gpusem_target *of, size_t step, uint64_t seed, variant_visitor *visit);
+
+gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction direction, size_t index);
+
+/* The first result, on the native engine. */
+uint64_t evaluate(const gpusem_insn *insn, const uint64_t *inputs);
+
+uint64_t next_random(uint64_t *state);
+
+static inline uint64_t low_bits(unsigned count)
+{
+    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+#endif
