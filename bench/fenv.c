@@ -31,17 +31,18 @@ static uint32_t half_fma(uint32_t a, uint32_t b, uint32_t c)
 
 /* The volatile accesses stop the compiler from moving the arithmetic across the mode switches. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
-#define CONTENDER(name, type, mode, expression)                                                          \
-    void fenv_##name(const void *a_array, const void *b_array, const void *c_array, void *d_array, size_t count) \
-    {                                                                                                    \
-        const volatile type *const in[] = {a_array, b_array, c_array};                                   \
-        for (size_t i = 0; i < count; i++) {                                                             \
-            int saved = fegetround();                                                                    \
-            fesetround(mode);                                                                            \
-            const type x[] = {in[0][i], in[1][i], in[2][i]};                                             \
-            ((volatile type *)d_array)[i] = (expression);                                                \
-            fesetround(saved);                                                                           \
-        }                                                                                                \
+#define CONTENDER(name, type, mode, expression)                                                    \
+    void fenv_##name(const void *a_array, const void *b_array, const void *c_array, void *d_array, \
+                     size_t count)                                                                 \
+    {                                                                                              \
+        const volatile type *const in[] = {a_array, b_array, c_array};                             \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            int saved = fegetround();                                                              \
+            fesetround(mode);                                                                      \
+            const type x[] = {in[0][i], in[1][i], in[2][i]};                                       \
+            ((volatile type *)d_array)[i] = (expression);                                          \
+            fesetround(saved);                                                                     \
+        }                                                                                          \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

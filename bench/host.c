@@ -23,7 +23,8 @@ INLINE __m256d settle64(__m256d d, bool guarded)
 INLINE void fma32(const float *a, const float *b, const float *c, float *d, size_t count, bool guarded)
 {
     for (size_t i = 0; i < count; i += 8) {
-        __m256 result = _mm256_fmadd_ps(_mm256_loadu_ps(a + i), _mm256_loadu_ps(b + i), _mm256_loadu_ps(c + i));
+        __m256 result =
+            _mm256_fmadd_ps(_mm256_loadu_ps(a + i), _mm256_loadu_ps(b + i), _mm256_loadu_ps(c + i));
         _mm256_storeu_ps(d + i, settle32(result, guarded));
     }
 }
@@ -45,12 +46,14 @@ INLINE void add64(const double *a, const double *b, const double *c, double *d, 
 INLINE void fma64(const double *a, const double *b, const double *c, double *d, size_t count, bool guarded)
 {
     for (size_t i = 0; i < count; i += 4) {
-        __m256d result = _mm256_fmadd_pd(_mm256_loadu_pd(a + i), _mm256_loadu_pd(b + i), _mm256_loadu_pd(c + i));
+        __m256d result =
+            _mm256_fmadd_pd(_mm256_loadu_pd(a + i), _mm256_loadu_pd(b + i), _mm256_loadu_pd(c + i));
         _mm256_storeu_pd(d + i, settle64(result, guarded));
     }
 }
 
-INLINE void fma16x2(const __m128i *a, const __m128i *b, const __m128i *c, __m128i *d, size_t count, bool guarded)
+INLINE void fma16x2(const __m128i *a, const __m128i *b, const __m128i *c, __m128i *d, size_t count,
+                    bool guarded)
 {
     for (size_t i = 0; 4 * i < count; i++) {
         __m256 result = _mm256_fmadd_ps(_mm256_cvtph_ps(a[i]), _mm256_cvtph_ps(b[i]), _mm256_cvtph_ps(c[i]));
@@ -58,18 +61,18 @@ INLINE void fma16x2(const __m128i *a, const __m128i *b, const __m128i *c, __m128
     }
 }
 
-#define CONTENDERS(name, loop, control)                                                    \
-    void raw_##name(const void *a, const void *b, const void *c, void *d, size_t count)    \
-    {                                                                                      \
-        loop(a, b, c, d, count, false);                                                    \
-    }                                                                                      \
-    void guarded_##name(const void *a, const void *b, const void *c, void *d, size_t count) \
-    {                                                                                      \
-        static const unsigned wanted = _MM_MASK_MASK | (control);                          \
-        unsigned saved = 0;                                                                \
+#define CONTENDERS(name, loop, control)                                                        \
+    void raw_##name(const void *a, const void *b, const void *c, void *d, size_t count)        \
+    {                                                                                          \
+        loop(a, b, c, d, count, false);                                                        \
+    }                                                                                          \
+    void guarded_##name(const void *a, const void *b, const void *c, void *d, size_t count)    \
+    {                                                                                          \
+        static const unsigned wanted = _MM_MASK_MASK | (control);                              \
+        unsigned saved = 0;                                                                    \
         __asm__ volatile("vstmxcsr %0\n\tvldmxcsr %1" : "=m"(saved) : "m"(wanted) : "memory"); \
-        loop(a, b, c, d, count, true);                                                     \
-        __asm__ volatile("vldmxcsr %0" : : "m"(saved) : "memory");                         \
+        loop(a, b, c, d, count, true);                                                         \
+        __asm__ volatile("vldmxcsr %0" : : "m"(saved) : "memory");                             \
     }
 
 CONTENDERS(fma_rn_f32, fma32, _MM_ROUND_NEAREST)

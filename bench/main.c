@@ -98,7 +98,8 @@ static double run(arena *data, enum role role, long calls)
     if (role <= REFERENCE)
         run_library(data, role, calls);
     for (long i = 0; role > REFERENCE && i < calls; i++)
-        data->timed->rivals[role](data->arrays[0], data->arrays[1], data->arrays[2], data->arrays[3], data->lanes);
+        data->timed->rivals[role](data->arrays[0], data->arrays[1], data->arrays[2], data->arrays[3],
+                                  data->lanes);
     return now() - start;
 }
 
@@ -122,7 +123,8 @@ static bool results_agree(arena *data)
         memset(data->arrays[3], 0, size);
         run(data, role, 1);
         if (memcmp(expected, data->arrays[3], size) != 0) {
-            fprintf(stderr, "%s/%zu: %s disagrees with fenv\n", data->timed->text, data->lanes, role_names[role]);
+            fprintf(stderr, "%s/%zu: %s disagrees with fenv\n", data->timed->text, data->lanes,
+                    role_names[role]);
             return false;
         }
     }
@@ -140,7 +142,8 @@ static void measure(arena *data, double nanoseconds[ROLE_COUNT])
     for (int round = 0; round < ROUNDS; round++) {
         for (enum role role = GPUSEM; role < ROLE_COUNT; role++) {
             if (takes_part(role))
-                nanoseconds[role] = fmin(nanoseconds[role], run(data, role, calls[role]) / (double)calls[role]);
+                nanoseconds[role] =
+                    fmin(nanoseconds[role], run(data, role, calls[role]) / (double)calls[role]);
         }
     }
 }
@@ -182,7 +185,8 @@ static bool run_case(arena *data, gpusem_target *const *targets, enum mode mode)
     static const size_t lane_counts[] = {1, 32, MOST_LANES};
     bool is_good = true;
     for (enum role role = GPUSEM; role <= REFERENCE; role++)
-        is_good &= gpusem_insn_parse(targets[role == BASELINE], data->timed->text, &data->insns[role], NULL) == GPUSEM_OK;
+        is_good &= gpusem_insn_parse(targets[role == BASELINE], data->timed->text, &data->insns[role],
+                                     NULL) == GPUSEM_OK;
     gpusem_slot slot = {.size = sizeof slot};
     gpusem_insn_slot(data->insns[GPUSEM], GPUSEM_OUTPUT, 0, &slot);
     data->bytes = slot.bits / 8;

@@ -30,8 +30,8 @@ static bool agrees(const gpusem_insn *insn, const char *name, uint16_t (*functio
         gpusem_eval(insn, GPUSEM_ENGINE_NATIVE, &inputs[i], &expected);
         gpusem_guaranteed(insn, &inputs[i], &guaranteed);
         if ((found ^ expected) & guaranteed) {
-            printf("%s: 0x%08" PRIx64 " gives 0x%04x, but a GPU gives 0x%04" PRIx64 "\n", name, inputs[i], found,
-                   expected);
+            printf("%s: 0x%08" PRIx64 " gives 0x%04x, but a GPU gives 0x%04" PRIx64 "\n", name, inputs[i],
+                   found, expected);
             return false;
         }
     }

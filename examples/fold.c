@@ -33,7 +33,8 @@ static int fold(const gpusem_insn *insn, char **texts, size_t count)
     gpusem_insn_slot(insn, GPUSEM_OUTPUT, 0, &slot);
     if (gpusem_eval(insn, GPUSEM_ENGINE_NATIVE, arguments, &result) != GPUSEM_OK)
         puts("keep the call: it is not evaluated");
-    else if (gpusem_guaranteed(insn, arguments, &guaranteed) != GPUSEM_OK || guaranteed != UINT64_MAX >> (64 - slot.bits))
+    else if (gpusem_guaranteed(insn, arguments, &guaranteed) != GPUSEM_OK ||
+             guaranteed != UINT64_MAX >> (64 - slot.bits))
         puts("keep the call: its result is not guaranteed");
     else
         printf("%s 0x%" PRIx64 "\n", gpusem_type_name(slot.type), result);

@@ -18,9 +18,9 @@ static int isa_version(const variant *chosen)
 static int rounding(const sem_op *op)
 {
     static const int public_names[] = {
-        [SEM_ROUNDING_NONE] = GPUSEM_NOT_APPLICABLE, [SEM_ROUNDING_RN] = GPUSEM_ROUND_NEAREST_EVEN,
+        [SEM_ROUNDING_NONE] = GPUSEM_NOT_APPLICABLE,  [SEM_ROUNDING_RN] = GPUSEM_ROUND_NEAREST_EVEN,
         [SEM_ROUNDING_RZ] = GPUSEM_ROUND_TOWARD_ZERO, [SEM_ROUNDING_RM] = GPUSEM_ROUND_DOWN,
-        [SEM_ROUNDING_RP] = GPUSEM_ROUND_UP,         [SEM_ROUNDING_RNA] = GPUSEM_ROUND_NEAREST_AWAY,
+        [SEM_ROUNDING_RP] = GPUSEM_ROUND_UP,          [SEM_ROUNDING_RNA] = GPUSEM_ROUND_NEAREST_AWAY,
         [SEM_ROUNDING_RS] = GPUSEM_ROUND_STOCHASTIC,
     };
     return public_names[op->rounding];
@@ -42,7 +42,8 @@ static bool commutes(const gpusem_insn *insn)
     const sem_op *plain = &insn->chosen.row->meaning->op;
     if (op->code == SEM_CODE_LOGIC && op->inputs > 1)
         return (op->table >> 2 & 3) == (op->table >> 4 & 3);
-    if (op->code == SEM_CODE_VIDEO_SIMD && (op->select_a != plain->select_a || op->select_b != plain->select_b))
+    if (op->code == SEM_CODE_VIDEO_SIMD &&
+        (op->select_a != plain->select_a || op->select_b != plain->select_b))
         return false;
     return insn->meaning.commutes && op->a == op->b;
 }

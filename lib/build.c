@@ -9,12 +9,14 @@ static gpusem_status import_operand(const gpusem_target *target, const void *giv
     gpusem_operand operand = {.size = sizeof operand};
     if (gpusem_copy_sized(&operand, given) != GPUSEM_OK)
         return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "an operand's size is not set");
-    if ((unsigned)operand.kind > GPUSEM_OPERAND_SYMBOL || operand.flags > (GPUSEM_OPERAND_NEGATE | GPUSEM_OPERAND_NOT))
+    if ((unsigned)operand.kind > GPUSEM_OPERAND_SYMBOL ||
+        operand.flags > (GPUSEM_OPERAND_NEGATE | GPUSEM_OPERAND_NOT))
         return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "an operand has an unknown kind or flag");
     span name = span_of(operand.name);
     bool is_named = operand.kind != GPUSEM_OPERAND_IMMEDIATE && operand.kind != GPUSEM_OPERAND_SINK;
     if (is_named != (name.text != NULL))
-        return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "registers and symbols need a name, and only they take one");
+        return FAIL(error, GPUSEM_ERROR_OPERAND, 0,
+                    "registers and symbols need a name, and only they take one");
     bool is_special = is_named && gpusem_ptx_special(target, name);
     if (is_special != (operand.kind == GPUSEM_OPERAND_SPECIAL) || (is_named && !gpusem_ptx_is_name(name)))
         return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "'%.*s' is not a name for this kind of operand",
@@ -31,8 +33,9 @@ static gpusem_status import_guard(draft *written, const gpusem_operand *given, g
 {
     const draft_operand *guard = &written->guard;
     gpusem_status status = import_operand(written->target, given, &written->guard, error);
-    if (status == GPUSEM_OK && (guard->kind != GPUSEM_OPERAND_REGISTER || (guard->flags & GPUSEM_OPERAND_NEGATE) ||
-                                guard->selector.text || guard->value))
+    if (status == GPUSEM_OK &&
+        (guard->kind != GPUSEM_OPERAND_REGISTER || (guard->flags & GPUSEM_OPERAND_NEGATE) ||
+         guard->selector.text || guard->value))
         return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "a guard is a predicate register, inverted or not");
     return status;
 }
@@ -49,13 +52,14 @@ static gpusem_status import_parts(draft *written, const gpusem_insn_parts *parts
     /* The caller's operands may be of an older or newer size than ours. */
     for (size_t i = 0; status == GPUSEM_OK && i < parts->operand_count; i++) {
         const char *operand = (const char *)parts->operands + i * parts->operands->size;
-        status = import_operand(written->target, operand, &written->operands[written->operand_count++], error);
+        status =
+            import_operand(written->target, operand, &written->operands[written->operand_count++], error);
     }
     return status;
 }
 
-gpusem_status gpusem_insn_build(const gpusem_target *target, const gpusem_insn_parts *parts, gpusem_insn **insn,
-                                gpusem_error *error)
+gpusem_status gpusem_insn_build(const gpusem_target *target, const gpusem_insn_parts *parts,
+                                gpusem_insn **insn, gpusem_error *error)
 {
     if (insn)
         *insn = NULL;

@@ -91,7 +91,8 @@ static uint64_t shaped_float(const sem_format *format, uint64_t near, uint64_t *
     uint64_t field = random_below(state, 2) ? near >> digits : sem_ones(format->exponent_bits - 1U);
     field += (uint64_t)random_below(state, 2 * digits + 7) - (digits + 3);
     uint64_t fraction = random_below(state, 2) ? runs(digits + 1, state) : random_word(state);
-    return (uint64_t)random_below(state, 2) << (format->bits - 1) ^ field << digits ^ (fraction & sem_ones(digits));
+    return (uint64_t)random_below(state, 2) << (format->bits - 1) ^ field << digits ^
+           (fraction & sem_ones(digits));
 }
 
 static uint64_t shaped_integer(const sem_format *format, uint64_t *state)
@@ -143,22 +144,31 @@ static uint64_t random_value(const plan *cases, size_t slot, const uint64_t *ear
 static void aim(const plan *cases, uint64_t *values, uint64_t *state)
 {
     const sem_op *op = cases->op;
-    if (op->code < SEM_CODE_FADD || op->code > SEM_CODE_SQRT || op->a != op->d || cases->slot_count != op->inputs)
+    if (op->code < SEM_CODE_FADD || op->code > SEM_CODE_SQRT || op->a != op->d ||
+        cases->slot_count != op->inputs)
         return;
-    sem_op solver = {.d = op->d, .a = op->d, .b = op->d, .c = op->d, .rounding = SEM_ROUNDING_RN, .nan = SEM_NAN_CANONICAL};
+    sem_op solver = {.d = op->d,
+                     .a = op->d,
+                     .b = op->d,
+                     .c = op->d,
+                     .rounding = SEM_ROUNDING_RN,
+                     .nan = SEM_NAN_CANONICAL};
     const uint64_t sign = UINT64_C(1) << (sem_format_of(op->d)->bits - 1);
     const uint64_t goal = random_edge(&cases->slots[0].edges, state);
     const uint64_t a = values[0];
     bool through_product = op->code == SEM_CODE_FMUL || (op->code == SEM_CODE_FMA && random_below(state, 2));
     if (through_product || op->code == SEM_CODE_FDIV) {
         solver.code = SEM_CODE_FDIV;
-        values[1] = nudge(gpusem_soft_arithmetic(&solver, through_product ? goal : a, through_product ? a : goal, 0), state);
+        values[1] =
+            nudge(gpusem_soft_arithmetic(&solver, through_product ? goal : a, through_product ? a : goal, 0),
+                  state);
     } else if (op->code == SEM_CODE_FMA) {
         solver.code = SEM_CODE_FMA;
         values[2] = nudge(gpusem_soft_arithmetic(&solver, a ^ sign, values[1], goal), state);
     } else if (op->inputs == 2) {
         solver.code = SEM_CODE_FSUB;
-        values[1] = nudge(gpusem_soft_arithmetic(&solver, goal, a, 0), state) ^ (op->code == SEM_CODE_FSUB ? sign : 0);
+        values[1] = nudge(gpusem_soft_arithmetic(&solver, goal, a, 0), state) ^
+                    (op->code == SEM_CODE_FSUB ? sign : 0);
     } else {
         solver.code = op->code == SEM_CODE_SQRT ? SEM_CODE_FMUL : SEM_CODE_RCP;
         values[0] = nudge(gpusem_soft_arithmetic(&solver, op->code == SEM_CODE_SQRT ? a : goal, a, 0), state);
@@ -189,7 +199,8 @@ static void make_case(const plan *cases, uint64_t seed, uint64_t index, uint64_t
         uint64_t values[SEM_MAX_INPUTS] = {0};
         /* Scrambled, so that a short run still spreads over the combinations. */
         if (index % 2 == 0 && index / 2 < cases->structured)
-            structured_case(cases, (index / 2 + 101 * (uint64_t)element) * SCRAMBLE % cases->structured, values);
+            structured_case(cases, (index / 2 + 101 * (uint64_t)element) * SCRAMBLE % cases->structured,
+                            values);
         else
             random_case(cases, values, &state);
         for (size_t i = 0; i < cases->slot_count; i++) {
@@ -200,7 +211,8 @@ static void make_case(const plan *cases, uint64_t seed, uint64_t index, uint64_t
     }
 }
 
-gpusem_status gpusem_cases(const gpusem_insn *insn, uint64_t seed, uint64_t first, size_t count, uint64_t *inputs)
+gpusem_status gpusem_cases(const gpusem_insn *insn, uint64_t seed, uint64_t first, size_t count,
+                           uint64_t *inputs)
 {
     if (!insn)
         return GPUSEM_ERROR_ARGUMENT;

@@ -20,10 +20,11 @@ typedef struct draft_operand {
     span selector;
     uint64_t value;
     size_t column;
-    uint8_t kind;    /* gpusem_operand_kind */
-    uint8_t flags;   /* gpusem_operand_flags */
-    uint8_t layout;  /* layout_flags */
-    uint8_t literal; /* the literal_kind that an immediate was written as; 0 if it is bits of the right type */
+    uint8_t kind;   /* gpusem_operand_kind */
+    uint8_t flags;  /* gpusem_operand_flags */
+    uint8_t layout; /* layout_flags */
+    uint8_t
+        literal; /* the literal_kind that an immediate was written as; 0 if it is bits of the right type */
 } draft_operand;
 
 typedef struct draft {
@@ -32,8 +33,8 @@ typedef struct draft {
     size_t form_count;
     bool form_is_given; /* so its name and its punctuation need not be spelt */
     bool slots_by_name; /* input slots are sorted by name, not by operand */
-    size_t column;     /* of the mnemonic */
-    size_t end_column; /* just past the last operand */
+    size_t column;      /* of the mnemonic */
+    size_t end_column;  /* just past the last operand */
     size_t word_count;
     size_t operand_count;
     draft_word words[DRAFT_MAX_WORDS];

@@ -25,9 +25,39 @@ static void add_integers(edge_list *list, const sem_format *format)
     const uint64_t width = format->bits;
     /* Small values are shift counts and bit positions; the patterns saturate each byte or half. */
     const uint64_t values[] = {
-        0, 1, UINT64_MAX, top, top - 1, width, width - 1, 0x7f80ff017f80ff01, 2, 0x80007fff80007fff, 0x100,
-        width + 1, top + 1, UINT64_MAX - 1, 0xff, 8, 0x80, 0x7f, 0xffff, 0x8000, 0x7fff, 0x10000, 3, 16, 31, 32,
-        0x800000, 0x7fffff, 0xffffff, 0x1000000, 0x5555555555555555, 0xaaaaaaaaaaaaaaaa, 0x0123456789abcdef,
+        0,
+        1,
+        UINT64_MAX,
+        top,
+        top - 1,
+        width,
+        width - 1,
+        0x7f80ff017f80ff01,
+        2,
+        0x80007fff80007fff,
+        0x100,
+        width + 1,
+        top + 1,
+        UINT64_MAX - 1,
+        0xff,
+        8,
+        0x80,
+        0x7f,
+        0xffff,
+        0x8000,
+        0x7fff,
+        0x10000,
+        3,
+        16,
+        31,
+        32,
+        0x800000,
+        0x7fffff,
+        0xffffff,
+        0x1000000,
+        0x5555555555555555,
+        0xaaaaaaaaaaaaaaaa,
+        0x0123456789abcdef,
     };
     for (size_t i = 0; i < LENGTH(values); i++)
         add(list, format, values[i]);
@@ -44,12 +74,32 @@ static void add_floats(edge_list *list, const sem_format *format)
     const uint64_t one = (uint64_t)bias(format) * binade;
     const uint64_t infinity = sem_ones(format->exponent_bits) * binade;
     const uint64_t magnitudes[] = {
-        0, one, infinity, infinity + binade / 2 + 5, 1, binade, infinity - 1, one - 1, binade - 1, infinity + 3,
-        one + 1, one - binade, one + binade, one + binade / 2, one + binade + binade / 4, binade + 1,
+        0,
+        one,
+        infinity,
+        infinity + binade / 2 + 5,
+        1,
+        binade,
+        infinity - 1,
+        one - 1,
+        binade - 1,
+        infinity + 3,
+        one + 1,
+        one - binade,
+        one + binade,
+        one + binade / 2,
+        one + binade + binade / 4,
+        binade + 1,
         one - (digits + 1) * binade, /* half a unit in the last place of 1 */
         one + digits * binade,       /* from here on, every value is an integer */
-        one + digits * binade - 1, one - binade - 1, one - binade + 1, binade / 2, infinity + binade - 1,
-        infinity - binade, infinity - 2 * binade + 1, SEM_FILL_NAN,
+        one + digits * binade - 1,
+        one - binade - 1,
+        one - binade + 1,
+        binade / 2,
+        infinity + binade - 1,
+        infinity - binade,
+        infinity - 2 * binade + 1,
+        SEM_FILL_NAN,
     };
     for (size_t i = 0; i < LENGTH(magnitudes); i++)
         add_both_signs(list, format, magnitudes[i]);
@@ -60,7 +110,8 @@ static void add_ties(edge_list *list, const sem_format *format, int exponent, in
 {
     int digits = format->exponent_bits ? format->fraction_bits : exponent;
     int field = format->exponent_bits ? exponent + bias(format) : 1;
-    if (field < 0 || field > (format->exponent_bits ? 2 * bias(format) : 1) || digits < 0 || digits >= format->bits)
+    if (field < 0 || field > (format->exponent_bits ? 2 * bias(format) : 1) || digits < 0 ||
+        digits >= format->bits)
         return;
     int dropped = digits - (kept > 0 ? kept : 0);
     uint64_t unit = UINT64_C(1) << (dropped > 0 ? dropped : 0);
@@ -78,8 +129,10 @@ static void add_ties_of_float(edge_list *list, const sem_format *from, const sem
     const int digits = to->fraction_bits;
     const int lowest = 1 - bias(to);
     const int exponents[] = {
-        lowest - digits - 2, lowest - digits - 1, lowest - digits, lowest - digits + 1, lowest - 2, lowest - 1,
-        lowest, 0, digits + 1, digits + 2, bias(to), bias(to) + 1, bias(to) + 2, from->bits - 2, from->bits - 1,
+        lowest - digits - 2, lowest - digits - 1, lowest - digits, lowest - digits + 1,
+        lowest - 2,          lowest - 1,          lowest,          0,
+        digits + 1,          digits + 2,          bias(to),        bias(to) + 1,
+        bias(to) + 2,        from->bits - 2,      from->bits - 1,
     };
     for (size_t i = 0; i < LENGTH(exponents); i++)
         add_ties(list, from, exponents[i], exponents[i] < lowest ? digits - (lowest - exponents[i]) : digits);
@@ -89,7 +142,8 @@ static void add_ties_of_float(edge_list *list, const sem_format *from, const sem
 
 static void add_ties_of_integer(edge_list *list, const sem_format *from, int bits)
 {
-    const int exponents[] = {-2, -1, 0, 1, 2, bits - 2, bits - 1, bits, from->fraction_bits - 1, from->fraction_bits};
+    const int exponents[] = {
+        -2, -1, 0, 1, 2, bits - 2, bits - 1, bits, from->fraction_bits - 1, from->fraction_bits};
     for (size_t i = 0; i < LENGTH(exponents); i++)
         add_ties(list, from, exponents[i], exponents[i]);
 }

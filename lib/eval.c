@@ -41,7 +41,8 @@ static void ports_to_values(const gpusem_insn *insn, const uint64_t *ports, uint
     }
 }
 
-gpusem_status gpusem_eval(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs, uint64_t *outputs)
+gpusem_status gpusem_eval(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs,
+                          uint64_t *outputs)
 {
     gpusem_status status = check_call(insn, engine, inputs, outputs);
     if (status != GPUSEM_OK)
@@ -80,7 +81,8 @@ gpusem_status gpusem_guaranteed(const gpusem_insn *insn, const uint64_t *inputs,
 /* Runs the kernel on the caller's own arrays, if they are all contiguous. `count` is whole blocks. */
 static inline __attribute__((always_inline)) bool run_in_place(const gpusem_insn *insn, gpusem_engine engine,
                                                                const gpusem_source *inputs,
-                                                               const gpusem_destination *outputs, size_t count)
+                                                               const gpusem_destination *outputs,
+                                                               size_t count)
 {
     if (!insn || !insn->direct || engine != GPUSEM_ENGINE_NATIVE || !inputs || !outputs)
         return false;

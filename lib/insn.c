@@ -95,7 +95,8 @@ const char *gpusem_insn_modifier(const gpusem_insn *insn, size_t index)
 static gpusem_status describe(const insn_operand *kept, gpusem_operand *operand)
 {
     const gpusem_operand described = {
-        sizeof described, (gpusem_operand_kind)kept->kind, kept->flags, kept->name, kept->selector, kept->value,
+        sizeof described, (gpusem_operand_kind)kept->kind, kept->flags, kept->name, kept->selector,
+        kept->value,
     };
     return gpusem_copy_sized(operand, &described);
 }

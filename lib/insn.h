@@ -30,8 +30,8 @@ typedef struct insn_port {
 } insn_port;
 
 struct gpusem_insn {
-    native_kernel *kernel; /* NULL if the instruction is only described */
-    bool direct;           /* the ports are the slots as they stand, and none is a lane mask */
+    native_kernel *kernel;  /* NULL if the instruction is only described */
+    bool direct;            /* the ports are the slots as they stand, and none is a lane mask */
     uint8_t slot_counts[2]; /* by gpusem_direction */
     meaning meaning;
     insn_port inputs[SEM_MAX_INPUTS];

@@ -4,10 +4,10 @@
 #include "semantics/native/soft.h"
 
 enum {
-    KEPT_DIGITS = 800,    /* a tie between two f64 values has at most 768 */
-    DECIMAL_RANGE = 400,  /* beyond 10^+-400, everything is infinite or zero */
+    KEPT_DIGITS = 800,   /* a tie between two f64 values has at most 768 */
+    DECIMAL_RANGE = 400, /* beyond 10^+-400, everything is infinite or zero */
     FAR_EXPONENT = 1 << 20,
-    LIMBS = 132,          /* 10^(KEPT_DIGITS + DECIMAL_RANGE), with room to double it */
+    LIMBS = 132, /* 10^(KEPT_DIGITS + DECIMAL_RANGE), with room to double it */
 };
 
 typedef struct big {
@@ -168,8 +168,8 @@ uint64_t gpusem_number_to_f64(real_number number)
 
 uint64_t gpusem_convert_element(unsigned to, unsigned from, uint64_t bits, bool finite)
 {
-    bool has_payloads =
-        sem_format_of(to)->specials == SEM_SPECIALS_IEEE && sem_format_of(from)->specials == SEM_SPECIALS_IEEE;
+    bool has_payloads = sem_format_of(to)->specials == SEM_SPECIALS_IEEE &&
+                        sem_format_of(from)->specials == SEM_SPECIALS_IEEE;
     const sem_op op = {.code = SEM_CODE_CONVERT,
                        .inputs = 1,
                        .outputs = 1,

@@ -51,7 +51,8 @@ static gpusem_status convert_immediate(draft_operand *operand, const table_param
     if (operand->literal != 0 && !(operand->literal & type->literals)) {
         bool wants_float = type->kind == GPUSEM_TYPE_FLOAT;
         return refuse(operand, parameter,
-                      wants_float ? "needs a float constant, such as 1.0" : "cannot be this float constant", error);
+                      wants_float ? "needs a float constant, such as 1.0" : "cannot be this float constant",
+                      error);
     }
     if (parameter->is_byte && operand->value > UINT8_MAX)
         return refuse(operand, parameter, "has to be from 0 to 255", error);
@@ -76,20 +77,21 @@ static gpusem_status check_special(const draft *written, const draft_operand *op
     unsigned bits = parameter->type->bits;
     bool may_be_cut = bits >= special->narrowest || (parameter->flags & GPUSEM_PARAMETER_WIDENS);
     if (bits > special->type->bits || !may_be_cut || parameter->type->kind == GPUSEM_TYPE_FLOAT)
-        return FAIL(error, GPUSEM_ERROR_OPERAND, operand->column, "%s is %s, but operand %s is %s", special->name,
-                    special->type->name, parameter->name, parameter->type->name);
+        return FAIL(error, GPUSEM_ERROR_OPERAND, operand->column, "%s is %s, but operand %s is %s",
+                    special->name, special->type->name, parameter->name, parameter->type->name);
     return GPUSEM_OK;
 }
 
 /* Parameters 0, 1 and 2 of a form that takes selectors are d, a and b. */
-static gpusem_status apply_selector(const draft_operand *operand, const table_parameter *parameter, size_t index,
-                                    sem_op *op, gpusem_error *error)
+static gpusem_status apply_selector(const draft_operand *operand, const table_parameter *parameter,
+                                    size_t index, sem_op *op, gpusem_error *error)
 {
     uint16_t *const selectors[] = {&op->select_d, &op->select_a, &op->select_b};
     if (index < 3 && gpusem_ptx_read_selector(parameter->selector, operand->selector, selectors[index]))
         return GPUSEM_OK;
     return FAIL(error, GPUSEM_ERROR_OPERAND, operand->column, "illegal selector '.%.*s'; operand %s takes %s",
-                SPAN_ARGUMENTS(operand->selector), parameter->name, gpusem_ptx_selector_help(parameter->selector));
+                SPAN_ARGUMENTS(operand->selector), parameter->name,
+                gpusem_ptx_selector_help(parameter->selector));
 }
 
 static gpusem_status check_operand(draft *written, const gpusem_form *form, size_t index, sem_op *op,
@@ -123,7 +125,8 @@ gpusem_status gpusem_draft_check_operands(draft *written, const variant *chosen,
 {
     const gpusem_form *form = chosen->form;
     for (size_t i = written->operand_count; i < form->parameter_count; i++)
-        written->operands[i] = (draft_operand){.name = span_of(form->parameters[i].name), .column = written->end_column};
+        written->operands[i] =
+            (draft_operand){.name = span_of(form->parameters[i].name), .column = written->end_column};
 
     unsigned results = 0;
     unsigned sinks = 0;

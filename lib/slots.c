@@ -39,7 +39,8 @@ void gpusem_insn_connect(gpusem_insn *insn, bool slots_by_name)
         uint64_t addend = operand->flags & GPUSEM_OPERAND_NOT ? 1 : operand->value;
         for (uint8_t element = 0; !parameter->is_table && element < parameter->type->bits / bits; element++) {
             uint8_t slot = operand->name ? insn->slot_counts[direction]++ : NO_SLOT;
-            *next[direction]++ = (insn_port){element ? 0 : addend, slot, bits, (uint8_t)((bits + 7) / 8), i, element};
+            *next[direction]++ =
+                (insn_port){element ? 0 : addend, slot, bits, (uint8_t)((bits + 7) / 8), i, element};
         }
     }
     if (slots_by_name)
@@ -70,7 +71,8 @@ gpusem_status gpusem_insn_slot(const gpusem_insn *insn, gpusem_direction directi
     if (!port)
         return GPUSEM_ERROR_ARGUMENT;
     const insn_operand *operand = &insn->operands[port->parameter];
-    gpusem_slot_kind kind = operand->kind == GPUSEM_OPERAND_SYMBOL ? GPUSEM_SLOT_UNIFORM : GPUSEM_SLOT_PER_LANE;
+    gpusem_slot_kind kind =
+        operand->kind == GPUSEM_OPERAND_SYMBOL ? GPUSEM_SLOT_UNIFORM : GPUSEM_SLOT_PER_LANE;
     const gpusem_slot described = {
         .size = sizeof described,
         .name = operand->name,
@@ -104,8 +106,8 @@ size_t gpusem_insn_accesses(const gpusem_insn *insn, gpusem_access_view view, gp
     gpusem_access all[TABLE_MAX_PARAMETERS + 1];
     size_t all_count = 0;
     if (insn->guard.name)
-        all[all_count++] =
-            (gpusem_access){insn->guard.name, GPUSEM_FILE_PREDICATE, 0, 1, GPUSEM_GUARD_OPERAND, GPUSEM_ACCESS_READ};
+        all[all_count++] = (gpusem_access){insn->guard.name,     GPUSEM_FILE_PREDICATE, 0, 1,
+                                           GPUSEM_GUARD_OPERAND, GPUSEM_ACCESS_READ};
     for (uint32_t i = 0; i < insn->chosen.form->parameter_count; i++) {
         if (insn->operands[i].name && insn->operands[i].kind != GPUSEM_OPERAND_SYMBOL)
             all[all_count++] = operand_access(insn, i);

@@ -34,7 +34,8 @@ static bool is_contiguous(const insn_port *port, const stage_batch *batch, ptrdi
 
 static void broadcast(buffer *to, const insn_port *port, const stage_batch *batch, uint64_t value)
 {
-    static const uint64_t repeaters[] = {[1] = EACH_BYTE, [2] = 0x0001000100010001, [4] = 0x100000001, [8] = 1};
+    static const uint64_t repeaters[] = {
+        [1] = EACH_BYTE, [2] = 0x0001000100010001, [4] = 0x100000001, [8] = 1};
     uint64_t word = ((value + port->addend) & sem_ones(port->bits)) * repeaters[port->bytes];
     for (size_t at = 0; at < padded(batch->lanes) * port->bytes; at += sizeof word)
         memcpy(to->bytes + at, &word, sizeof word);
@@ -53,7 +54,8 @@ static uint64_t collect_bits(const buffer *from, const stage_batch *batch)
 {
     uint64_t mask = 0;
     for (size_t lane = 0; lane < batch->lanes; lane += 8)
-        mask |= (element_load(from->bytes + lane, 8) & EACH_BYTE) * UINT64_C(0x0102040810204080) >> 56 << lane;
+        mask |=
+            (element_load(from->bytes + lane, 8) & EACH_BYTE) * UINT64_C(0x0102040810204080) >> 56 << lane;
     return mask;
 }
 

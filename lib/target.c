@@ -50,20 +50,22 @@ static gpusem_status refuse_name(const char *name, gpusem_error *error)
     const isa_tables *tables = &gpusem_ptx_tables;
     span quoted = span_of(name);
     if (starts_with(name, "sm_"))
-        return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "'%.*s' could be PTX or SASS: write ptx:%.*s or sass:%.*s",
-                    SPAN_ARGUMENTS(quoted), SPAN_ARGUMENTS(quoted), SPAN_ARGUMENTS(quoted));
+        return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0,
+                    "'%.*s' could be PTX or SASS: write ptx:%.*s or sass:%.*s", SPAN_ARGUMENTS(quoted),
+                    SPAN_ARGUMENTS(quoted), SPAN_ARGUMENTS(quoted));
     if (starts_with(name, "sass:") || starts_with(name, "gcn:") || starts_with(name, "gfx"))
         return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0, "'%.*s': this version has PTX targets only",
                     SPAN_ARGUMENTS(quoted));
     writer out = gpusem_error_begin(error, 0);
-    gpusem_write(&out, "unknown target '%.*s'; the targets are ptx: followed by one of", SPAN_ARGUMENTS(quoted));
+    gpusem_write(&out, "unknown target '%.*s'; the targets are ptx: followed by one of",
+                 SPAN_ARGUMENTS(quoted));
     for (size_t i = 0; i < tables->target_count; i++)
         gpusem_write(&out, " %s", chip_name(tables->targets[i]));
     return GPUSEM_ERROR_UNKNOWN;
 }
 
-gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *options, gpusem_target **target,
-                                 gpusem_error *error)
+gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *options,
+                                 gpusem_target **target, gpusem_error *error)
 {
     if (target)
         *target = NULL;
@@ -88,7 +90,8 @@ gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *
     if (!opened)
         return FAIL_MEMORY(error);
     gpusem_cpu cpu = chosen.cpu == GPUSEM_CPU_BEST ? best_cpu() : chosen.cpu;
-    *opened = (gpusem_target){tables, tables->targets[index], (target_set)1 << index, cpu, cpus[cpu].level, 0};
+    *opened =
+        (gpusem_target){tables, tables->targets[index], (target_set)1 << index, cpu, cpus[cpu].level, 0};
     for (size_t i = 0; i < tables->form_count; i++) {
         if (tables->forms[i].targets & opened->bit)
             opened->forms[opened->form_count++] = &tables->forms[i];

@@ -72,7 +72,8 @@ writer gpusem_error_begin(gpusem_error *error, size_t column);
 void gpusem_error_set(gpusem_error *error, size_t column, const char *format, ...) PRINTF_LIKE(3);
 
 /* Fills in the error, and is the status. */
-#define FAIL(error, status, column, ...) (gpusem_error_set(error, column, __VA_ARGS__), (gpusem_status)(status))
+#define FAIL(error, status, column, ...) \
+    (gpusem_error_set(error, column, __VA_ARGS__), (gpusem_status)(status))
 #define FAIL_NULL(error) FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "a required argument is NULL")
 #define FAIL_MEMORY(error) FAIL(error, GPUSEM_ERROR_MEMORY, 0, "out of memory")
 

@@ -30,8 +30,8 @@ double gpusem_value_number(const gpusem_type *type, uint64_t bits, unsigned elem
     uint64_t wide = 0;
     if (element < gpusem_type_elements(type)) {
         unsigned storage = sem_format_of(type->element)->storage;
-        wide = gpusem_convert_element(SEM_TYPE_F64, type->element, bits >> (element * storage) & sem_ones(storage),
-                                      false);
+        wide = gpusem_convert_element(SEM_TYPE_F64, type->element,
+                                      bits >> (element * storage) & sem_ones(storage), false);
     }
     double number;
     memcpy(&number, &wide, sizeof number);
@@ -82,7 +82,8 @@ static outcome read_float(unsigned type, const char *text, bool negative, uint64
     uint64_t sign = negative ? F64_SIGN : 0;
     bool is_nan = gpusem_equal_in_any_case(text, "nan");
     if (is_nan || gpusem_equal_in_any_case(text, "inf") || gpusem_equal_in_any_case(text, "infinity")) {
-        *element = gpusem_convert_element(type, SEM_TYPE_F64, sign | (is_nan ? F64_QUIET_NAN : F64_INFINITY), false);
+        *element =
+            gpusem_convert_element(type, SEM_TYPE_F64, sign | (is_nan ? F64_QUIET_NAN : F64_INFINITY), false);
         return format->specials >= (is_nan ? SEM_SPECIALS_NAN_ONLY : SEM_SPECIALS_IEEE) ? READ : OUT_OF_RANGE;
     }
 
@@ -117,7 +118,8 @@ static outcome read_value(const gpusem_type *type, const char *text, uint64_t *b
     return result;
 }
 
-gpusem_status gpusem_value_parse(const gpusem_type *type, const char *text, uint64_t *bits, gpusem_error *error)
+gpusem_status gpusem_value_parse(const gpusem_type *type, const char *text, uint64_t *bits,
+                                 gpusem_error *error)
 {
     if (!type || !text || !bits)
         return FAIL_NULL(error);
@@ -125,9 +127,11 @@ gpusem_status gpusem_value_parse(const gpusem_type *type, const char *text, uint
     outcome result = read_value(type, text, &value);
     span quoted = span_of(text);
     if (result == MALFORMED)
-        return FAIL(error, GPUSEM_ERROR_SYNTAX, 1, "'%.*s' is not a %s value", SPAN_ARGUMENTS(quoted), type->name);
+        return FAIL(error, GPUSEM_ERROR_SYNTAX, 1, "'%.*s' is not a %s value", SPAN_ARGUMENTS(quoted),
+                    type->name);
     if (result == OUT_OF_RANGE)
-        return FAIL(error, GPUSEM_ERROR_OPERAND, 1, "'%.*s' does not fit %s", SPAN_ARGUMENTS(quoted), type->name);
+        return FAIL(error, GPUSEM_ERROR_OPERAND, 1, "'%.*s' does not fit %s", SPAN_ARGUMENTS(quoted),
+                    type->name);
     *bits = value;
     return GPUSEM_OK;
 }

@@ -27,17 +27,17 @@ enum sem_code {
     SEM_CODE_DOT,           /* c + the products of a's elements with a part of b's */
     SEM_CODE_PACK_SATURATE, /* c, a, b from the top down, a and b clamped to type d */
 
-    SEM_CODE_LOGIC,      /* `table` of a, b, c; a second output is (d != 0) combined with a predicate */
-    SEM_CODE_IS_ZERO,    /* a == 0 */
+    SEM_CODE_LOGIC,   /* `table` of a, b, c; a second output is (d != 0) combined with a predicate */
+    SEM_CODE_IS_ZERO, /* a == 0 */
     SEM_CODE_POPCOUNT,
     SEM_CODE_CLZ,
-    SEM_CODE_FIND_TOP,   /* the highest bit that differs from the sign; all ones if none */
-    SEM_CODE_FIND_NTH,   /* the c-th one of a from bit b, downward if c < 0; all ones if none */
+    SEM_CODE_FIND_TOP, /* the highest bit that differs from the sign; all ones if none */
+    SEM_CODE_FIND_NTH, /* the c-th one of a from bit b, downward if c < 0; all ones if none */
     SEM_CODE_REVERSE,
-    SEM_CODE_EXTRACT,    /* c bits of a from bit b */
-    SEM_CODE_INSERT,     /* a into b, at bit c, for e bits */
-    SEM_CODE_EXTEND,     /* the low b bits of a */
-    SEM_CODE_MASK,       /* b ones from bit a */
+    SEM_CODE_EXTRACT, /* c bits of a from bit b */
+    SEM_CODE_INSERT,  /* a into b, at bit c, for e bits */
+    SEM_CODE_EXTEND,  /* the low b bits of a */
+    SEM_CODE_MASK,    /* b ones from bit a */
     SEM_CODE_SHIFT_LEFT,
     SEM_CODE_SHIFT_RIGHT,
     SEM_CODE_FUNNEL_LEFT,  /* the high word of b:a << c */
@@ -227,7 +227,7 @@ enum sem_doubt {
     SEM_DOUBT_NAN_CHOICE = 2,  /* the same, but only if several inputs are NaN */
     SEM_DOUBT_NAN_INPUT = 3,   /* the whole result, if an input is NaN */
     SEM_DOUBT_DIVISION = 4,    /* by zero, and the lowest integer by -1 */
-    SEM_DOUBT_SEARCH = 5,   /* b is 32 or more, or c is the lowest integer */
+    SEM_DOUBT_SEARCH = 5,      /* b is 32 or more, or c is the lowest integer */
     SEM_DOUBT_FIELD = 6,       /* position or length is above 255 */
     SEM_DOUBT_VIDEO = 7,       /* wherever ptxas's expansion may depart from the manual */
 };

@@ -6,17 +6,24 @@ import os
 import pytest
 
 _numbers = itertools.count(1)
-_tap = os.fdopen(os.dup(1), "w", buffering=1) if os.environ.get("GPUSEM_TAP") else None
+_tap = os.environ.get("GPUSEM_TAP")
 
 
 def _report(report):
     name = report.nodeid.split("::")[-1].replace("#", "")
     if report.skipped:
-        print(f"ok {next(_numbers)} {name} # SKIP {report.longrepr[2]}", file=_tap)
+        print(f"ok {next(_numbers)} {name} # SKIP {report.longrepr[2]}")
         return
-    print(f"{'not ok' if report.failed else 'ok'} {next(_numbers)} {name}", file=_tap)
+    print(f"{'not ok' if report.failed else 'ok'} {next(_numbers)} {name}")
     for line in report.longreprtext.splitlines():
-        print("#", line, file=_tap)
+        print("#", line)
+
+
+def pytest_configure(config):
+    if _tap:
+        config.option.verbose = (
+            0  # assertions ask for it, but it belongs to the terminal plugin, which is off
+        )
 
 
 def pytest_runtest_logreport(report):
@@ -31,7 +38,7 @@ def pytest_collectreport(report):
 
 def pytest_sessionfinish():
     if _tap:
-        print(f"1..{next(_numbers) - 1}", file=_tap)
+        print(f"1..{next(_numbers) - 1}")
 
 
 @pytest.fixture(autouse=True)

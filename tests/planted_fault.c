@@ -10,6 +10,7 @@ uint64_t __wrap_gpusem_soft_arithmetic(const sem_op *op, uint64_t a, uint64_t b,
 {
     uint64_t d = __real_gpusem_soft_arithmetic(op, a, b, c);
     bool is_subnormal = d != 0 && d >> 52 == 0;
-    return d ^ (op->code == SEM_CODE_FMA && op->d == SEM_TYPE_F64 && op->rounding == SEM_ROUNDING_RP && is_subnormal);
+    return d ^ (op->code == SEM_CODE_FMA && op->d == SEM_TYPE_F64 && op->rounding == SEM_ROUNDING_RP &&
+                is_subnormal);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

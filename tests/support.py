@@ -18,7 +18,9 @@ GRADE, ISA_VERSION = 0, 2
 
 
 def run(*command, stdin=None, check=True):
-    result = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True, errors="replace")
+    result = subprocess.run(
+        list(map(str, command)), input=stdin, capture_output=True, text=True, errors="replace"
+    )
     assert not check or result.returncode == 0, result.stderr[:2000] + result.stdout[:2000]
     return result
 
@@ -159,6 +161,10 @@ class Target:
         for form in _until_null(library().gpusem_target_form, self.handle):
             for index in range(library().gpusem_form_variant_count(form, self.handle)):
                 insn = c.c_void_p()
-                operand_seed = seed and seed + hash((form - library().gpusem_target_form(self.handle, 0), index))
-                assert library().gpusem_insn_sample(self.handle, form, index, operand_seed, c.byref(insn)) == 0
+                operand_seed = seed and seed + hash(
+                    (form - library().gpusem_target_form(self.handle, 0), index)
+                )
+                assert (
+                    library().gpusem_insn_sample(self.handle, form, index, operand_seed, c.byref(insn)) == 0
+                )
                 yield Insn(insn)

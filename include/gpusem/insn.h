@@ -31,8 +31,8 @@ typedef struct gpusem_operand {
 /* Builds an instruction from one statement, such as "@p fma.rn.f32 %f1, %f2, 0f3F800000, %f3;".
  * Registers need no declaration. If the operands are left out, as in "fma.rn.f32", each is a register
  * named after its parameter. */
-GPUSEM_API gpusem_status gpusem_insn_parse(const gpusem_target *target, const char *text,
-                                           gpusem_insn **insn, gpusem_error *error);
+GPUSEM_API gpusem_status gpusem_insn_parse(const gpusem_target *target, const char *text, gpusem_insn **insn,
+                                           gpusem_error *error);
 
 /* Builds the PTX instruction behind an NVVM intrinsic, such as "llvm.nvvm.f2i.rm.ftz". The input slots
  * are the call's arguments in order, named a, b, c, e, f; the result is d. An overloaded intrinsic takes
@@ -104,16 +104,16 @@ typedef enum gpusem_evidence {
 
 /* Unless a type is named, the answer is 0 or 1. */
 typedef enum gpusem_attribute {
-    GPUSEM_ATTRIBUTE_GRADE = 0,          /* gpusem_grade */
-    GPUSEM_ATTRIBUTE_EVIDENCE = 1,       /* gpusem_evidence */
-    GPUSEM_ATTRIBUTE_ISA_VERSION = 2,    /* the oldest version with it on this target: 78 is PTX 7.8 */
-    GPUSEM_ATTRIBUTE_ROUNDING = 3,       /* gpusem_rounding */
-    GPUSEM_ATTRIBUTE_FTZ = 4,            /* it is marked flush-to-zero; the next two say what that does */
-    GPUSEM_ATTRIBUTE_FLUSHES_INPUTS = 5, /* subnormal inputs count as zero */
-    GPUSEM_ATTRIBUTE_FLUSHES_RESULT = 6, /* after rounding with an unbounded exponent */
-    GPUSEM_ATTRIBUTE_SATURATES = 7,      /* to the integer range, to [0, 1], or to the finite range */
-    GPUSEM_ATTRIBUTE_RELU = 8,           /* negative results become +0 */
-    GPUSEM_ATTRIBUTE_SIGNED = 9,         /* of the first integer type in its name */
+    GPUSEM_ATTRIBUTE_GRADE = 0,           /* gpusem_grade */
+    GPUSEM_ATTRIBUTE_EVIDENCE = 1,        /* gpusem_evidence */
+    GPUSEM_ATTRIBUTE_ISA_VERSION = 2,     /* the oldest version with it on this target: 78 is PTX 7.8 */
+    GPUSEM_ATTRIBUTE_ROUNDING = 3,        /* gpusem_rounding */
+    GPUSEM_ATTRIBUTE_FTZ = 4,             /* it is marked flush-to-zero; the next two say what that does */
+    GPUSEM_ATTRIBUTE_FLUSHES_INPUTS = 5,  /* subnormal inputs count as zero */
+    GPUSEM_ATTRIBUTE_FLUSHES_RESULT = 6,  /* after rounding with an unbounded exponent */
+    GPUSEM_ATTRIBUTE_SATURATES = 7,       /* to the integer range, to [0, 1], or to the finite range */
+    GPUSEM_ATTRIBUTE_RELU = 8,            /* negative results become +0 */
+    GPUSEM_ATTRIBUTE_SIGNED = 9,          /* of the first integer type in its name */
     GPUSEM_ATTRIBUTE_NAN_GIVES_ZERO = 10, /* float to integer; if not, NaN gives the top bit alone */
     GPUSEM_ATTRIBUTE_PROPAGATES_NAN = 11, /* float min and max: one NaN input makes the result NaN */
     GPUSEM_ATTRIBUTE_XORSIGN_ABS = 12,    /* float min and max: of magnitudes, with the signs' xor */

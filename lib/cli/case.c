@@ -34,7 +34,8 @@ static void add_slots(test_case *made, gpusem_direction direction)
         gpusem_slot slot = slot_of(made->insn, direction, i);
         case_register *added = add_register(made, slot.name);
         *(direction == GPUSEM_INPUT ? &added->source_type : &added->result_type) = slot.type;
-        added->widens |= (parameter_of(gpusem_insn_form(made->insn), slot.operand).flags & GPUSEM_PARAMETER_WIDENS) != 0;
+        added->widens |=
+            (parameter_of(gpusem_insn_form(made->insn), slot.operand).flags & GPUSEM_PARAMETER_WIDENS) != 0;
     }
 }
 
@@ -83,7 +84,8 @@ static int read_hex(const char *text, wide_value *value)
 static bool is_sign_extension(const gpusem_type *type, uint64_t value, int length)
 {
     unsigned bits = gpusem_type_bits(type);
-    return gpusem_type_kind_of(type) == GPUSEM_TYPE_SIGNED && (length == 16 || length == 32 || length == 64) &&
+    return gpusem_type_kind_of(type) == GPUSEM_TYPE_SIGNED &&
+           (length == 16 || length == 32 || length == 64) &&
            (value | low_bits(bits - 1)) == low_bits((unsigned)length);
 }
 
@@ -101,7 +103,8 @@ static bool read_value(const case_register *to, const char *text, enum value_rol
         return true;
     }
     if (length >= 0)
-        return length <= bits || refuse(error, "%.40s does not fit %s, which has %d bits", text, to->name, bits);
+        return length <= bits ||
+               refuse(error, "%.40s does not fit %s, which has %d bits", text, to->name, bits);
 
     *value = (wide_value){{strcmp(text, "1") == 0, 0}};
     if (strcmp(text, "0") == 0 || (bits == 1 && value->words[0]))
@@ -155,7 +158,8 @@ bool assign(test_case *current, char *text, enum value_role role, gpusem_error *
         return true;
     }
     if (current->lanes > 1 && values->count != current->lanes)
-        return refuse(error, "%s has %u lanes, but an earlier list has %u", to->name, values->count, current->lanes);
+        return refuse(error, "%s has %u lanes, but an earlier list has %u", to->name, values->count,
+                      current->lanes);
     current->lanes = values->count;
     return true;
 }

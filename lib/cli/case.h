@@ -9,7 +9,7 @@ typedef struct wide_value {
 } wide_value;
 
 typedef struct lane_values {
-    unsigned count; /* 0 if the case does not name the register; 1 stands for every lane */
+    unsigned count;    /* 0 if the case does not name the register; 1 stands for every lane */
     uint64_t anything; /* the lanes that are given as '?' */
     wide_value lanes[MAX_LANES];
 } lane_values;

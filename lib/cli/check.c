@@ -15,9 +15,11 @@ static bool register_matches(const vector_line *line, const case_register *check
     unsigned bits = gpusem_type_bits(checked->result_type);
     for (unsigned lane = 0; checked->expected.count > 0 && lane < line->parsed->lanes; lane++) {
         wide_value expected = value_in_lane(&checked->expected, lane);
-        if ((checked->expected.anything >> lane & 1) || memcmp(&expected, &checked->after[lane], sizeof expected) == 0)
+        if ((checked->expected.anything >> lane & 1) ||
+            memcmp(&expected, &checked->after[lane], sizeof expected) == 0)
             continue;
-        printf("%s:%zu: %s: %s", line->path, line->number, gpusem_insn_text(line->parsed->insn), checked->name);
+        printf("%s:%zu: %s: %s", line->path, line->number, gpusem_insn_text(line->parsed->insn),
+               checked->name);
         if (line->parsed->lanes > 1)
             printf(" in lane %u", lane);
         fputs(" is ", stdout);
@@ -37,7 +39,8 @@ static bool case_passes(const options *given, const vector_line *line)
     for (size_t i = 0; i < current->register_count; i++)
         expects |= current->registers[i].expected.count > 0;
     if (!expects) {
-        report_at(line->path, line->number, line->arrow + 1, "the case expects nothing; 'eval --file' fills it in");
+        report_at(line->path, line->number, line->arrow + 1,
+                  "the case expects nothing; 'eval --file' fills it in");
         return false;
     }
     bool passes = true;
@@ -71,7 +74,12 @@ static int run_check(const options *given)
 }
 
 const command check_command = {
-    "check", run_check, "tec", 1, INT_MAX, "Check vector files against both engines",
+    "check",
+    run_check,
+    "tec",
+    1,
+    INT_MAX,
+    "Check vector files against both engines",
     "Usage: gpusem check [--engine native|reference] [--cpu LEVEL] [-t TARGET] VECTORS...\n"
     "Compares each case with its expected values, on both engines unless one is named. '-' is standard\n"
     "input. -t gives the target until a file names one. A bad line counts as a failed case.\n\n"

@@ -43,14 +43,16 @@ static void evaluate(const gpusem_insn *insn, gpusem_engine engine, const uint64
     for (size_t i = 0; i < input_slots; i++)
         sources[i] = (gpusem_source){inputs + i, (ptrdiff_t)(input_slots * sizeof *inputs), NULL};
     for (size_t i = 0; i < output_slots; i++)
-        destinations[i] = (gpusem_destination){outputs + i, (ptrdiff_t)(output_slots * sizeof *outputs), NULL};
+        destinations[i] =
+            (gpusem_destination){outputs + i, (ptrdiff_t)(output_slots * sizeof *outputs), NULL};
     memset(outputs, 0, count * output_slots * sizeof *outputs);
     gpusem_status status = gpusem_eval_array(insn, engine, sources, destinations, count);
     if (status != GPUSEM_OK)
         exit(input_error("cannot evaluate '%s': %s", gpusem_insn_text(insn), gpusem_status_text(status)));
 }
 
-static void print_registers(FILE *out, const gpusem_insn *insn, gpusem_direction direction, const uint64_t *values)
+static void print_registers(FILE *out, const gpusem_insn *insn, gpusem_direction direction,
+                            const uint64_t *values)
 {
     for (size_t i = 0; i < gpusem_insn_slot_count(insn, direction); i++) {
         gpusem_slot slot = slot_of(insn, direction, i);
@@ -76,8 +78,8 @@ static char *describe_mismatch(const comparison *setup, const mismatch *seen)
     FILE *out = open_memstream(&text, &length);
     if (!out)
         exit(input_error("out of memory"));
-    fprintf(out, "# Case %" PRIu64 " of seed %" PRIu64 ": with --cpu %s, the native engine gives ", seen->number,
-            setup->seed, gpusem_cpu_name(gpusem_target_cpu(seen->target)));
+    fprintf(out, "# Case %" PRIu64 " of seed %" PRIu64 ": with --cpu %s, the native engine gives ",
+            seen->number, setup->seed, gpusem_cpu_name(gpusem_target_cpu(seen->target)));
     print_registers(out, seen->insn, GPUSEM_OUTPUT, seen->found);
     fprintf(out, "\ntarget %s\ninsn %s\n", gpusem_target_name(seen->target), gpusem_insn_text(seen->insn));
     print_registers(out, seen->insn, GPUSEM_INPUT, seen->inputs);
@@ -113,8 +115,12 @@ static char *compare_batch(const comparison *setup, const picked_variant *varian
             if (found[word] == expected[word])
                 continue;
             size_t i = word / output_slots;
-            const mismatch seen = {setup->targets[level], insn, range.first + i, &inputs[i * input_slots],
-                                   &expected[i * output_slots], &found[i * output_slots]};
+            const mismatch seen = {setup->targets[level],
+                                   insn,
+                                   range.first + i,
+                                   &inputs[i * input_slots],
+                                   &expected[i * output_slots],
+                                   &found[i * output_slots]};
             report = describe_mismatch(setup, &seen);
         }
         gpusem_insn_free(insn);

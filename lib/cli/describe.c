@@ -99,8 +99,9 @@ name_list accessed_names(const gpusem_insn *insn, unsigned flags, bool special)
 
 const char *grade_name(int grade)
 {
-    static const char *const names[] = {
-        [GPUSEM_GRADE_DESCRIBED] = "described", [GPUSEM_GRADE_BOUNDED] = "bounded", [GPUSEM_GRADE_EXACT] = "exact"};
+    static const char *const names[] = {[GPUSEM_GRADE_DESCRIBED] = "described",
+                                        [GPUSEM_GRADE_BOUNDED] = "bounded",
+                                        [GPUSEM_GRADE_EXACT] = "exact"};
     return names[grade];
 }
 
@@ -115,17 +116,22 @@ const char *evidence_name(int evidence)
 void record_attributes(record *out, const gpusem_insn *insn)
 {
     static const char *const roundings[] = {
-        [GPUSEM_ROUND_NEAREST_EVEN] = "rn", [GPUSEM_ROUND_TOWARD_ZERO] = "rz",   [GPUSEM_ROUND_DOWN] = "rm",
-        [GPUSEM_ROUND_UP] = "rp",           [GPUSEM_ROUND_NEAREST_AWAY] = "rna", [GPUSEM_ROUND_STOCHASTIC] = "rs",
+        [GPUSEM_ROUND_NEAREST_EVEN] = "rn",  [GPUSEM_ROUND_TOWARD_ZERO] = "rz",
+        [GPUSEM_ROUND_DOWN] = "rm",          [GPUSEM_ROUND_UP] = "rp",
+        [GPUSEM_ROUND_NEAREST_AWAY] = "rna", [GPUSEM_ROUND_STOCHASTIC] = "rs",
     };
     static const struct {
         const char *key;
         gpusem_attribute attribute;
     } flags[] = {
-        {"flushes_inputs", GPUSEM_ATTRIBUTE_FLUSHES_INPUTS}, {"flushes_result", GPUSEM_ATTRIBUTE_FLUSHES_RESULT},
-        {"saturates", GPUSEM_ATTRIBUTE_SATURATES},           {"relu", GPUSEM_ATTRIBUTE_RELU},
-        {"signed", GPUSEM_ATTRIBUTE_SIGNED},                 {"nan_gives_zero", GPUSEM_ATTRIBUTE_NAN_GIVES_ZERO},
-        {"propagates_nan", GPUSEM_ATTRIBUTE_PROPAGATES_NAN}, {"xorsign_abs", GPUSEM_ATTRIBUTE_XORSIGN_ABS},
+        {"flushes_inputs", GPUSEM_ATTRIBUTE_FLUSHES_INPUTS},
+        {"flushes_result", GPUSEM_ATTRIBUTE_FLUSHES_RESULT},
+        {"saturates", GPUSEM_ATTRIBUTE_SATURATES},
+        {"relu", GPUSEM_ATTRIBUTE_RELU},
+        {"signed", GPUSEM_ATTRIBUTE_SIGNED},
+        {"nan_gives_zero", GPUSEM_ATTRIBUTE_NAN_GIVES_ZERO},
+        {"propagates_nan", GPUSEM_ATTRIBUTE_PROPAGATES_NAN},
+        {"xorsign_abs", GPUSEM_ATTRIBUTE_XORSIGN_ABS},
         {"commutable", GPUSEM_ATTRIBUTE_COMMUTABLE},
     };
     record_text(out, "grade", grade_name(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE)));

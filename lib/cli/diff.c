@@ -58,7 +58,8 @@ static size_t plan_tasks(const options *given, variant_list variants, run *plann
     size_t too_wide = 0;
     uint64_t total = 0;
     planned->tasks = resize(NULL, variants.count, sizeof *planned->tasks);
-    for (const picked_variant *variant = variants.items; variant < variants.items + variants.count; variant++) {
+    for (const picked_variant *variant = variants.items; variant < variants.items + variants.count;
+         variant++) {
         if (gpusem_insn_attribute(variant->plain, GPUSEM_ATTRIBUTE_GRADE) == GPUSEM_GRADE_DESCRIBED) {
             described++;
         } else if (given->exhaustive && input_bits(variant->plain) > MOST_EXHAUSTIVE_BITS) {
@@ -128,7 +129,8 @@ static void *work(void *context)
 static int execute(run *shared, uint64_t jobs)
 {
     printf("# %s: %zu variants, %" PRIu64 " cases, seed %" PRIu64 ", CPU levels:",
-           gpusem_target_name(shared->setup.targets[0]), shared->task_count, shared->bar.total, shared->setup.seed);
+           gpusem_target_name(shared->setup.targets[0]), shared->task_count, shared->bar.total,
+           shared->setup.seed);
     for (size_t i = 0; i < shared->setup.level_count; i++)
         printf(" %s", gpusem_cpu_name(gpusem_target_cpu(shared->setup.targets[i])));
     putchar('\n');
@@ -153,7 +155,8 @@ static int execute(run *shared, uint64_t jobs)
 
 static bool open_levels(const options *given, comparison *setup)
 {
-    for (gpusem_cpu cpu = GPUSEM_CPU_BASELINE; gpusem_cpu_name(cpu) && setup->level_count < MAX_CPU_LEVELS; cpu++) {
+    for (gpusem_cpu cpu = GPUSEM_CPU_BASELINE; gpusem_cpu_name(cpu) && setup->level_count < MAX_CPU_LEVELS;
+         cpu++) {
         if (given->cpu == GPUSEM_CPU_BEST ? !gpusem_cpu_available(cpu) : cpu != given->cpu)
             continue;
         gpusem_target *target = open_target(given->target, cpu);
@@ -187,7 +190,12 @@ static int run_diff(const options *given)
 }
 
 const command diff_command = {
-    "diff", run_diff, "tcnxsjS", 0, 1, "Compare the native engine with the MPFR reference",
+    "diff",
+    run_diff,
+    "tcnxsjS",
+    0,
+    1,
+    "Compare the native engine with the MPFR reference",
     "Usage: gpusem diff -t TARGET [PATTERN] [--cases N | --exhaustive] [--seed S] [--jobs N]\n"
     "                   [--shard I/N] [--cpu LEVEL]\n"
     "Compares every bit of every evaluated variant, at each CPU level that this machine has, or at the one\n"

@@ -128,7 +128,12 @@ static int run_eval(const options *given)
 }
 
 const command eval_command = {
-    "eval", run_eval, "tecf", 0, INT_MAX, "Evaluate one instruction, or fill in a vector file",
+    "eval",
+    run_eval,
+    "tecf",
+    0,
+    INT_MAX,
+    "Evaluate one instruction, or fill in a vector file",
     "Usage: gpusem eval -t TARGET [--engine native|reference] [--cpu LEVEL] INSN NAME=VALUE...\n"
     "       gpusem eval [--engine native|reference] [--cpu LEVEL] --file VECTORS\n"
     "Shows each result as bits and as a number, with its grade. A value is 0x bits, a decimal, a hex\n"

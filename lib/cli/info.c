@@ -81,7 +81,12 @@ static int run_info(const options *given)
 }
 
 const command info_command = {
-    "info", run_info, "tJ", 1, 1, "Show everything that is known of one instruction",
+    "info",
+    run_info,
+    "tJ",
+    1,
+    1,
+    "Show everything that is known of one instruction",
     "Usage: gpusem info -t TARGET [--json] INSN\n"
     "Shows an instruction's registers, attributes and grade. INSN may be an NVVM intrinsic's name.\n\n"
     "Examples:\n"

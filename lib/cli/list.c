@@ -42,8 +42,9 @@ static void print_line(variant_list of_form)
 
 static void print_parameter(gpusem_parameter parameter)
 {
-    static const char *const flag_names[] = {"read",    "write",  "implicit", "register", "immediate", "sink",
-                                             "special", "symbol", "negate",   "not",      "selector",  "widens"};
+    static const char *const flag_names[] = {"read",      "write", "implicit", "register",
+                                             "immediate", "sink",  "special",  "symbol",
+                                             "negate",    "not",   "selector", "widens"};
     name_list flags = {0};
     for (size_t bit = 0; bit < sizeof flag_names / sizeof *flag_names; bit++) {
         if (parameter.flags >> bit & 1)
@@ -112,14 +113,20 @@ static int run_list(const options *given)
     const char *pattern = given->argument_count ? given->arguments[0] : NULL;
     variant_list all = pick_variants(target, pattern);
     print_forms(all, given->json);
-    int status = all.count ? EXIT_OK : input_error("nothing on %s matches '%s'", gpusem_target_name(target), pattern);
+    int status =
+        all.count ? EXIT_OK : input_error("nothing on %s matches '%s'", gpusem_target_name(target), pattern);
     free_variants(&all);
     gpusem_target_free(target);
     return status;
 }
 
 const command list_command = {
-    "list", run_list, "tJ", 0, 1, "List a target's forms",
+    "list",
+    run_list,
+    "tJ",
+    0,
+    1,
+    "List a target's forms",
     "Usage: gpusem list -t TARGET [--json] [PATTERN]\n"
     "Prints one line per form: its syntax, a tab, its grade, a tab, its modifiers. With --json, prints the\n"
     "whole table, with every variant and its attributes.\n" PATTERN_HELP "\n"

@@ -4,7 +4,8 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &eval_command, &check_command, &regs_command, &info_command, &list_command, &diff_command, &sweep_command, NULL,
+    &eval_command, &check_command, &regs_command,  &info_command,
+    &list_command, &diff_command,  &sweep_command, NULL,
 };
 
 static void print_help(FILE *out)

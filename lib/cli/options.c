@@ -11,13 +11,20 @@ enum {
 
 /* A command names the options that it takes by these letters. */
 static const struct option known_options[] = {
-    {"help", no_argument, NULL, 'h'},         {"target", required_argument, NULL, 't'},
-    {"engine", required_argument, NULL, 'e'}, {"cpu", required_argument, NULL, 'c'},
-    {"file", required_argument, NULL, 'f'},   {"json", no_argument, NULL, 'J'},
-    {"bytes", no_argument, NULL, 'b'},        {"cases", required_argument, NULL, 'n'},
-    {"exhaustive", no_argument, NULL, 'x'},   {"seed", required_argument, NULL, 's'},
-    {"jobs", required_argument, NULL, 'j'},   {"shard", required_argument, NULL, 'S'},
-    {"from", required_argument, NULL, 'F'},   {"count", required_argument, NULL, 'C'},
+    {"help", no_argument, NULL, 'h'},
+    {"target", required_argument, NULL, 't'},
+    {"engine", required_argument, NULL, 'e'},
+    {"cpu", required_argument, NULL, 'c'},
+    {"file", required_argument, NULL, 'f'},
+    {"json", no_argument, NULL, 'J'},
+    {"bytes", no_argument, NULL, 'b'},
+    {"cases", required_argument, NULL, 'n'},
+    {"exhaustive", no_argument, NULL, 'x'},
+    {"seed", required_argument, NULL, 's'},
+    {"jobs", required_argument, NULL, 'j'},
+    {"shard", required_argument, NULL, 'S'},
+    {"from", required_argument, NULL, 'F'},
+    {"count", required_argument, NULL, 'C'},
     {NULL, 0, NULL, 0},
 };
 
@@ -61,7 +68,8 @@ static int read_cpu(options *parsed)
 {
     for (parsed->cpu = GPUSEM_CPU_BEST; gpusem_cpu_name(parsed->cpu); parsed->cpu++) {
         if (strcmp(optarg, gpusem_cpu_name(parsed->cpu)) == 0)
-            return gpusem_cpu_available(parsed->cpu) ? RUN_COMMAND : usage_error("this CPU lacks the level %s", optarg);
+            return gpusem_cpu_available(parsed->cpu) ? RUN_COMMAND
+                                                     : usage_error("this CPU lacks the level %s", optarg);
     }
     return usage_error("unknown CPU level '%s'; the levels are baseline, avx2 and best", optarg);
 }
@@ -69,8 +77,9 @@ static int read_cpu(options *parsed)
 /* Shard N is shard 0, so that counting from 0 and from 1 both cover everything. */
 static int read_shard(options *parsed)
 {
-    if (!read_number(optarg, '/', &parsed->shard) || !read_number(strchr(optarg, '/') + 1, '\0', &parsed->shard_count) ||
-        parsed->shard_count == 0 || parsed->shard > parsed->shard_count)
+    if (!read_number(optarg, '/', &parsed->shard) ||
+        !read_number(strchr(optarg, '/') + 1, '\0', &parsed->shard_count) || parsed->shard_count == 0 ||
+        parsed->shard > parsed->shard_count)
         return usage_error("--shard needs I/N with I no greater than N, not '%s'", optarg);
     parsed->shard %= parsed->shard_count;
     return RUN_COMMAND;

@@ -28,8 +28,8 @@ void progress_advance(progress *bar, uint64_t amount)
     bar->is_shown = true;
     double share = (double)bar->done / (double)bar->total;
     unsigned long left = (unsigned long)((bar->last_drawn - bar->started) * (1 - share) / share + 0.5);
-    fprintf(stderr, "\r[%-*.*s] %3.0f%%  %lu:%02lu:%02lu left\033[K", width, (int)(share * width), full, 100 * share,
-            left / 3600, left / 60 % 60, left % 60);
+    fprintf(stderr, "\r[%-*.*s] %3.0f%%  %lu:%02lu:%02lu left\033[K", width, (int)(share * width), full,
+            100 * share, left / 3600, left / 60 % 60, left % 60);
 }
 
 void progress_hide(progress *bar)

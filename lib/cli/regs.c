@@ -59,7 +59,12 @@ static int run_regs(const options *given)
 }
 
 const command regs_command = {
-    "regs", run_regs, "tJb", 0, 1, "List the registers that each instruction of a file reads and writes",
+    "regs",
+    run_regs,
+    "tJb",
+    0,
+    1,
+    "List the registers that each instruction of a file reads and writes",
     "Usage: gpusem regs -t TARGET [--json] [FILE]\n"
     "Prints one line per instruction: its text, a tab, its reads, a tab, its writes. FILE holds loose\n"
     "lines or a whole module; without it, or as '-', it is standard input. With --json, each line is an\n"

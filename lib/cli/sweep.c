@@ -14,8 +14,9 @@ static int sweep(const options *given, const gpusem_insn *insn)
         return input_error("%s", error.message);
     if (gpusem_insn_slot_count(insn, GPUSEM_INPUT) != 1 || gpusem_insn_slot_count(insn, GPUSEM_OUTPUT) != 1 ||
         gpusem_insn_guard(insn, NULL))
-        return usage_error("sweep needs one input, one result and no guard, unlike '%s'; make other sources constants",
-                           gpusem_insn_text(insn));
+        return usage_error(
+            "sweep needs one input, one result and no guard, unlike '%s'; make other sources constants",
+            gpusem_insn_text(insn));
     unsigned input_bits = slot_of(insn, GPUSEM_INPUT, 0).bits;
     uint64_t last = low_bits(input_bits);
     if (given->from > last || (given->count > 0 && given->count - 1 > last - given->from))
@@ -55,7 +56,12 @@ static int run_sweep(const options *given)
 }
 
 const command sweep_command = {
-    "sweep", run_sweep, "tecFC", 1, 1, "Write the raw results of a one-input instruction over a range",
+    "sweep",
+    run_sweep,
+    "tecFC",
+    1,
+    1,
+    "Write the raw results of a one-input instruction over a range",
     "Usage: gpusem sweep -t TARGET [--engine native|reference] [--cpu LEVEL] INSN --from BITS --count N\n"
     "Evaluates N consecutive bit patterns, and writes the results to standard output in little-endian\n"
     "order, each as wide as the destination. A predicate is one byte.\n\n"

@@ -4,8 +4,8 @@
 
 #include "cli.h"
 
-#define PATTERN_HELP                                                                                     \
-    "PATTERN is one variant's spelling (cvt.rn.f16.f32), some of a spelling's words in order (fma,\n"    \
+#define PATTERN_HELP                                                                                  \
+    "PATTERN is one variant's spelling (cvt.rn.f16.f32), some of a spelling's words in order (fma,\n" \
     "fma.f64, bf16x2), or a shell pattern ('cvt.*.e4m3x?.*').\n"
 
 typedef struct picked_variant {

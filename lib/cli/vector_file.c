@@ -42,7 +42,8 @@ static bool build(vector_reader *reader, gpusem_error *error)
         return refuse(error, 1, "no valid 'target' line comes before this one");
     if (!reader->insn_text)
         return refuse(error, 1, "no valid 'insn' line comes before this case");
-    return reader->insn || build_instruction(reader->target, reader->insn_text, &reader->insn, error) == GPUSEM_OK;
+    return reader->insn ||
+           build_instruction(reader->target, reader->insn_text, &reader->insn, error) == GPUSEM_OK;
 }
 
 static bool set_insn(vector_reader *reader, const char *text, gpusem_error *error)
@@ -53,7 +54,8 @@ static bool set_insn(vector_reader *reader, const char *text, gpusem_error *erro
     return !reader->target || build(reader, error);
 }
 
-static bool assign_all(test_case *current, const char *line, char *words, enum value_role role, gpusem_error *error)
+static bool assign_all(test_case *current, const char *line, char *words, enum value_role role,
+                       gpusem_error *error)
 {
     char *rest = NULL;
     for (char *word = strtok_r(words, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
@@ -111,8 +113,8 @@ static bool read_line(vector_reader *reader, char *text, vector_line *line, gpus
     return is_good;
 }
 
-static void read_lines(vector_reader *reader, FILE *file, const char *path, vector_visitor *visit, void *context,
-                       size_t *bad_lines)
+static void read_lines(vector_reader *reader, FILE *file, const char *path, vector_visitor *visit,
+                       void *context, size_t *bad_lines)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     GPUSEM_DECLARE_ERROR(error);
@@ -129,9 +131,10 @@ static void read_lines(vector_reader *reader, FILE *file, const char *path, vect
         vector_line line = {.path = path, .number = number, .text = buffer + start};
         /* A lone CR would hide the rest of the file in one comment. */
         size_t plain = strcspn(copy, "\r");
-        bool is_good = plain == length - start
-                           ? read_line(reader, copy, &line, &error)
-                           : refuse(&error, plain + 1, "a NUL or a lone CR: save the file as UTF-8 with LF or CR LF");
+        bool is_good =
+            plain == length - start
+                ? read_line(reader, copy, &line, &error)
+                : refuse(&error, plain + 1, "a NUL or a lone CR: save the file as UTF-8 with LF or CR LF");
         if (is_good) {
             visit(context, &line);
         } else {

@@ -137,9 +137,11 @@ static constant apply_to_integers(const char *text, constant left, constant righ
     bool is_unsigned = left.is_unsigned || right.is_unsigned;
     switch (text[0]) {
     case '|':
-        return text[1] ? integer(left.bits || right.bits, false) : integer(left.bits | right.bits, is_unsigned);
+        return text[1] ? integer(left.bits || right.bits, false)
+                       : integer(left.bits | right.bits, is_unsigned);
     case '&':
-        return text[1] ? integer(left.bits && right.bits, false) : integer(left.bits & right.bits, is_unsigned);
+        return text[1] ? integer(left.bits && right.bits, false)
+                       : integer(left.bits & right.bits, is_unsigned);
     case '^':
         return integer(left.bits ^ right.bits, is_unsigned);
     case '<':
@@ -154,7 +156,8 @@ static constant apply_to_integers(const char *text, constant left, constant righ
     case '*':
         return integer(left.bits * right.bits, is_unsigned);
     case '/':
-        return integer(evaluate(SEM_CODE_IDIV, is_unsigned ? SEM_TYPE_U64 : SEM_TYPE_S64, 0, left, right), is_unsigned);
+        return integer(evaluate(SEM_CODE_IDIV, is_unsigned ? SEM_TYPE_U64 : SEM_TYPE_S64, 0, left, right),
+                       is_unsigned);
     default:
         return integer(evaluate(SEM_CODE_IREM, SEM_TYPE_U64, 0, left, right), false);
     }

@@ -17,7 +17,8 @@ gpusem_status gpusem_insn_from_intrinsic(const gpusem_target *target, const char
     const table_intrinsic *intrinsic = FIND_NAMED(wanted, tables->intrinsics, tables->intrinsic_count);
     if (!intrinsic)
         return FAIL(error, GPUSEM_ERROR_UNKNOWN, 1, "unknown intrinsic '%.*s'; the nearest is '%s'",
-                    SPAN_ARGUMENTS(wanted), NEAREST_NAMED(wanted, tables->intrinsics, tables->intrinsic_count));
+                    SPAN_ARGUMENTS(wanted),
+                    NEAREST_NAMED(wanted, tables->intrinsics, tables->intrinsic_count));
     draft written;
     gpusem_status status = gpusem_ptx_parse(target, intrinsic->text, &written, error);
     written.slots_by_name = true;

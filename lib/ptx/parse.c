@@ -9,7 +9,8 @@ static size_t operand_name_length(const char *text)
     if (length == 0 || span_is((span){text, length}, "WARP_SZ"))
         return 0;
     const char *after = text + length;
-    bool has_component = after[0] == '.' && after[1] && strchr("xyzwrgba", after[1]) && !continues_name(after[2]);
+    bool has_component =
+        after[0] == '.' && after[1] && strchr("xyzwrgba", after[1]) && !continues_name(after[2]);
     return has_component ? length + 2 : length;
 }
 
@@ -38,7 +39,8 @@ static gpusem_status read_suffix(scanner *in, span *word)
     while (continues_name(word->text[word->length]) || word->text[word->length] == ':')
         word->length++;
     if (word->length == 0)
-        return FAIL(in->error, GPUSEM_ERROR_SYNTAX, next_column(in), "expected a modifier straight after '.'");
+        return FAIL(in->error, GPUSEM_ERROR_SYNTAX, next_column(in),
+                    "expected a modifier straight after '.'");
     in->at = word->text + word->length;
     return GPUSEM_OK;
 }
@@ -158,8 +160,9 @@ static gpusem_status read_mnemonic(scanner *in, draft *written)
         return unexpected(in, "a mnemonic");
     const table_mnemonic *mnemonic = FIND_NAMED(name, tables->mnemonics, tables->mnemonic_count);
     if (!mnemonic)
-        return FAIL(in->error, GPUSEM_ERROR_UNKNOWN, written->column, "unknown mnemonic '%.*s'; the nearest is '%s'",
-                    SPAN_ARGUMENTS(name), NEAREST_NAMED(name, tables->mnemonics, tables->mnemonic_count));
+        return FAIL(in->error, GPUSEM_ERROR_UNKNOWN, written->column,
+                    "unknown mnemonic '%.*s'; the nearest is '%s'", SPAN_ARGUMENTS(name),
+                    NEAREST_NAMED(name, tables->mnemonics, tables->mnemonic_count));
     if (mnemonic->form_count == 0)
         return FAIL(in->error, GPUSEM_ERROR_UNSUPPORTED, written->column,
                     "'%s' is unsupported: the tables hold only PTX's per-thread computing instructions",
@@ -179,14 +182,16 @@ static gpusem_status read_mnemonic(scanner *in, draft *written)
     return status;
 }
 
-gpusem_status gpusem_ptx_parse(const gpusem_target *target, const char *text, draft *written, gpusem_error *error)
+gpusem_status gpusem_ptx_parse(const gpusem_target *target, const char *text, draft *written,
+                               gpusem_error *error)
 {
     scanner in = {text, text, error};
     *written = (draft){.target = target};
     gpusem_status status = read_guard(&in, written);
     if (status == GPUSEM_OK)
         status = read_mnemonic(&in, written);
-    for (bool more = peek(&in) != ';' && peek(&in) != '\0'; status == GPUSEM_OK && more; more = take(&in, ","))
+    for (bool more = peek(&in) != ';' && peek(&in) != '\0'; status == GPUSEM_OK && more;
+         more = take(&in, ","))
         status = read_operand(&in, written);
     if (status != GPUSEM_OK)
         return status;

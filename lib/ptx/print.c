@@ -17,7 +17,8 @@ static void print_immediate(writer *out, const draft_operand *operand, const gpu
 static void print_register(writer *out, const draft_operand *operand)
 {
     gpusem_write(out, "%s%s%.*s", operand->flags & GPUSEM_OPERAND_NEGATE ? "-" : "",
-                 operand->flags & GPUSEM_OPERAND_NOT ? "!" : "", (int)operand->name.length, operand->name.text);
+                 operand->flags & GPUSEM_OPERAND_NOT ? "!" : "", (int)operand->name.length,
+                 operand->name.text);
     if (operand->selector.text)
         gpusem_write(out, ".%.*s", SPAN_ARGUMENTS(operand->selector));
     if (operand->value)

@@ -30,6 +30,7 @@ bool gpusem_ptx_read_selector(unsigned selector_class, span text, uint16_t *sele
 
 const char *gpusem_ptx_selector_help(unsigned selector_class);
 
-void gpusem_ptx_sample_selector(unsigned selector_class, uint64_t *random_state, char text[PTX_SELECTOR_SIZE]);
+void gpusem_ptx_sample_selector(unsigned selector_class, uint64_t *random_state,
+                                char text[PTX_SELECTOR_SIZE]);
 
 #endif

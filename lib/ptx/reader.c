@@ -102,12 +102,14 @@ static bool read_declaration(gpusem_reader *reader, span word)
         reader->in_module |= is_one_of(word, functions);
         is_register = span_is(word, ".reg") || (is_register && !span_is(word, ".param"));
         if (word.length > 0 && name_length(word.text) > 0)
-            has_memory &= gpusem_symbols_declare(&reader->symbols, word, reader->depth + in_parameters, is_register);
+            has_memory &=
+                gpusem_symbols_declare(&reader->symbols, word, reader->depth + in_parameters, is_register);
 
         word = (span){"", 0};
         if (at_statement_end(reader) || (!in->in_string && (in->current == '{' || in->current == '=')))
             break;
-        if (!in->in_string && (continues_name((char)in->current) || in->current == '.' || in->current == '%')) {
+        if (!in->in_string &&
+            (continues_name((char)in->current) || in->current == '.' || in->current == '%')) {
             word = read_word(reader);
             continue;
         }
@@ -129,10 +131,36 @@ static gpusem_status read_directive(gpusem_reader *reader, gpusem_error *error)
 {
     static const char *const one_liners[] = {".version", ".target", ".address_size", ".file", ".loc", NULL};
     static const char *const declarations[] = {
-        ".alias", ".align", ".branchtargets", ".callprototype", ".calltargets", ".common", ".const", ".entry",
-        ".extern", ".func", ".global", ".local", ".maxclusterrank", ".maxnctapersm", ".maxnreg", ".maxntid",
-        ".minnctapersm", ".noreturn", ".param", ".pragma", ".reg", ".reqnctapercluster", ".reqntid",
-        ".explicitcluster", ".blocksareclusters", ".shared", ".tex", ".visible", ".weak", NULL,
+        ".alias",
+        ".align",
+        ".branchtargets",
+        ".callprototype",
+        ".calltargets",
+        ".common",
+        ".const",
+        ".entry",
+        ".extern",
+        ".func",
+        ".global",
+        ".local",
+        ".maxclusterrank",
+        ".maxnctapersm",
+        ".maxnreg",
+        ".maxntid",
+        ".minnctapersm",
+        ".noreturn",
+        ".param",
+        ".pragma",
+        ".reg",
+        ".reqnctapercluster",
+        ".reqntid",
+        ".explicitcluster",
+        ".blocksareclusters",
+        ".shared",
+        ".tex",
+        ".visible",
+        ".weak",
+        NULL,
     };
     span word = read_word(reader);
     reader->in_module |= span_is(word, ".version");

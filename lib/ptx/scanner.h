@@ -65,11 +65,13 @@ static inline gpusem_status unexpected(scanner *in, const char *wanted)
     if (found == '\0')
         return FAIL(in->error, GPUSEM_ERROR_SYNTAX, column, "expected %s, but the statement ends", wanted);
     if (found < ' ' || found > '~')
-        return FAIL(in->error, GPUSEM_ERROR_SYNTAX, column, "expected %s, but found the byte 0x%02x", wanted, found);
+        return FAIL(in->error, GPUSEM_ERROR_SYNTAX, column, "expected %s, but found the byte 0x%02x", wanted,
+                    found);
     span token = {in->at, 1};
     while (continues_name(in->at[token.length]))
         token.length++;
-    return FAIL(in->error, GPUSEM_ERROR_SYNTAX, column, "expected %s, but found '%.*s'", wanted, SPAN_ARGUMENTS(token));
+    return FAIL(in->error, GPUSEM_ERROR_SYNTAX, column, "expected %s, but found '%.*s'", wanted,
+                SPAN_ARGUMENTS(token));
 }
 
 typedef struct constant {

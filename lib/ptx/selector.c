@@ -42,7 +42,8 @@ bool gpusem_ptx_read_selector(unsigned selector_class, span text, uint16_t *sele
     }
     unsigned elements = classes[selector_class].elements;
     bool is_mask = classes[selector_class].is_mask;
-    if (text.length < 2 || text.text[0] != classes[selector_class].letter || (!is_mask && text.length != 1 + elements))
+    if (text.length < 2 || text.text[0] != classes[selector_class].letter ||
+        (!is_mask && text.length != 1 + elements))
         return false;
     unsigned value = 0;
     unsigned bound = is_mask ? elements : 2 * elements;

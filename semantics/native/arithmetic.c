@@ -79,8 +79,8 @@ static void general_kernel(const sem_op *operation, const void *const *in, void 
 native_kernel *NATIVE_BINDER(arithmetic)(const sem_op *op)
 {
     static native_kernel *const plain_kernels[] = {
-        [SEM_CODE_FADD] = add_kernel,   [SEM_CODE_FSUB] = subtract_kernel, [SEM_CODE_FMUL] = multiply_kernel,
-        [SEM_CODE_FMA] = fma_kernel,    [SEM_CODE_FDIV] = divide_kernel,   [SEM_CODE_RCP] = reciprocal_kernel,
+        [SEM_CODE_FADD] = add_kernel,  [SEM_CODE_FSUB] = subtract_kernel, [SEM_CODE_FMUL] = multiply_kernel,
+        [SEM_CODE_FMA] = fma_kernel,   [SEM_CODE_FDIV] = divide_kernel,   [SEM_CODE_RCP] = reciprocal_kernel,
         [SEM_CODE_SQRT] = sqrt_kernel,
     };
     if (op->code < SEM_CODE_FADD || op->code > SEM_CODE_SQRT || bits_of(op->d) != LANE_BITS)

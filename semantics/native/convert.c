@@ -217,10 +217,10 @@ INLINE void convert_each(sem_op op, const void *a, void *d, size_t count, conver
     }
 }
 
-#define CONVERSION_KERNEL(function)                                                                       \
+#define CONVERSION_KERNEL(function)                                                                        \
     static void function##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
-    {                                                                                                     \
-        convert_each(*op, in[0], out[0], count, function);                                                \
+    {                                                                                                      \
+        convert_each(*op, in[0], out[0], count, function);                                                 \
     }
 
 CONVERSION_KERNEL(float_to_float)

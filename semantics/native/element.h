@@ -5,7 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "packed elements are laid out for little-endian hosts");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "packed elements are laid out for little-endian hosts");
 
 /* Each size has its own copy so that none becomes a library call. */
 static inline uint64_t element_load(const void *from, size_t bytes)

@@ -7,8 +7,8 @@
 
 typedef native_kernel *native_binder(const sem_op *op);
 
-#define NATIVE_PORTABLE_BINDERS(build)                                                                \
-    gpusem_native_integer_##build, gpusem_native_bits_##build, gpusem_native_select_##build,          \
+#define NATIVE_PORTABLE_BINDERS(build)                                                       \
+    gpusem_native_integer_##build, gpusem_native_bits_##build, gpusem_native_select_##build, \
         gpusem_native_convert_##build, gpusem_native_video_##build
 
 native_binder NATIVE_PORTABLE_BINDERS(baseline_32), NATIVE_PORTABLE_BINDERS(baseline_64);

@@ -35,7 +35,7 @@ INLINE float_codes codes_of(unsigned type)
 #if LANE_BITS == 32
 #define LANE_FLOAT ((float_codes){TOP_BIT, ~TOP_BIT, 0x00800000, 0x3f800000, 0x7f7fffff, 0x7f800000})
 #else
-#define LANE_FLOAT                                                                                  \
+#define LANE_FLOAT                                                                                \
     ((float_codes){TOP_BIT, ~TOP_BIT, 0x0010000000000000, 0x3ff0000000000000, 0x7fefffffffffffff, \
                    0x7ff0000000000000})
 #endif

@@ -60,7 +60,8 @@ static uint64_t underflow_doubt(const sem_op *op, const uint64_t *in)
 static bool division_is_defined(const sem_op *op, const uint64_t *in)
 {
     const sem_format *format = sem_format_of(op->a);
-    bool overflows = format->is_signed && in[1] == sem_ones(format->bits) && in[0] == sem_ones(format->bits - 1U) + 1;
+    bool overflows =
+        format->is_signed && in[1] == sem_ones(format->bits) && in[0] == sem_ones(format->bits - 1U) + 1;
     return in[1] != 0 && !overflows;
 }
 

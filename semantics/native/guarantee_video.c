@@ -53,7 +53,8 @@ static bool function_agrees(const sem_op *op, const uint64_t *in)
 
     int32_t value = intermediate(op, in);
     bool shifts = op->function == SEM_FUNCTION_SHL || op->function == SEM_FUNCTION_SHR;
-    int64_t bound = shifts && op->select_d ? INT64_C(1) << (SEM_PART_BITS(op->select_d) - is_signed) : INT32_MAX;
+    int64_t bound =
+        shifts && op->select_d ? INT64_C(1) << (SEM_PART_BITS(op->select_d) - is_signed) : INT32_MAX;
     if (op->function == SEM_FUNCTION_SHL && !shift_is_whole(op, in, value))
         return false;
     return value < bound && value > (to_signed_word ? INT32_MIN : -1);

@@ -4,9 +4,9 @@
 #include "semantics/native/soft.h"
 
 enum {
-    F16_MIN_NORMAL = 0x38800000,          /* as f32 */
+    F16_MIN_NORMAL = 0x38800000,           /* as f32 */
     F16_ROUNDS_TO_MIN_NORMAL = 0x387ff000, /* the least value that does so with an unbounded exponent */
-    F32_SAFE_FROM_OVERFLOW = 0x7e000000,  /* 2^125 */
+    F32_SAFE_FROM_OVERFLOW = 0x7e000000,   /* 2^125 */
 };
 
 typedef struct terms {

@@ -71,7 +71,8 @@ INLINE vec load_widened(const void *array, size_t index, unsigned type)
 /* To nearest even. A NaN keeps the top of its payload. */
 INLINE void store_f16(void *array, size_t index, vec a)
 {
-    _mm_storeu_si128((void *)((char *)array + 2 * index), _mm256_cvtps_ph((__m256)a, _MM_FROUND_TO_NEAREST_INT));
+    _mm_storeu_si128((void *)((char *)array + 2 * index),
+                     _mm256_cvtps_ph((__m256)a, _MM_FROUND_TO_NEAREST_INT));
 }
 #endif
 

@@ -80,10 +80,10 @@ INLINE void map(sem_op op, sem_op layout, const void *const *in, void *const *ou
 }
 
 /* Defines FUNCTION_kernel, which applies the function to each element. */
-#define ELEMENT_KERNEL(function, ports)                                                                   \
+#define ELEMENT_KERNEL(function, ports)                                                                    \
     static void function##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
-    {                                                                                                     \
-        map(*op, *op, in, out, count, ports, function);                                                   \
+    {                                                                                                      \
+        map(*op, *op, in, out, count, ports, function);                                                    \
     }
 
 INLINE sem_op as_words(sem_op op)
@@ -96,10 +96,10 @@ INLINE sem_op as_words(sem_op op)
 }
 
 /* The same, but a, b and d are whole 32-bit words, whose elements are the function's business. */
-#define WORD_KERNEL(function, ports)                                                                      \
+#define WORD_KERNEL(function, ports)                                                                       \
     static void function##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
-    {                                                                                                     \
-        map(*op, as_words(*op), in, out, count, ports, function);                                         \
+    {                                                                                                      \
+        map(*op, as_words(*op), in, out, count, ports, function);                                          \
     }
 
 /* A shift count, position or length, from 0 to `width`. */

@@ -165,7 +165,8 @@ static inline uint64_t round_finite(const sem_op *op, const sem_format *format, 
     if (flushes && field < 0)
         return 0;
     int denormalize = field < 1 && !flushes ? 1 - field : 0;
-    uint64_t with_two_more = (uint64_t)shift_right_sticky(x.significand, 125 - format->fraction_bits + denormalize);
+    uint64_t with_two_more =
+        (uint64_t)shift_right_sticky(x.significand, 125 - format->fraction_bits + denormalize);
     uint64_t increment = nearest ? 1 + (with_two_more >> 2 & 1) : 3 * (uint64_t)away;
     uint64_t code = ((with_two_more + increment) >> 2) - hidden_bit(format) +
                     ((uint64_t)(field + denormalize) << format->fraction_bits);

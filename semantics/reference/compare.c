@@ -27,7 +27,8 @@ void gpusem_ref_compare(ref_context *z, const uint64_t *in, uint64_t *out)
     unsigned width = ref_width(op->a);
     bool predicate = op->inputs > 2 && in[2];
     for (unsigned i = 0; i < op->elements; i++) {
-        bool holds = op->relation & relate(op, op->a, ref_element(in[0], i, width), ref_element(in[1], i, width));
+        bool holds =
+            op->relation & relate(op, op->a, ref_element(in[0], i, width), ref_element(in[1], i, width));
         bool result = ref_combine(op, holds, predicate);
         if (op->d == SEM_TYPE_PRED)
             out[i] = result;

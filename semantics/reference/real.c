@@ -49,8 +49,8 @@ static void set_scaled(ref_real *real, bool negative, uint64_t integer, int scal
     }
     int spare = __builtin_clzll(integer);
     real->significand = integer << spare;
-    mpfr_custom_init_set(real->value, negative ? -MPFR_REGULAR_KIND : MPFR_REGULAR_KIND, scale + 64 - spare, 64,
-                         &real->significand);
+    mpfr_custom_init_set(real->value, negative ? -MPFR_REGULAR_KIND : MPFR_REGULAR_KIND, scale + 64 - spare,
+                         64, &real->significand);
 }
 
 void gpusem_ref_init(ref_real *real)
@@ -159,8 +159,8 @@ uint64_t gpusem_ref_encode(const sem_op *op, mpfr_srcptr number, bool inexact, u
         magnitude = largest + 1;
     } else if (!mpfr_zero_p(number)) {
         magnitude = round_magnitude(op, number, negative, inexact, noise);
-        bool toward_zero = op->rounding == SEM_ROUNDING_RZ ||
-                           op->rounding == (negative ? SEM_ROUNDING_RP : SEM_ROUNDING_RM);
+        bool toward_zero =
+            op->rounding == SEM_ROUNDING_RZ || op->rounding == (negative ? SEM_ROUNDING_RP : SEM_ROUNDING_RM);
         if (magnitude > largest)
             magnitude = toward_zero ? largest : largest + 1;
     }

@@ -13,8 +13,10 @@ static bool is_signed(unsigned type)
 static void load_parts(ref_context *z, const uint64_t *in)
 {
     const sem_op *op = z->op;
-    ref_load_bits(z->a, in[0] >> SEM_PART_OFFSET(op->select_a), SEM_PART_BITS(op->select_a), is_signed(op->a));
-    ref_load_bits(z->b, in[1] >> SEM_PART_OFFSET(op->select_b), SEM_PART_BITS(op->select_b), is_signed(op->b));
+    ref_load_bits(z->a, in[0] >> SEM_PART_OFFSET(op->select_a), SEM_PART_BITS(op->select_a),
+                  is_signed(op->a));
+    ref_load_bits(z->b, in[1] >> SEM_PART_OFFSET(op->select_b), SEM_PART_BITS(op->select_b),
+                  is_signed(op->b));
 }
 
 /* d may be x or y. */

@@ -128,7 +128,9 @@ def _limits(forms: list[Form]) -> list[str]:
         "SEM_MAX_INPUTS": max(int(dict(row.effect.settings)["inputs"]) for row in rows),
         "SEM_MAX_OUTPUTS": max(int(dict(row.effect.settings)["outputs"]) for row in rows),
     }
-    return [f'_Static_assert({name} >= {need}, "a row needs a higher {name}");' for name, need in needs.items()]
+    return [
+        f'_Static_assert({name} >= {need}, "a row needs a higher {name}");' for name, need in needs.items()
+    ]
 
 
 def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) -> str:
@@ -139,7 +141,9 @@ def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) ->
         indices = list(group)
         mnemonics[name] = _struct(_string(name), f"&{form_array}[{indices[0]}]", len(indices))
     specials = [_struct(_string(n), out.type(t), bits) for n, (t, bits) in sorted(tables.specials.items())]
-    intrinsics = [_struct(_string(f"llvm.nvvm.{n}"), _string(t)) for n, t in sorted(tables.intrinsics.items())]
+    intrinsics = [
+        _struct(_string(f"llvm.nvvm.{n}"), _string(t)) for n, t in sorted(tables.intrinsics.items())
+    ]
     index = _struct(
         out.counted("const char *", [_string(f"{isa}:{name}") for name in tables.targets]),
         f"{form_array}, {len(forms)}",

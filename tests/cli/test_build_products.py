@@ -1,0 +1,47 @@
+"""The library's surface, the examples and the benchmark."""
+
+import re
+
+import pytest
+from support import BUILD, ROOT, run
+
+LIBRARY = BUILD / "lib" / "libgpusem.so.1"
+
+
+def test_the_exports_are_the_headers_functions_and_are_versioned():
+    headers = "".join(path.read_text() for path in (ROOT / "include" / "gpusem").glob("*.h"))
+    declared = {
+        f"{name}@@GPUSEM_1" for name in re.findall(r"^GPUSEM_API [^(]*?(gpusem_\w+)\(", headers, re.M)
+    }
+    assert set(run("nm", "-D", "--defined-only", "-j", LIBRARY).stdout.split()) == declared | {"GPUSEM_1"}
+
+
+def test_the_library_neither_prints_nor_aborts_nor_uses_libm():
+    imports = {name.split("@")[0] for name in run("nm", "-D", "-u", "-j", LIBRARY).stdout.split()}
+    allowed = (
+        r"_.*|mpfr_.*|mem.*|str(c?spn|n?cmp|r?chr|len|pbrk|str)|bcmp|bsearch|(m|c|re)alloc|free|vsnprintf"
+    )
+    assert [name for name in imports if not re.fullmatch(allowed, name)] == []
+
+
+@pytest.mark.parametrize(
+    ("call", "output"),
+    [
+        ("llvm.nvvm.f2i.rm.ftz -2.5", "s32 0xfffffffd"),
+        ("llvm.nvvm.f2i.rm.ftz -1e-40", "s32 0x0"),
+        ("llvm.nvvm.add.rp.f 1 1e-20", "f32 0x3f800001"),
+        ("llvm.nvvm.fabs nan", "keep the call: its result is not guaranteed"),
+        ("llvm.nvvm.sin.approx.f 1", "keep the call: it is not evaluated"),
+    ],
+)
+def test_the_constant_folder_example(call, output):
+    assert run(BUILD / "examples" / "fold", *call.split()).stdout == output + "\n"
+
+
+def test_the_differential_example():
+    output = run(BUILD / "examples" / "differential").stdout
+    assert re.fullmatch(r"shortcut: .* but a GPU gives 0x7fff\nmended: \d+ cases agree\n", output)
+
+
+def test_the_benchmarks_contenders_agree():
+    assert run(BUILD / "bench" / "gpusem-bench", "--check", check=False).returncode == 0

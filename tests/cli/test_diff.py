@@ -1,0 +1,74 @@
+"""`gpusem diff`: the two engines agree, and a difference does not get past it."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+from support import BUILD, MAIN_TARGETS, gpusem, needs_reference, run
+
+
+@pytest.fixture(autouse=True)
+def _reference():
+    needs_reference()
+
+
+def diff(*arguments):
+    """The variants and the cases of a run without a mismatch."""
+    output = gpusem("diff", *arguments).stdout
+    variants, cases = map(int, re.search(r"(\d+) variants, (\d+) cases", output).groups())
+    assert output.splitlines()[-1] == f"{variants} passed, 0 failed"
+    return variants, cases
+
+
+@pytest.mark.parametrize("chip", MAIN_TARGETS)
+def test_every_evaluated_variant_agrees(chip):
+    forms = json.loads(gpusem("list", "-t", f"ptx:{chip}", "--json").stdout)
+    evaluated = sum(variant["grade"] != "described" for form in forms for variant in form["variants"])
+    assert diff("-t", f"ptx:{chip}")[0] == evaluated
+
+
+def test_a_16_bit_source_gets_all_inputs():
+    assert diff("-t", "ptx:sm_86", "cvt.rni.s32.f16") == (1, 65536)
+
+
+def test_all_levels_are_compared_unless_one_is_named():
+    levels = re.search(r"CPU levels:.*", gpusem("--version").stdout)[0]
+    assert levels + "\n" in gpusem("diff", "-t", "ptx:sm_86", "not.pred").stdout
+    assert (
+        "CPU levels: baseline\n" in gpusem("diff", "-t", "ptx:sm_86", "not.pred", "--cpu", "baseline").stdout
+    )
+
+
+def test_a_planted_fault_is_reported_as_a_vector():
+    faulty = BUILD / "tests" / "faulty-gpusem"
+    result = run(faulty, "diff", "-t", "ptx:sm_86", "fma", "--jobs", "2", check=False)
+    assert result.returncode == 1
+    assert re.findall(r"^insn (\S+)", result.stdout, re.M) == ["fma.rp.f64"]
+    assert re.fullmatch(r"\d\d passed, 1 failed", result.stdout.splitlines()[-1])
+    replayed = run(faulty, "check", "--cpu", "baseline", "-", stdin=result.stdout, check=False)
+    assert (replayed.returncode, replayed.stdout.splitlines()[-1]) == (1, "0 passed, 1 failed")
+    assert gpusem("check", "-", stdin=result.stdout).stdout == "1 passed, 0 failed\n"
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("mode", [["fma", "--cases", "10"], ["cvt.f32.f16", "--exhaustive"]])
+def test_shards_add_up(first, mode):
+    parts = [diff("-t", "ptx:sm_86", *mode, "--shard", f"{first + i}/3") for i in range(3)]
+    assert sum(cases for _, cases in parts) == diff("-t", "ptx:sm_86", *mode)[1]
+
+
+def test_a_pattern_that_compares_nothing_is_an_error():
+    for arguments in (["nonesuch"], ["sin"], ["fma.rn.f32", "--exhaustive"]):
+        result = gpusem("diff", "-t", "ptx:sm_86", *arguments, check=False)
+        assert result.returncode == 2 and "passed" not in result.stdout
+
+
+def test_progress_shows_on_a_terminal_only():
+    arguments = ["diff", "-t", "ptx:sm_86", "fma.rn.f32"]
+    assert gpusem(*arguments).stderr == ""
+    screen, terminal = pty.openpty()
+    subprocess.run([BUILD / "gpusem", *arguments], stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    assert re.search(rb"\[#+ *\] +\d+% +0:00:\d\d left", os.read(screen, 4096))

@@ -34,13 +34,23 @@ PERMUTE_MODES = {
     "ECR": lambda s: [min(i, s) for i in range(4)],
     "RC16": lambda s: [s % 2 * 2 + i % 2 for i in range(4)],
 }
-COMPARISONS = {"LT": int.__lt__, "LE": int.__le__, "GT": int.__gt__, "GE": int.__ge__, "EQ": int.__eq__, "NE": int.__ne__}
+COMPARISONS = {
+    "LT": int.__lt__,
+    "LE": int.__le__,
+    "GT": int.__gt__,
+    "GE": int.__ge__,
+    "EQ": int.__eq__,
+    "NE": int.__ne__,
+}
 COMBINATIONS = {"AND": int.__and__, "OR": int.__or__, "XOR": int.__xor__}
 
 
 def elements(value, kind):
     bits = int(kind[1:])
-    return [signed(value >> i, bits) if kind[0] == "S" else value >> i & (1 << bits) - 1 for i in range(0, 32, bits)]
+    return [
+        signed(value >> i, bits) if kind[0] == "S" else value >> i & (1 << bits) - 1
+        for i in range(0, 32, bits)
+    ]
 
 
 def clamp(value, kind):
@@ -72,7 +82,9 @@ class Machine:
         if text in ("RZ", "URZ", "PT", "UPT", "SRZ"):
             return [int("PT" in text)] * self.lanes
         if bits == 64:
-            return [high << 32 | low for low, high in zip(self.read(text), self.read(self.next_register(text)))]
+            return [
+                high << 32 | low for low, high in zip(self.read(text), self.read(self.next_register(text)))
+            ]
         assert re.fullmatch(r"U?[RP]\d+", text), f"unknown operand {text}"
         # ptxas reads registers that it never wrote where their bits do not matter.
         return self.registers.get(text, [0xA5C3965A if "R" in text else 1] * self.lanes)
@@ -97,14 +109,18 @@ class Machine:
             if line.endswith(":"):
                 self.active = self.apply(int.__or__, self.active, self.waiting.pop(line[:-1], "RZ"))
                 continue
-            guard, name, operands = re.fullmatch(r"(?:@(\S+) )?(\S+) ?(.*)", line.replace(".reuse", "")).groups()
+            guard, name, operands = re.fullmatch(
+                r"(?:@(\S+) )?(\S+) ?(.*)", line.replace(".reuse", "")
+            ).groups()
             self.guard = self.apply(int.__and__, self.active, guard) if guard else self.active
             opcode, *modifiers = name.split(".")
             if opcode == "EXIT":
                 return
             # The kernel's parameter is only ever an address, and the offset alone tells its place.
             if opcode not in ("NOP", "BSSY", "BSYNC") and "c[0x0]" not in operands:
-                method = getattr(self, opcode.lower(), None) or getattr(self, opcode.lower().removeprefix("u"), None)
+                method = getattr(self, opcode.lower(), None) or getattr(
+                    self, opcode.lower().removeprefix("u"), None
+                )
                 assert method, f"unknown instruction {line}"
                 method(modifiers, *operands.split(", "))
 
@@ -181,7 +197,9 @@ class Machine:
         compare = COMPARISONS[modifiers[0]]
         combine = next(COMBINATIONS[m] for m in modifiers if m in COMBINATIONS)
         extended = "EX" in modifiers
-        holds = self.apply(lambda a, b, low: low if extended and a == b else int(compare(number(a), number(b))), a, b, low)
+        holds = self.apply(
+            lambda a, b, low: low if extended and a == b else int(compare(number(a), number(b))), a, b, low
+        )
         results = self.apply(combine, holds, c), self.apply(lambda value, c: combine(1 - value, c), holds, c)
         self.write(p, results[0])
         self.write(q, results[1])
@@ -207,14 +225,18 @@ class Machine:
         def shift(low, count, high):
             whole = (signed(high) if kind[0] == "S" else high) << 32 | low
             count = count % bits if "W" in modifiers else min(count, bits)
-            return (whole << count if "L" in modifiers else whole >> count) >> (32 if "HI" in modifiers else 0)
+            return (whole << count if "L" in modifiers else whole >> count) >> (
+                32 if "HI" in modifiers else 0
+            )
 
         self.write(d, self.apply(shift, low, count, high))
 
     def prmt(self, modifiers, d, a, control, b):
         controls = self.read(control)
         if modifiers:
-            controls = [sum(n << 4 * i for i, n in enumerate(PERMUTE_MODES[modifiers[0]](c % 4))) for c in controls]
+            controls = [
+                sum(n << 4 * i for i, n in enumerate(PERMUTE_MODES[modifiers[0]](c % 4))) for c in controls
+            ]
         self.write(d, self.apply(permute, a, controls, b))
 
     def imnmx(self, modifiers, d, a, b, p):
@@ -232,7 +254,9 @@ class Machine:
 
     def flo(self, modifiers, d, *operands):
         *found, a = operands
-        lengths = self.apply(lambda a: (a if "U32" in modifiers or a >> 31 == 0 else a ^ WORD).bit_length(), a)
+        lengths = self.apply(
+            lambda a: (a if "U32" in modifiers or a >> 31 == 0 else a ^ WORD).bit_length(), a
+        )
         self.write(d, [32 - n if n and "SH" in modifiers else n - 1 for n in lengths])
         for name in found:
             self.write(name, [int(n > 0) for n in lengths])
@@ -246,7 +270,9 @@ class Machine:
 
     def bmsk(self, modifiers, d, start, length):
         limit = (lambda n: n % 32) if "W" in modifiers else (lambda n: min(n, 32))
-        self.write(d, self.apply(lambda start, length: (1 << limit(length)) - 1 << limit(start), start, length))
+        self.write(
+            d, self.apply(lambda start, length: (1 << limit(length)) - 1 << limit(start), start, length)
+        )
 
     def vabsdiff(self, modifiers, d, a, b, c):
         number = int if "U32" in modifiers else signed

@@ -28,7 +28,9 @@ TRIPLE = ["-mtriple=nvptx64", "-mcpu=sm_100a", "-mattr=+ptx90"]
 
 def bits_of(ir_type):
     count, element = re.fullmatch(r"(?:<(\d) x )?(\w+)>?", ir_type).groups()
-    return int(count or 1) * ({"half": 16, "bfloat": 16, "float": 32, "double": 64}.get(element) or int(element[1:]))
+    return int(count or 1) * (
+        {"half": 16, "bfloat": 16, "float": 32, "double": 64}.get(element) or int(element[1:])
+    )
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def _call(name, result, parameters, selector):
 
 @functools.cache
 def intrinsics():
-    """Every per-thread NVVM intrinsic from values to one value, by the name that the library would give it."""
+    """Every per-thread NVVM intrinsic from values to one value, by its name in the library."""
     include = Path(run(tool("llvm-config-22"), "--includedir").stdout.strip())
     definitions = include / "llvm/IR/Intrinsics.td"
     if not definitions.exists():
@@ -64,7 +66,9 @@ def intrinsics():
         overloads = next((OVERLOADS[kind] for kind in kinds if kind in OVERLOADS), {"": None})
         for suffix, overload in overloads.items():
             # An anonymous record stands for "the overloaded type again".
-            types = [PLAIN_TYPES.get(k, overload if k in OVERLOADS or "anonymous" in k else None) for k in kinds]
+            types = [
+                PLAIN_TYPES.get(k, overload if k in OVERLOADS or "anonymous" in k else None) for k in kinds
+            ]
             if None in types or NOT_PER_THREAD.search(name):
                 continue
             full = f"{name}.{suffix}".rstrip(".")
@@ -89,7 +93,9 @@ def compile_to_ptx(expressions):
         loads = sorted(re.findall(r"ld.param\S*\s+(.*), \[(\w+)\]", function), key=lambda load: load[1])
         arguments = dict(zip((r for load in loads for r in re.findall(r"%\w+", load[0])), "abcef"))
         statements = re.findall(r"^\s*(?!ld.param|st.param|ret)([a-z][^;\n]*);", function, re.M)
-        bodies.append([re.sub(r"%\w+", lambda m, names=arguments: names.get(m[0], "d"), s) for s in statements])
+        bodies.append(
+            [re.sub(r"%\w+", lambda m, names=arguments: names.get(m[0], "d"), s) for s in statements]
+        )
     return bodies
 
 
@@ -102,7 +108,9 @@ def fold(jobs, passes):
         for n, case in enumerate(cases):
             values = [f"bitcast (i{bits_of(t)} {value} to {t})" for t, value in zip(each.arguments, case)]
             lines.append(f"%r{n} = {each.template.format(*values)}")
-            lines.append(f"%i{n} = bitcast {each.result} %r{n} to {integer}\nstore volatile {integer} %i{n}, ptr %p")
+            lines.append(
+                f"%i{n} = bitcast {each.result} %r{n} to {integer}\nstore volatile {integer} %i{n}, ptr %p"
+            )
         lines.append("ret void\n}")
     output = run(tool("opt-22"), "-S", *TRIPLE, f"-passes={passes}", stdin="\n".join(lines)).stdout
     stored = iter(re.findall(r"store volatile (?:i(\d+) (-?\d+|true|false),)?", output))

@@ -16,7 +16,9 @@ def _messages(statements, chip, version):
     Path("judged.ptx").write_text(header + "".join(f"{s};\n" for s in statements) + "}\n")
     number = int(re.sub(r"\D", "", chip))
     architecture = "sm_75" if number < 75 else chip.replace("101", "110")
-    errors = run(cuda_tool("ptxas"), f"-arch={architecture}", "judged.ptx", "-o", "judged.cubin", check=False).stderr
+    errors = run(
+        cuda_tool("ptxas"), f"-arch={architecture}", "judged.ptx", "-o", "judged.cubin", check=False
+    ).stderr
     for match in re.finditer(r"line (\d+); (error|fatal) *: (.*)", errors):
         yield int(match[1]) - FIRST_LINE, match[2] == "fatal", match[3]
 

@@ -26,7 +26,10 @@ def width(name):
 
 def _statements(mnemonics, groups, type_lists, operands):
     """In `operands`, 0, 1 and 2 are registers of the types, and W one twice as wide as the first."""
-    mixes = ["".join(f".{word}" for word in mix if word) for mix in itertools.product(*(["", *g.split()] for g in groups))]
+    mixes = [
+        "".join(f".{word}" for word in mix if word)
+        for mix in itertools.product(*(["", *g.split()] for g in groups))
+    ]
     for types in itertools.product(*type_lists):
         registers = {str(i): REGISTERS.get(width(name), "r") for i, name in enumerate(types)}
         table = str.maketrans(registers | {"W": REGISTERS.get(2 * width(types[0]), "o")})
@@ -96,7 +99,12 @@ def all_statements():
         ("lop3", ["and or xor"], [TYPES], ["0,0,0,0,7", "0|p,0,0,0,7,p"]),
         ("prmt", ["f4e b4e rc8 ecl ecr rc16"], [TYPES], ["0,0,0,0"]),
         ("mov", ["v2 v4 v8"], [TYPES], _move),
-        ("cvt", ["rn rz rm rp rna rs rni rzi rmi rpi", "ftz", "sat", "relu", "satfinite"], [converted] * 2, _convert),
+        (
+            "cvt",
+            ["rn rz rm rp rna rs rni rzi rmi rpi", "ftz", "sat", "relu", "satfinite"],
+            [converted] * 2,
+            _convert,
+        ),
         ("cvt.pack", ["sat"], [[*INTEGERS, "u2", "s2", "u4", "s4"], words], scalar_video),
         ("cvt.pack", ["sat"], [[*INTEGERS, "u2", "s2", "u4", "s4"], words, ["b32", *words]], scalar_video),
         (

@@ -19,7 +19,11 @@ def cuda(tmp_path_factory):
 
 
 def variants(is_wanted):
-    found = [i for i in Target("sm_100a").variants() if ".relu" not in i.spelling and is_wanted(i.spelling.split("."))]
+    found = [
+        i
+        for i in Target("sm_100a").variants()
+        if ".relu" not in i.spelling and is_wanted(i.spelling.split("."))
+    ]
     assert found
     return found
 

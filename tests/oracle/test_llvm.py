@@ -69,7 +69,9 @@ def differences(jobs, passes):
                 ours = insn.evaluate(case)[0]
                 if (ours ^ theirs) & insn.guaranteed(case)[0]:
                     found.append((name, case, ours, theirs))
-    print(f"{passes}: {len(folding)} of {len(jobs)} fold, {sum(r is not None for f in folds for r in f)} cases")
+    print(
+        f"{passes}: {len(folding)} of {len(jobs)} fold, {sum(r is not None for f in folds for r in f)} cases"
+    )
     return found, folding
 
 
@@ -86,7 +88,9 @@ def is_known_difference(passes, insn, name, _case, ours, theirs):
         # LLVM flushes after IEEE rounding, so it keeps a result that rounds up to the smallest normal.
         return ours & 0x7FFFFFFF == 0 and theirs == ours | 0x00800000
     # instcombine turns these into generic IR, whose NaNs keep a payload or are positive.
-    is_generic = re.fullmatch(r"llvm.nvvm.((ceil|floor|trunc).f|div.rn.d|fma.rn.\w+|f(min|max)(.nan)?.f16(x2)?)", name)
+    is_generic = re.fullmatch(
+        r"llvm.nvvm.((ceil|floor|trunc).f|div.rn.d|fma.rn.\w+|f(min|max)(.nan)?.f16(x2)?)", name
+    )
     return passes == "instcombine" and is_generic and is_nan_for_nan(insn, ours, theirs)
 
 
@@ -107,6 +111,16 @@ def generic_operations():
     for ptx, ir in integers.items():
         for name in ("div", "rem") if ir != "i8" else ():
             yield f"{name}.{ptx}", f"{ptx[0]}{name} {ir} {{0}}, {{1}}", ir, [ir, ir]
+    pair = "<2 x i16>"
+    for ptx in ("u16x2", "s16x2"):
+        yield f"add.{ptx}", f"add {pair} {{0}}, {{1}}", pair, [pair, pair]
+        for name in ("min", "max"):
+            yield (
+                f"{name}.{ptx}",
+                f"call {pair} @llvm.{ptx[0]}{name}.v2i16({pair} {{0}}, {pair} {{1}})",
+                pair,
+                [pair] * 2,
+            )
     for ptx, ir in floats.items():
         for name in ("add", "sub", "mul", "div") if ptx in ("f32", "f64") else ("add", "sub", "mul"):
             yield f"{name}.rn.{ptx}", f"f{name} {ir} {{0}}, {{1}}", ir, [ir, ir]
@@ -141,7 +155,7 @@ def test_generic_operations_agree_with_the_constant_folder():
         name: (target.parse(name), llvm.Expression(template, result, tuple(arguments)))
         for name, template, result, arguments in generic_operations()
     }
-    found, folding = differences(jobs, "instsimplify")
+    found, folding = differences(jobs, "instcombine")
     assert set(jobs) - folding == {f"cvt.{mode}.bf16.bf16" for mode in ("rni", "rzi", "rmi", "rpi")}
     # LLVM's IR leaves a NaN's bits open.
     assert [each for each in found if not is_nan_for_nan(jobs[each[0]][0], *each[2:])] == []

@@ -16,6 +16,10 @@ EXCEPTIONS = [
     re.compile(r"fma(?=\S*\.r[zmp]\b)(?!\S*\.f32)\S*\.bf16"),
     # An f32 constant stands for its bits in these two operands, though they are neither f32 nor b32.
     re.compile(r"(fns.b32 r, r, r|cvt\S*ue8m0x2.bf16x2 h), 0f"),
+    # An integer constant for a bf16 source of mixed precision, which no other bf16 operand takes.
+    re.compile(r"(add|sub|fma)\S*f32.bf16 r, (h, )?1,"),
+    # A constant as the destination of a scalar video instruction.
+    re.compile(r"v[a-z]+\.\S* 1,"),
 ]
 
 
@@ -93,7 +97,9 @@ def test_modifiers_in_any_order_or_twice():
         moved.insert(generator.randrange(len(words)), moved.pop(generator.randrange(len(words))))
         doubled.insert(generator.randrange(len(words) + 1), generator.choice(words))
         # Moving a type would make another instruction, whose registers have other widths.
-        types = [[w for w in each if re.fullmatch(r"pred|[a-z]+\d+(m\d)?(x\d)?", w)] for each in (words, moved)]
+        types = [
+            [w for w in each if re.fullmatch(r"pred|[a-z]+\d+(m\d)?(x\d)?", w)] for each in (words, moved)
+        ]
         for changed in [doubled] + [moved] * (types[0] == types[1]):
             statements.add(f"{mnemonic}.{'.'.join(changed)} {operands}")
     assert len(assert_same_verdicts(sorted(statements), "sm_100a")) > 1000

@@ -65,7 +65,8 @@ START_TEST(walking_a_form)
     gpusem_parameter parameter = {.size = sizeof parameter};
     ck_assert_int_eq(gpusem_form_parameter(form, 2, &parameter), GPUSEM_OK);
     ck_assert_str_eq(gpusem_type_name(parameter.type), "f32");
-    ck_assert_uint_eq(parameter.flags, GPUSEM_PARAMETER_READ | GPUSEM_PARAMETER_REGISTER | GPUSEM_PARAMETER_IMMEDIATE);
+    ck_assert_uint_eq(parameter.flags,
+                      GPUSEM_PARAMETER_READ | GPUSEM_PARAMETER_REGISTER | GPUSEM_PARAMETER_IMMEDIATE);
     ck_assert_int_eq(gpusem_form_parameter(form, 3, &parameter), GPUSEM_ERROR_ARGUMENT);
     gpusem_target_free(old);
     gpusem_insn_free(insn);
@@ -89,7 +90,8 @@ START_TEST(access_sets)
     assert_access(found[1], "d", GPUSEM_FILE_GENERAL, GPUSEM_ACCESS_WRITE | guarded);
     assert_access(found[2], "a", GPUSEM_FILE_GENERAL, GPUSEM_ACCESS_READ | guarded);
     assert_access(found[3], "CC.CF", GPUSEM_FILE_FLAG, GPUSEM_ACCESS_READ | GPUSEM_ACCESS_IMPLICIT | guarded);
-    assert_access(found[4], "CC.CF", GPUSEM_FILE_FLAG, GPUSEM_ACCESS_WRITE | GPUSEM_ACCESS_IMPLICIT | guarded);
+    assert_access(found[4], "CC.CF", GPUSEM_FILE_FLAG,
+                  GPUSEM_ACCESS_WRITE | GPUSEM_ACCESS_IMPLICIT | guarded);
     ck_assert_uint_eq(found[0].operand, GPUSEM_GUARD_OPERAND);
     ck_assert_uint_eq(gpusem_insn_accesses(insn, GPUSEM_VIEW_OVERWRITTEN, NULL, 0), 0);
     gpusem_insn_free(insn);
@@ -207,9 +209,10 @@ START_TEST(values_from_text)
     for (size_t i = 0; i < LENGTH(rows); i++) {
         gpusem_insn *insn = parse(rows[i].insn);
         uint64_t bits = 0;
-        gpusem_status status = gpusem_value_parse(slot_of(insn, GPUSEM_INPUT, 0).type, rows[i].text, &bits, NULL);
-        ck_assert_msg(status == rows[i].status && bits == rows[i].bits, "'%s': status %d, 0x%" PRIx64, rows[i].text,
-                      status, bits);
+        gpusem_status status =
+            gpusem_value_parse(slot_of(insn, GPUSEM_INPUT, 0).type, rows[i].text, &bits, NULL);
+        ck_assert_msg(status == rows[i].status && bits == rows[i].bits, "'%s': status %d, 0x%" PRIx64,
+                      rows[i].text, status, bits);
         gpusem_insn_free(insn);
     }
 }

@@ -13,7 +13,8 @@ START_TEST(cause_and_column)
         {"@p  ADD.s32 d, a, b", GPUSEM_ERROR_UNKNOWN, 5, "the nearest is 'add'"},
         {"ld.global.f32 d, [a]", GPUSEM_ERROR_UNSUPPORTED, 1, "'ld' is unsupported"},
         {"add.ftx.f32", GPUSEM_ERROR_MODIFIER, 4, "unknown modifier '.ftx'; the nearest is '.ftz'"},
-        {"add.rn.ftz.f64", GPUSEM_ERROR_MODIFIER, 7, "illegal modifier '.ftz' for add.f64, which takes .rm .rn"},
+        {"add.rn.ftz.f64", GPUSEM_ERROR_MODIFIER, 7,
+         "illegal modifier '.ftz' for add.f64, which takes .rm .rn"},
         {"add.rn.rz.f32", GPUSEM_ERROR_MODIFIER, 7, "'.rz' cannot be combined with '.rn'"},
         {"add.ftz.ftz.f32", GPUSEM_ERROR_MODIFIER, 8, "'.ftz' is repeated"},
         {"add.sat.cc.s32", GPUSEM_ERROR_MODIFIER, 8, "'.cc' cannot be combined with add.sat.s32"},
@@ -44,8 +45,8 @@ START_TEST(cause_and_column)
         GPUSEM_DECLARE_ERROR(error);
         gpusem_insn *insn = NULL;
         gpusem_status status = gpusem_insn_parse(ampere, rows[i].text, &insn, &error);
-        ck_assert_msg(status == rows[i].status && !insn && error.line == 1 && error.column == rows[i].column &&
-                          strstr(error.message, rows[i].words),
+        ck_assert_msg(status == rows[i].status && !insn && error.line == 1 &&
+                          error.column == rows[i].column && strstr(error.message, rows[i].words),
                       "%s: status %d, column %zu: %s", rows[i].text, status, error.column, error.message);
     }
     gpusem_target_free(ampere);
@@ -83,7 +84,8 @@ START_TEST(bad_arguments)
     ck_assert_int_eq(gpusem_insn_parse(NULL, "add.s32", &insn, NULL), GPUSEM_ERROR_ARGUMENT);
     ck_assert_int_eq(gpusem_insn_parse(target, NULL, &insn, NULL), GPUSEM_ERROR_ARGUMENT);
     ck_assert_int_eq(gpusem_insn_from_intrinsic(target, "", &insn, NULL), GPUSEM_ERROR_UNKNOWN);
-    ck_assert_int_eq(gpusem_insn_sample(target, gpusem_target_form(target, 0), 999, 0, &insn), GPUSEM_ERROR_ARGUMENT);
+    ck_assert_int_eq(gpusem_insn_sample(target, gpusem_target_form(target, 0), 999, 0, &insn),
+                     GPUSEM_ERROR_ARGUMENT);
     ck_assert_int_eq(gpusem_eval(NULL, GPUSEM_ENGINE_NATIVE, words, words), GPUSEM_ERROR_ARGUMENT);
     ck_assert_int_eq(gpusem_insn_attribute(NULL, GPUSEM_ATTRIBUTE_FTZ), GPUSEM_NOT_APPLICABLE);
 
@@ -95,10 +97,13 @@ START_TEST(bad_arguments)
     const gpusem_destination collides = {words, 0, NULL};
     ck_assert_int_eq(gpusem_eval(insn, (gpusem_engine)7, words, words), GPUSEM_ERROR_ARGUMENT);
     ck_assert_int_eq(gpusem_eval(insn, GPUSEM_ENGINE_NATIVE, NULL, words), GPUSEM_ERROR_ARGUMENT);
-    ck_assert_int_eq(gpusem_eval_lanes(insn, GPUSEM_ENGINE_NATIVE, &good, &out, 72, UINT64_MAX), GPUSEM_ERROR_ARGUMENT);
-    ck_assert_int_eq(gpusem_eval_lanes(insn, GPUSEM_ENGINE_NATIVE, &null, &out, 8, 0xff), GPUSEM_ERROR_ARGUMENT);
+    ck_assert_int_eq(gpusem_eval_lanes(insn, GPUSEM_ENGINE_NATIVE, &good, &out, 72, UINT64_MAX),
+                     GPUSEM_ERROR_ARGUMENT);
+    ck_assert_int_eq(gpusem_eval_lanes(insn, GPUSEM_ENGINE_NATIVE, &null, &out, 8, 0xff),
+                     GPUSEM_ERROR_ARGUMENT);
     ck_assert_int_eq(gpusem_eval_array(insn, GPUSEM_ENGINE_NATIVE, &split, &out, 8), GPUSEM_ERROR_ARGUMENT);
-    ck_assert_int_eq(gpusem_eval_array(insn, GPUSEM_ENGINE_NATIVE, &good, &collides, 8), GPUSEM_ERROR_ARGUMENT);
+    ck_assert_int_eq(gpusem_eval_array(insn, GPUSEM_ENGINE_NATIVE, &good, &collides, 8),
+                     GPUSEM_ERROR_ARGUMENT);
     ck_assert_int_eq(gpusem_eval_array(insn, GPUSEM_ENGINE_NATIVE, &null, &out, 0), GPUSEM_OK);
     gpusem_insn_free(insn);
 }
@@ -119,7 +124,8 @@ START_TEST(bad_parts)
         const gpusem_operand operands[] = {{.size = sizeof *operands, .name = "d"}, bad[i]};
         const gpusem_insn_parts parts = {sizeof parts, gpusem_insn_form(model), NULL, 0, operands, 2, NULL};
         gpusem_insn *insn = NULL;
-        ck_assert_msg(gpusem_insn_build(target, &parts, &insn, NULL) == GPUSEM_ERROR_OPERAND, "operand %zu", i);
+        ck_assert_msg(gpusem_insn_build(target, &parts, &insn, NULL) == GPUSEM_ERROR_OPERAND, "operand %zu",
+                      i);
     }
     gpusem_insn_free(model);
 }
@@ -133,7 +139,8 @@ START_TEST(a_described_form_is_not_evaluated)
     const gpusem_destination out = {&word, 4, NULL};
     ck_assert_int_eq(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE), GPUSEM_GRADE_DESCRIBED);
     ck_assert_int_eq(gpusem_eval(insn, GPUSEM_ENGINE_NATIVE, &word, &word), GPUSEM_ERROR_UNSUPPORTED);
-    ck_assert_int_eq(gpusem_eval_array(insn, GPUSEM_ENGINE_REFERENCE, &in, &out, 1), GPUSEM_ERROR_UNSUPPORTED);
+    ck_assert_int_eq(gpusem_eval_array(insn, GPUSEM_ENGINE_REFERENCE, &in, &out, 1),
+                     GPUSEM_ERROR_UNSUPPORTED);
     ck_assert_int_eq(gpusem_guaranteed(insn, &word, &word), GPUSEM_ERROR_UNSUPPORTED);
     gpusem_insn_free(insn);
 }
@@ -142,8 +149,9 @@ END_TEST
 /* Damages the text at random. It has to parse to something that prints stably, or fail inside the text. */
 static void damage(const gpusem_insn *sample)
 {
-    static const char *const pieces[] = {".", ",", "{", "}", "|", "_", "!", "-", "(", "0f", "1e", "0x", "%tid", "/*",
-                                         "@", ";", " ", "?", "+", ".b1", "\xff", "\n", "9", ".rn", "<<", "%"};
+    static const char *const pieces[] = {".",  ",",   "{",    "}",    "|",  "_",   "!",  "-", "(",
+                                         "0f", "1e",  "0x",   "%tid", "/*", "@",   ";",  " ", "?",
+                                         "+",  ".b1", "\xff", "\n",   "9",  ".rn", "<<", "%"};
     uint64_t state = gpusem_form_id(gpusem_insn_form(sample));
     for (int round = 0; round < 40; round++) {
         const char *whole = gpusem_insn_text(sample);

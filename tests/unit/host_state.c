@@ -19,10 +19,8 @@ typedef struct host_state {
 } host_state;
 
 static const host_state states[] = {
-    {FE_TONEAREST, 0, false, true},
-    {FE_TONEAREST, FE_ALL_EXCEPT, true, false},
-    {FE_UPWARD, 0, true, true},
-    {FE_DOWNWARD, FE_INEXACT, false, false},
+    {FE_TONEAREST, 0, false, true},  {FE_TONEAREST, FE_ALL_EXCEPT, true, false},
+    {FE_UPWARD, 0, true, true},      {FE_DOWNWARD, FE_INEXACT, false, false},
     {FE_TOWARDZERO, 0, true, false},
 };
 
@@ -32,7 +30,8 @@ static void enter(const host_state *state)
     feraiseexcept(state->flags);
 #ifdef __x86_64__
     const unsigned ftz_and_daz = 0x8040;
-    _mm_setcsr((_mm_getcsr() | (state->flushes ? ftz_and_daz : 0)) & ~(state->traps ? (unsigned)_MM_MASK_MASK : 0));
+    _mm_setcsr((_mm_getcsr() | (state->flushes ? ftz_and_daz : 0)) &
+               ~(state->traps ? (unsigned)_MM_MASK_MASK : 0));
 #endif
 }
 

@@ -45,7 +45,8 @@ gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction direction, size_t 
 uint64_t evaluate(const gpusem_insn *insn, const uint64_t *inputs)
 {
     uint64_t outputs[MAX_SLOTS];
-    REQUIRE(gpusem_eval(insn, GPUSEM_ENGINE_NATIVE, inputs, outputs) == GPUSEM_OK, "%s", gpusem_insn_text(insn));
+    REQUIRE(gpusem_eval(insn, GPUSEM_ENGINE_NATIVE, inputs, outputs) == GPUSEM_OK, "%s",
+            gpusem_insn_text(insn));
     return outputs[0];
 }
 
@@ -72,8 +73,11 @@ int main(int argc, char **argv)
         const char *name;
         void (*add)(TCase *tests);
     } groups[] = {
-        {"api", add_api_tests},       {"errors", add_error_tests}, {"host_state", add_host_state_tests},
-        {"properties", add_property_tests}, {"shapes", add_shape_tests},
+        {"api", add_api_tests},
+        {"errors", add_error_tests},
+        {"host_state", add_host_state_tests},
+        {"properties", add_property_tests},
+        {"shapes", add_shape_tests},
 #ifdef WITH_MPFR
         {"mpfr", add_mpfr_tests},
 #endif

@@ -25,7 +25,8 @@ static bool combined(const model *of, bool holds, uint64_t predicate)
     return has_word(of, "xor") ? holds != (predicate != 0) : holds;
 }
 
-static bool comparison_is_right(const model *of, const gpusem_insn *insn, const uint64_t *in, const uint64_t *out)
+static bool comparison_is_right(const model *of, const gpusem_insn *insn, const uint64_t *in,
+                                const uint64_t *out)
 {
     MPFR_DECL_INIT(value, WORKING_PRECISION);
     const unsigned elements = gpusem_type_elements(slot_of(insn, GPUSEM_INPUT, 0).type);
@@ -36,7 +37,10 @@ static bool comparison_is_right(const model *of, const gpusem_insn *insn, const 
         truth = low_bits((unsigned)of->result->exponent_bits - 1) << (of->result->precision - 1);
     uint64_t expected[2] = {0, 0};
     for (unsigned i = 0; i < elements; i++) {
-        run_model(of, (const uint64_t[]){in[0] >> (i * width) & low_bits(width), in[1] >> (i * width) & low_bits(width)}, value);
+        run_model(of,
+                  (const uint64_t[]){in[0] >> (i * width) & low_bits(width),
+                                     in[1] >> (i * width) & low_bits(width)},
+                  value);
         bool holds = !mpfr_zero_p(value);
         if (combined(of, holds, in[2]))
             expected[result.bits == 1 ? i : 0] |= truth << (result.bits == 1 ? 0 : i * width);
@@ -67,7 +71,8 @@ static bool value_is_right(model *of, const gpusem_insn *insn, const uint64_t *i
         if (sure != 0 && !same_number(expected, found, of->result->precision > 0))
             return false;
         unsigned padding = width - (unsigned)(of->result->precision + of->result->exponent_bits);
-        if (mpfr_nan_p(found) && sure == low_bits(width) && !keeps_payloads && element != low_bits(width - 1) >> padding << padding)
+        if (mpfr_nan_p(found) && sure == low_bits(width) && !keeps_payloads &&
+            element != low_bits(width - 1) >> padding << padding)
             return false;
     }
     return true;
@@ -88,8 +93,8 @@ static void check_variant(const gpusem_insn *insn)
         uint64_t out[MAX_SLOTS];
         gpusem_eval(insn, GPUSEM_ENGINE_REFERENCE, in, out);
         REQUIRE(compares ? comparison_is_right(&of, insn, in, out) : value_is_right(&of, insn, in, out[0]),
-                "%s: 0x%" PRIx64 " 0x%" PRIx64 " 0x%" PRIx64 " gives 0x%" PRIx64, gpusem_insn_text(insn), in[0],
-                in[1], in[2], out[0]);
+                "%s: 0x%" PRIx64 " 0x%" PRIx64 " 0x%" PRIx64 " gives 0x%" PRIx64, gpusem_insn_text(insn),
+                in[0], in[1], in[2], out[0]);
     }
 }
 
@@ -108,7 +113,8 @@ START_TEST(the_callers_mpfr_state_is_kept)
     mpfr_clear_flags();
     mpfr_set_underflow();
     uint64_t third_of_largest = 0;
-    gpusem_eval(insn, GPUSEM_ENGINE_REFERENCE, (const uint64_t[]){0x7fe0000000000000, 0x4008000000000000}, &third_of_largest);
+    gpusem_eval(insn, GPUSEM_ENGINE_REFERENCE, (const uint64_t[]){0x7fe0000000000000, 0x4008000000000000},
+                &third_of_largest);
     ck_assert_uint_eq(third_of_largest, 0x7fc5555555555555);
     ck_assert_int_eq(mpfr_get_emin(), -10);
     ck_assert_int_eq(mpfr_get_emax(), 10);
@@ -127,7 +133,8 @@ static void check_number_text(const gpusem_type *type, const char *text)
     uint64_t bits = 0;
     gpusem_status status = gpusem_value_parse(type, text, &bits, NULL);
     decode(found, format, bits);
-    REQUIRE(mpfr_inf_p(expected) ? status == GPUSEM_ERROR_OPERAND : status == GPUSEM_OK && same_number(expected, found, true),
+    REQUIRE(mpfr_inf_p(expected) ? status == GPUSEM_ERROR_OPERAND
+                                 : status == GPUSEM_OK && same_number(expected, found, true),
             "%s as %s: 0x%" PRIx64, text, format->name, bits);
 }
 

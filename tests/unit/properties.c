@@ -5,7 +5,8 @@ static void rebuild(const gpusem_insn *insn)
 {
     const char *text = gpusem_insn_text(insn);
     gpusem_insn *parsed = parse(text);
-    REQUIRE(gpusem_insn_form(parsed) == gpusem_insn_form(insn) && strcmp(gpusem_insn_text(parsed), text) == 0, "%s", text);
+    REQUIRE(gpusem_insn_form(parsed) == gpusem_insn_form(insn) && strcmp(gpusem_insn_text(parsed), text) == 0,
+            "%s", text);
     gpusem_insn_free(parsed);
 
     const char *modifiers[MAX_SLOTS + 1];
@@ -20,7 +21,8 @@ static void rebuild(const gpusem_insn *insn)
         parts.operand_count += !(parameter.flags & GPUSEM_PARAMETER_IMPLICIT);
     }
     gpusem_insn *built = NULL;
-    REQUIRE(gpusem_insn_build(target, &parts, &built, NULL) == GPUSEM_OK && strcmp(gpusem_insn_text(built), text) == 0,
+    REQUIRE(gpusem_insn_build(target, &parts, &built, NULL) == GPUSEM_OK &&
+                strcmp(gpusem_insn_text(built), text) == 0,
             "%s", text);
     gpusem_insn_free(built);
 }
@@ -58,7 +60,8 @@ static void check_commutable(const gpusem_insn *insn)
     /* A video instruction may commute by accident, where a mixed signedness does not show. */
     else if (gpusem_insn_slot_count(insn, GPUSEM_INPUT) > 1 && text[0] != 'v' &&
              slot_of(insn, GPUSEM_INPUT, 0).type == slot_of(insn, GPUSEM_INPUT, 1).type)
-        REQUIRE(swapping_changes_a_result(insn, 100) || swapping_changes_a_result(insn, 4000), "%s commutes", text);
+        REQUIRE(swapping_changes_a_result(insn, 100) || swapping_changes_a_result(insn, 4000), "%s commutes",
+                text);
 }
 
 START_TEST(commutable_says_whether_swapping_is_harmless)
@@ -103,8 +106,12 @@ END_TEST
 START_TEST(stochastic_rounding_is_unbiased)
 {
     static const char *const texts[] = {
-        "cvt.rs.f16x2.f32",           "cvt.rs.bf16x2.f32",          "cvt.rs.satfinite.e4m3x4.f32",
-        "cvt.rs.satfinite.e5m2x4.f32", "cvt.rs.satfinite.e2m3x4.f32", "cvt.rs.satfinite.e3m2x4.f32",
+        "cvt.rs.f16x2.f32",
+        "cvt.rs.bf16x2.f32",
+        "cvt.rs.satfinite.e4m3x4.f32",
+        "cvt.rs.satfinite.e5m2x4.f32",
+        "cvt.rs.satfinite.e2m3x4.f32",
+        "cvt.rs.satfinite.e3m2x4.f32",
         "cvt.rs.satfinite.e2m1x4.f32",
     };
     /* Short enough for 16 random bits to reach their last one. */
@@ -126,7 +133,8 @@ START_TEST(stochastic_rounding_is_unbiased)
                 sums[i] += gpusem_value_number(type, result, count - 1 - i);
         }
         for (unsigned i = 0; i < count; i++)
-            ck_assert_msg(sums[i] / 0x10000 == values[i], "%s, source %u: %a", texts[t], i, sums[i] / 0x10000);
+            ck_assert_msg(sums[i] / 0x10000 == values[i], "%s, source %u: %a", texts[t], i,
+                          sums[i] / 0x10000);
         gpusem_insn_free(insn);
     }
 }
@@ -158,7 +166,8 @@ START_TEST(cases_reach_the_hard_spots)
     size_t zero_by_infinity = 0;
     for (size_t i = 0; i < count; i++) {
         bool are_normal = (cases[i][0] & 0x7f800000) && (cases[i][1] & 0x7f800000);
-        on_the_flush_border += are_normal && evaluate(plain, cases[i]) == 0x00800000 && evaluate(flushing, cases[i]) == 0;
+        on_the_flush_border +=
+            are_normal && evaluate(plain, cases[i]) == 0x00800000 && evaluate(flushing, cases[i]) == 0;
         zero_by_infinity += cases[i][0] == 0x80000000 && cases[i][1] == 0x7f800000;
     }
     ck_assert_uint_gt(on_the_flush_border, 0);

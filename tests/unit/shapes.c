@@ -29,7 +29,8 @@ static layout make_layout(call *trial, gpusem_slot slot, bool may_broadcast)
 {
     uint64_t choice = trial->plain ? 0 : next_random(&trial->state);
     bool split = slot.bits == 64 && choice % 3 == 1;
-    layout made = {.bytes = split ? 4 : (slot.bits + 7) / 8, .is_bit_mask = slot.bits == 1 && trial->as_lanes};
+    layout made = {.bytes = split ? 4 : (slot.bits + 7) / 8,
+                   .is_bit_mask = slot.bits == 1 && trial->as_lanes};
     size_t step = made.bytes + (choice % 5 < 2 ? 0 : choice % 11);
     if (may_broadcast && choice % 7 == 1)
         step = 0;
@@ -64,7 +65,8 @@ static void put(const layout *where, unsigned char *memory, size_t lane, uint64_
 
 static gpusem_destination pointers_of(const layout *where)
 {
-    return (gpusem_destination){where->memory + where->low, where->stride, where->high ? where->memory + where->high : NULL};
+    return (gpusem_destination){where->memory + where->low, where->stride,
+                                where->high ? where->memory + where->high : NULL};
 }
 
 static void lay_out_inputs(call *trial, uint64_t *cases, layout *layouts, gpusem_source *sources)
@@ -110,13 +112,14 @@ static void run_trial(call *trial, gpusem_engine engine)
             put(&out[i], expected[i], lane, results[i]);
     }
 
-    gpusem_status status = trial->as_lanes
-                               ? gpusem_eval_lanes(insn, engine, sources, destinations, (unsigned)trial->count, trial->mask)
-                               : gpusem_eval_array(insn, engine, sources, destinations, trial->count);
+    gpusem_status status =
+        trial->as_lanes
+            ? gpusem_eval_lanes(insn, engine, sources, destinations, (unsigned)trial->count, trial->mask)
+            : gpusem_eval_array(insn, engine, sources, destinations, trial->count);
     for (size_t i = 0; i < output_count; i++) {
         REQUIRE(status == GPUSEM_OK && memcmp(expected[i], out[i].memory, out[i].size) == 0,
-                "%s: output %zu, engine %d, %zu %s, stride %td", gpusem_insn_text(insn), i, engine, trial->count,
-                trial->as_lanes ? "lanes" : "elements", out[i].stride);
+                "%s: output %zu, engine %d, %zu %s, stride %td", gpusem_insn_text(insn), i, engine,
+                trial->count, trial->as_lanes ? "lanes" : "elements", out[i].stride);
         free(expected[i]);
         if (i > 0 || !in_place)
             free(out[i].memory);
@@ -154,9 +157,15 @@ END_TEST
 START_TEST(immediates_sinks_and_offsets)
 {
     static const char *const texts[] = {
-        "fma.rn.f32 d, a, 2.5, c", "add.u16 d, 300, b",       "mad.wide.s32 d, a, -3, 0x100000000",
-        "mov.b64 {_, e}, a",       "setp.lt.or.f64 _|q, a, 1.0, !c", "add.s64 d, a+-8, b+1",
-        "mov.pred d, 1",           "mov.b32 d, {a, 255, c, 1}",      "selp.f64 d, 1.0, 2.0, c",
+        "fma.rn.f32 d, a, 2.5, c",
+        "add.u16 d, 300, b",
+        "mad.wide.s32 d, a, -3, 0x100000000",
+        "mov.b64 {_, e}, a",
+        "setp.lt.or.f64 _|q, a, 1.0, !c",
+        "add.s64 d, a+-8, b+1",
+        "mov.pred d, 1",
+        "mov.b32 d, {a, 255, c, 1}",
+        "selp.f64 d, 1.0, 2.0, c",
     };
     for (size_t i = 0; i < LENGTH(texts); i++) {
         gpusem_insn *insn = parse(texts[i]);

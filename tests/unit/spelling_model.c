@@ -10,7 +10,8 @@ static const number_format formats[] = {
 const number_format *format_named(const char *name)
 {
     for (size_t i = 0; i < LENGTH(formats); i++) {
-        if (strlen(formats[i].name) == strcspn(name, "x") && strncmp(name, formats[i].name, strcspn(name, "x")) == 0)
+        if (strlen(formats[i].name) == strcspn(name, "x") &&
+            strncmp(name, formats[i].name, strcspn(name, "x")) == 0)
             return &formats[i];
     }
     return NULL;
@@ -90,7 +91,8 @@ void round_to(mpfr_t value, const number_format *format, mpfr_rnd_t rounding, bo
     mpfr_exp_t emax = mpfr_get_emax();
     mpfr_set_emin(3 - max_exponent(format) - format->precision);
     mpfr_set_emax(max_exponent(format) + 1);
-    mpfr_subnormalize(rounded, mpfr_check_range(rounded, mpfr_zero_p(rounded) ? 0 : ternary, rounding), rounding);
+    mpfr_subnormalize(rounded, mpfr_check_range(rounded, mpfr_zero_p(rounded) ? 0 : ternary, rounding),
+                      rounding);
     mpfr_set_emin(emin);
     mpfr_set_emax(emax);
     mpfr_set(value, rounded, MPFR_RNDN);
