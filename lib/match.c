@@ -262,7 +262,7 @@ static gpusem_status check_order(const draft *written, const variant *chosen, gp
     if (!chosen->row->joined || written->form_is_given)
         return GPUSEM_OK;
     for (size_t i = 1; i < written->word_count; i++) {
-        if (written->words[i].word == chosen->choices[0]->word)
+        if (offers(chosen->row->suffixes[0], written->words[i].word))
             return FAIL(error, GPUSEM_ERROR_MODIFIER, written->words[i].column,
                         "modifier '.%s' has to come straight after '%s'", written->words[i].word->text,
                         chosen->form->mnemonic);

@@ -66,17 +66,20 @@ static int read_hex(const char *text, wide_value *value)
     if (text[0] != '0' || tolower((unsigned char)text[1]) != 'x' || !text[2])
         return -1;
     int length = 0;
+    uint64_t low = 0;
+    uint64_t high = 0;
     for (text += 2; *text; text++) {
         if (!isxdigit((unsigned char)*text))
             return -1;
         unsigned digit = (unsigned)(isdigit((unsigned char)*text) ? *text - '0' : tolower(*text) - 'a' + 10);
-        value->words[1] = value->words[1] << 4 | value->words[0] >> 60;
-        value->words[0] = value->words[0] << 4 | digit;
+        high = high * 16 + low / (UINT64_C(1) << 60);
+        low = low * 16 + digit;
         if (length > 0)
             length += length <= 128 ? 4 : 0;
         else if (digit != 0)
             length = 32 - __builtin_clz(digit);
     }
+    *value = (wide_value){{low, high}};
     return length;
 }
 
@@ -94,7 +97,6 @@ static bool read_value(const case_register *to, const char *text, enum value_rol
 {
     const gpusem_type *type = role == EXPECTED_BITS || !to->source_type ? to->result_type : to->source_type;
     int bits = type ? (int)gpusem_type_bits(type) : 1;
-    *value = (wide_value){{0, 0}};
     int length = read_hex(text, value);
     if (length > bits && length <= 64 && to->widens && role != EXPECTED_BITS)
         return true;

@@ -74,19 +74,20 @@ static int run_check(const options *given)
 }
 
 const command check_command = {
-    "check",
-    run_check,
-    "tec",
-    1,
-    INT_MAX,
-    "Check vector files against both engines",
-    "Usage: gpusem check [--engine native|reference] [--cpu LEVEL] [-t TARGET] VECTORS...\n"
-    "Compares each case with its expected values, on both engines unless one is named. '-' is standard\n"
-    "input. -t gives the target until a file names one. A bad line counts as a failed case.\n\n"
-    "A vector file:\n"
-    "  target ptx:sm_86\n"
-    "  insn add.rp.f32 d, a, b\n"
-    "  a=0x3f800000 b=0x30800000 -> d=0x3f800001\n\n"
-    "Example:\n"
-    "  gpusem check --cpu baseline tests/vectors/*.vec\n",
+    .name = "check",
+    .run = run_check,
+    .option_letters = "tec",
+    .least_arguments = 1,
+    .most_arguments = INT_MAX,
+    .summary = "Check vector files against both engines",
+    .help =
+        "Usage: gpusem check [--engine native|reference] [--cpu LEVEL] [-t TARGET] VECTORS...\n"
+        "Compares each case with its expected values, on both engines unless one is named. '-' is standard\n"
+        "input. -t gives the target until a file names one. A bad line counts as a failed case.\n\n"
+        "A vector file:\n"
+        "  target ptx:sm_86\n"
+        "  insn add.rp.f32 d, a, b\n"
+        "  a=0x3f800000 b=0x30800000 -> d=0x3f800001\n\n"
+        "Example:\n"
+        "  gpusem check --cpu baseline tests/vectors/*.vec\n",
 };

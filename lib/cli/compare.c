@@ -32,8 +32,9 @@ static void count_up(const gpusem_insn *insn, uint64_t first, size_t count, uint
     }
 }
 
-/* Each slot is the low bytes of its word, since the library runs on little-endian hosts only. */
-static void evaluate(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs, uint64_t *outputs,
+/* Each slot is the low bytes of its word, whose others stay as they are: the library runs on little-endian
+ * hosts only. */
+static void evaluate(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs, void *outputs,
                      size_t count)
 {
     size_t input_slots = gpusem_insn_slot_count(insn, GPUSEM_INPUT);
@@ -44,8 +45,7 @@ static void evaluate(const gpusem_insn *insn, gpusem_engine engine, const uint64
         sources[i] = (gpusem_source){inputs + i, (ptrdiff_t)(input_slots * sizeof *inputs), NULL};
     for (size_t i = 0; i < output_slots; i++)
         destinations[i] =
-            (gpusem_destination){outputs + i, (ptrdiff_t)(output_slots * sizeof *outputs), NULL};
-    memset(outputs, 0, count * output_slots * sizeof *outputs);
+            (gpusem_destination){(uint64_t *)outputs + i, (ptrdiff_t)(output_slots * sizeof(uint64_t)), NULL};
     gpusem_status status = gpusem_eval_array(insn, engine, sources, destinations, count);
     if (status != GPUSEM_OK)
         exit(input_error("cannot evaluate '%s': %s", gpusem_insn_text(insn), gpusem_status_text(status)));
@@ -94,8 +94,8 @@ static char *describe_mismatch(const comparison *setup, const mismatch *seen)
 static char *compare_batch(const comparison *setup, const picked_variant *variant, case_range range)
 {
     batch_values inputs;
-    batch_values expected;
-    batch_values found;
+    batch_values expected = {0};
+    batch_values found = {0};
     size_t input_slots = gpusem_insn_slot_count(variant->plain, GPUSEM_INPUT);
     size_t output_slots = gpusem_insn_slot_count(variant->plain, GPUSEM_OUTPUT);
     /* Each batch but the first has selectors, negations and tables of its own. */

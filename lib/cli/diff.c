@@ -190,23 +190,24 @@ static int run_diff(const options *given)
 }
 
 const command diff_command = {
-    "diff",
-    run_diff,
-    "tcnxsjS",
-    0,
-    1,
-    "Compare the native engine with the MPFR reference",
-    "Usage: gpusem diff -t TARGET [PATTERN] [--cases N | --exhaustive] [--seed S] [--jobs N]\n"
-    "                   [--shard I/N] [--cpu LEVEL]\n"
-    "Compares every bit of every evaluated variant, at each CPU level that this machine has, or at the one\n"
-    "named. A mismatch is printed as a vector that 'gpusem check' replays.\n" PATTERN_HELP "\n"
-    "  --cases N     N cases per variant. The default is every structured edge case and more random ones,\n"
-    "                or all inputs for one source of up to 16 bits\n"
-    "  --exhaustive  all inputs of each variant that has at most 32 input bits\n"
-    "  --seed S      for the random cases; the default is 1\n"
-    "  --jobs N      threads; the default is one per processor\n"
-    "  --shard I/N   part I of N, counted from 0 or from 1\n\n"
-    "Examples:\n"
-    "  gpusem diff -t ptx:sm_86\n"
-    "  gpusem diff -t ptx:sm_86 cvt.rz.f16.f32 --exhaustive --shard 1/8\n",
+    .name = "diff",
+    .run = run_diff,
+    .option_letters = "tcnxsjS",
+    .least_arguments = 0,
+    .most_arguments = 1,
+    .summary = "Compare the native engine with the MPFR reference",
+    .help =
+        "Usage: gpusem diff -t TARGET [PATTERN] [--cases N | --exhaustive] [--seed S] [--jobs N]\n"
+        "                   [--shard I/N] [--cpu LEVEL]\n"
+        "Compares every bit of every evaluated variant, at each CPU level that this machine has, or at the one\n"
+        "named. A mismatch is printed as a vector that 'gpusem check' replays.\n" PATTERN_HELP "\n"
+        "  --cases N     N cases per variant. The default is every structured edge case and more random ones,\n"
+        "                or all inputs for one source of up to 16 bits\n"
+        "  --exhaustive  all inputs of each variant that has at most 32 input bits\n"
+        "  --seed S      for the random cases; the default is 1\n"
+        "  --jobs N      threads; the default is one per processor\n"
+        "  --shard I/N   part I of N, counted from 0 or from 1\n\n"
+        "Examples:\n"
+        "  gpusem diff -t ptx:sm_86\n"
+        "  gpusem diff -t ptx:sm_86 cvt.rz.f16.f32 --exhaustive --shard 1/8\n",
 };

@@ -10,9 +10,9 @@ static void print_number(const gpusem_type *type, uint64_t bits)
     unsigned elements = gpusem_type_elements(type);
     unsigned width = gpusem_type_bits(type) / elements;
     fputs(elements > 1 ? "{" : "", stdout);
-    for (unsigned i = 0; i < elements; i++) {
-        uint64_t element = bits >> (i * width) & low_bits(width);
-        uint64_t sign = UINT64_C(1) << (width - 1);
+    for (unsigned i = 0, shift = 0; i < elements && shift < 64; i++, shift += width) {
+        uint64_t element = bits >> shift & low_bits(width);
+        uint64_t sign = low_bits(width) ^ low_bits(width - 1);
         fputs(i > 0 ? ", " : "", stdout);
         if (gpusem_type_kind_of(type) == GPUSEM_TYPE_FLOAT)
             printf("%.*g", width == 64 ? 17 : 9, gpusem_value_number(type, bits, i));
@@ -128,19 +128,20 @@ static int run_eval(const options *given)
 }
 
 const command eval_command = {
-    "eval",
-    run_eval,
-    "tecf",
-    0,
-    INT_MAX,
-    "Evaluate one instruction, or fill in a vector file",
-    "Usage: gpusem eval -t TARGET [--engine native|reference] [--cpu LEVEL] INSN NAME=VALUE...\n"
-    "       gpusem eval [--engine native|reference] [--cpu LEVEL] --file VECTORS\n"
-    "Shows each result as bits and as a number, with its grade. A value is 0x bits, a decimal, a hex\n"
-    "float, inf or nan; a number fills every element of a packed type. A comma list gives lanes.\n"
-    "With --file, prints the file again with every written register after each '->'.\n\n"
-    "Examples:\n"
-    "  gpusem eval -t ptx:sm_86 'fma.rz.f32 d, a, b, c' a=1.5 b=0x40490fdb c=-0.1\n"
-    "  gpusem eval -t ptx:sm_90 cvt.rn.satfinite.e4m3x2.f32 a=1000 b=0x1.4p-2\n"
-    "  gpusem eval -t ptx:sm_86 llvm.nvvm.f2ll.rz a=nan\n",
+    .name = "eval",
+    .run = run_eval,
+    .option_letters = "tecf",
+    .least_arguments = 0,
+    .most_arguments = INT_MAX,
+    .summary = "Evaluate one instruction, or fill in a vector file",
+    .help =
+        "Usage: gpusem eval -t TARGET [--engine native|reference] [--cpu LEVEL] INSN NAME=VALUE...\n"
+        "       gpusem eval [--engine native|reference] [--cpu LEVEL] --file VECTORS\n"
+        "Shows each result as bits and as a number, with its grade. A value is 0x bits, a decimal, a hex\n"
+        "float, inf or nan; a number fills every element of a packed type. A comma list gives lanes.\n"
+        "With --file, prints the file again with every written register after each '->'.\n\n"
+        "Examples:\n"
+        "  gpusem eval -t ptx:sm_86 'fma.rz.f32 d, a, b, c' a=1.5 b=0x40490fdb c=-0.1\n"
+        "  gpusem eval -t ptx:sm_90 cvt.rn.satfinite.e4m3x2.f32 a=1000 b=0x1.4p-2\n"
+        "  gpusem eval -t ptx:sm_86 llvm.nvvm.f2ll.rz a=nan\n",
 };

@@ -81,15 +81,16 @@ static int run_info(const options *given)
 }
 
 const command info_command = {
-    "info",
-    run_info,
-    "tJ",
-    1,
-    1,
-    "Show everything that is known of one instruction",
-    "Usage: gpusem info -t TARGET [--json] INSN\n"
-    "Shows an instruction's registers, attributes and grade. INSN may be an NVVM intrinsic's name.\n\n"
-    "Examples:\n"
-    "  gpusem info -t ptx:sm_86 '@p madc.hi.cc.u32 d, a, b, c'\n"
-    "  gpusem info -t ptx:sm_86 --json llvm.nvvm.f2ll.rz\n",
+    .name = "info",
+    .run = run_info,
+    .option_letters = "tJ",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Show everything that is known of one instruction",
+    .help =
+        "Usage: gpusem info -t TARGET [--json] INSN\n"
+        "Shows an instruction's registers, attributes and grade. INSN may be an NVVM intrinsic's name.\n\n"
+        "Examples:\n"
+        "  gpusem info -t ptx:sm_86 '@p madc.hi.cc.u32 d, a, b, c'\n"
+        "  gpusem info -t ptx:sm_86 --json llvm.nvvm.f2ll.rz\n",
 };

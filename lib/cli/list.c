@@ -121,16 +121,17 @@ static int run_list(const options *given)
 }
 
 const command list_command = {
-    "list",
-    run_list,
-    "tJ",
-    0,
-    1,
-    "List a target's forms",
-    "Usage: gpusem list -t TARGET [--json] [PATTERN]\n"
-    "Prints one line per form: its syntax, a tab, its grade, a tab, its modifiers. With --json, prints the\n"
-    "whole table, with every variant and its attributes.\n" PATTERN_HELP "\n"
-    "Examples:\n"
-    "  gpusem list -t ptx:sm_90a fma\n"
-    "  gpusem list -t ptx:sm_100a --json > table.json\n",
+    .name = "list",
+    .run = run_list,
+    .option_letters = "tJ",
+    .least_arguments = 0,
+    .most_arguments = 1,
+    .summary = "List a target's forms",
+    .help =
+        "Usage: gpusem list -t TARGET [--json] [PATTERN]\n"
+        "Prints one line per form: its syntax, a tab, its grade, a tab, its modifiers. With --json, prints the\n"
+        "whole table, with every variant and its attributes.\n" PATTERN_HELP "\n"
+        "Examples:\n"
+        "  gpusem list -t ptx:sm_90a fma\n"
+        "  gpusem list -t ptx:sm_100a --json > table.json\n",
 };

@@ -59,17 +59,18 @@ static int run_regs(const options *given)
 }
 
 const command regs_command = {
-    "regs",
-    run_regs,
-    "tJb",
-    0,
-    1,
-    "List the registers that each instruction of a file reads and writes",
-    "Usage: gpusem regs -t TARGET [--json] [FILE]\n"
-    "Prints one line per instruction: its text, a tab, its reads, a tab, its writes. FILE holds loose\n"
-    "lines or a whole module; without it, or as '-', it is standard input. With --json, each line is an\n"
-    "object. An instruction that is not in the tables is reported, and the rest is still read.\n\n"
-    "Examples:\n"
-    "  echo 'addc.cc.u32 %r1, %r2, 4' | gpusem regs -t ptx:sm_86\n"
-    "  nvcc -ptx kernel.cu -o - | gpusem regs -t ptx:sm_86\n",
+    .name = "regs",
+    .run = run_regs,
+    .option_letters = "tJb",
+    .least_arguments = 0,
+    .most_arguments = 1,
+    .summary = "List the registers that each instruction of a file reads and writes",
+    .help =
+        "Usage: gpusem regs -t TARGET [--json] [FILE]\n"
+        "Prints one line per instruction: its text, a tab, its reads, a tab, its writes. FILE holds loose\n"
+        "lines or a whole module; without it, or as '-', it is standard input. With --json, each line is an\n"
+        "object. An instruction that is not in the tables is reported, and the rest is still read.\n\n"
+        "Examples:\n"
+        "  echo 'addc.cc.u32 %r1, %r2, 4' | gpusem regs -t ptx:sm_86\n"
+        "  nvcc -ptx kernel.cu -o - | gpusem regs -t ptx:sm_86\n",
 };

@@ -164,11 +164,14 @@ static void move_kernel(const sem_op *op, const void *const *in, void *const *ou
     const size_t from = bytes_of(op->a);
     const size_t to = bytes_of(op->d);
     const size_t piece = from < to ? from : to;
-    const size_t pieces = op->inputs * from / piece;
+    const size_t total = op->inputs * from;
+    const int from_log = __builtin_ctzll(from);
+    const int to_log = __builtin_ctzll(to);
     for (size_t i = 0; i < count; i += LANES) {
         vec d[SEM_MAX_OUTPUTS] = {0};
-        for (size_t k = 0, at = 0; k < pieces; k++, at += piece)
-            d[at / to] |= load_at(in[at / from], i, from) >> (at % from * 8) << (at % to * 8);
+        for (size_t at = 0; at < total; at += piece)
+            d[at >> to_log] |= load_at(in[at >> from_log], i, from) >> (at & (from - 1)) * 8
+                                                                           << (at & (to - 1)) * 8;
         for (size_t k = 0; k < op->outputs; k++)
             store_at(out[k], i, to, d[k]);
     }

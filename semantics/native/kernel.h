@@ -79,11 +79,44 @@ INLINE void map(sem_op op, sem_op layout, const void *const *in, void *const *ou
     }
 }
 
+/* Whether every operand fills its lane, so that nothing needs widening or narrowing. */
+INLINE bool fills_lanes(const sem_op *op)
+{
+    const uint32_t words = 1U << SEM_TYPE_U32 | 1U << SEM_TYPE_S32 | 1U << SEM_TYPE_F32;
+    const uint32_t doubles = 1U << SEM_TYPE_U64 | 1U << SEM_TYPE_S64 | 1U << SEM_TYPE_F64;
+    const uint32_t types = (LANE_BITS == 32 ? words : doubles) | 1U << SEM_TYPE_NONE;
+    return op->outputs == 1 &&
+           (types >> op->d & types >> op->a & types >> op->b & types >> op->c & types >> op->e & 1);
+}
+
+INLINE vec load_whole(const void *array, size_t index)
+{
+    return array ? load_at(array, index, sizeof(lane)) : splat(0);
+}
+
+/* The same as map(), without its set-up, which would outweigh the work on a warp. */
+INLINE void map_whole(sem_op op, const void *const *in, void *d, size_t count, unsigned ports,
+                      vector_function *function)
+{
+    const void *const b = ports > 1 && op.inputs > 1 ? in[1] : NULL;
+    const void *const c = ports > 2 && op.inputs > 2 ? in[2] : NULL;
+    const void *const e = ports > 3 && op.inputs > 3 ? in[3] : NULL;
+    const void *const a = in[0];
+    for (size_t i = 0; i < count * op.elements; i += LANES) {
+        operands x = {load_at(a, i, sizeof(lane)), load_whole(b, i), load_whole(c, i), load_whole(e, i),
+                      splat(0)};
+        store_at(d, i, sizeof(lane), function(&op, &x));
+    }
+}
+
 /* Defines FUNCTION_kernel, which applies the function to each element. */
 #define ELEMENT_KERNEL(function, ports)                                                                    \
     static void function##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
     {                                                                                                      \
-        map(*op, *op, in, out, count, ports, function);                                                    \
+        if (fills_lanes(op))                                                                               \
+            map_whole(*op, in, out[0], count, ports, function);                                            \
+        else                                                                                               \
+            map(*op, *op, in, out, count, ports, function);                                                \
     }
 
 INLINE sem_op as_words(sem_op op)

@@ -13,12 +13,13 @@ void gpusem_native_scalar(native_kernel *kernel, const sem_op *op, const uint64_
             sources[i][lane] = in[i];
         source_arrays[i] = sources[i];
     }
-    for (unsigned i = 0; i < op->outputs; i++) {
+    const unsigned outputs = op->outputs;
+    for (unsigned i = 0; i < outputs; i++) {
         results[i][0] = 0;
         result_arrays[i] = results[i];
     }
     kernel(op, source_arrays, result_arrays, 1);
-    for (unsigned i = 0; i < op->outputs; i++)
+    for (unsigned i = 0; i < outputs; i++)
         out[i] = results[i][0];
 }
 

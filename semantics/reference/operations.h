@@ -86,7 +86,7 @@ static inline uint64_t ref_store(const sem_op *op, mpz_t value)
 static inline unsigned ref_amount(const sem_op *op, uint64_t amount, unsigned width)
 {
     if (op->amount == SEM_AMOUNT_WRAP)
-        amount %= width;
+        amount &= width - 1;
     if (op->amount == SEM_AMOUNT_BYTE)
         amount %= 256;
     return amount < width ? (unsigned)amount : width;

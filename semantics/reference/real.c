@@ -31,7 +31,8 @@ static uint64_t largest_finite(const sem_format *format)
 
 static uint64_t assemble(const sem_format *format, bool negative, uint64_t magnitude)
 {
-    return ((uint64_t)negative << magnitude_bits(format) | magnitude) << format->pad;
+    uint64_t sign = sem_ones(magnitude_bits(format)) + 1;
+    return (negative ? sign | magnitude : magnitude) << format->pad;
 }
 
 static void set_special(ref_real *real, int kind, bool negative)

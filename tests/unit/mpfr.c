@@ -36,7 +36,7 @@ static bool comparison_is_right(const model *of, const gpusem_insn *insn, const 
     if (of->result->precision > 0)
         truth = low_bits((unsigned)of->result->exponent_bits - 1) << (of->result->precision - 1);
     uint64_t expected[2] = {0, 0};
-    for (unsigned i = 0; i < elements; i++) {
+    for (unsigned i = 0; i < elements && i < LENGTH(expected); i++) {
         run_model(of,
                   (const uint64_t[]){in[0] >> (i * width) & low_bits(width),
                                      in[1] >> (i * width) & low_bits(width)},
@@ -60,7 +60,7 @@ static bool value_is_right(model *of, const gpusem_insn *insn, const uint64_t *i
     const bool keeps_payloads = strstr(of->words, ".f64.") || strcmp(of->words, ".f32.f32.") == 0;
     uint64_t guaranteed = 0;
     gpusem_guaranteed(insn, in, &guaranteed);
-    for (unsigned i = 0; i < elements; i++) {
+    for (unsigned i = 0; i < elements && i * width < 64; i++) {
         uint64_t sources[3] = {0};
         for (unsigned k = 0; k < of->source_count; k++)
             sources[k] = packs ? in[1 - i] : in[k] >> (i * width) & low_bits(of->sources[k]->bits);
