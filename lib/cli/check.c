@@ -69,6 +69,8 @@ static int run_check(const options *given)
         int status = read_vector_file(given->arguments[i], given, check_line, &counts, &counts.failed);
         worst = status > worst ? status : worst;
     }
+    if (worst == EXIT_OK && counts.passed + counts.failed == 0)
+        fputs("gpusem: the input holds no cases\n", stderr);
     printf("%zu passed, %zu failed\n", counts.passed, counts.failed);
     return worst == EXIT_OK && counts.failed ? EXIT_BAD_INPUT : worst;
 }
