@@ -106,7 +106,7 @@ typedef enum gpusem_evidence {
 typedef enum gpusem_attribute {
     GPUSEM_ATTRIBUTE_GRADE = 0,           /* gpusem_grade */
     GPUSEM_ATTRIBUTE_EVIDENCE = 1,        /* gpusem_evidence */
-    GPUSEM_ATTRIBUTE_ISA_VERSION = 2,     /* the oldest version with it on this target: 78 is PTX 7.8 */
+    GPUSEM_ATTRIBUTE_ISA_VERSION = 2,     /* the version that it needs on this target: 78 is PTX 7.8 */
     GPUSEM_ATTRIBUTE_ROUNDING = 3,        /* gpusem_rounding */
     GPUSEM_ATTRIBUTE_FTZ = 4,             /* it is marked flush-to-zero; the next two say what that does */
     GPUSEM_ATTRIBUTE_FLUSHES_INPUTS = 5,  /* subnormal inputs count as zero */
