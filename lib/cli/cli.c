@@ -63,13 +63,21 @@ gpusem_status build_instruction(const gpusem_target *target, const char *text, g
     return gpusem_insn_parse(target, text, insn, error);
 }
 
-gpusem_insn *instruction_argument(const gpusem_target *target, const char *text)
+int with_instruction(const options *given, instruction_action *action)
 {
+    gpusem_target *target = open_target(given->target, given->cpu);
+    if (!target)
+        return EXIT_USAGE;
     GPUSEM_DECLARE_ERROR(error);
     gpusem_insn *insn = NULL;
-    if (build_instruction(target, text, &insn, &error) != GPUSEM_OK)
+    int status = EXIT_BAD_INPUT;
+    if (build_instruction(target, given->arguments[0], &insn, &error) == GPUSEM_OK)
+        status = action(given, target, insn);
+    else
         report_at("<argument>", error.line, error.column, error.message);
-    return insn;
+    gpusem_insn_free(insn);
+    gpusem_target_free(target);
+    return status;
 }
 
 FILE *open_input(const char *path)

@@ -69,13 +69,17 @@ void report_at(const char *path, size_t line, size_t column, const char *message
 /* Ends the program if memory runs out. */
 void *resize(void *block, size_t count, size_t size);
 
-/* These three report a failure, and return NULL. */
+/* These two report a failure, and return NULL. */
 gpusem_target *open_target(const char *name, gpusem_cpu cpu);
-gpusem_insn *instruction_argument(const gpusem_target *target, const char *text);
 FILE *open_input(const char *path);
 
 /* False, after a report, if reading failed at any point. */
 bool close_input(FILE *file, const char *path);
+
+typedef int instruction_action(const options *given, const gpusem_target *target, const gpusem_insn *insn);
+
+/* Builds the instruction in the first argument, and returns the exit status of the action or the failure. */
+int with_instruction(const options *given, instruction_action *action);
 
 /* From text or from an intrinsic's name. */
 gpusem_status build_instruction(const gpusem_target *target, const char *text, gpusem_insn **insn,

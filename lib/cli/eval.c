@@ -64,8 +64,9 @@ static void print_result(test_case *current, const case_register *result, unsign
     putchar('\n');
 }
 
-static int evaluate_arguments(const options *given, const gpusem_insn *insn)
+static int evaluate_arguments(const options *given, const gpusem_target *target, const gpusem_insn *insn)
 {
+    (void)target;
     GPUSEM_DECLARE_ERROR(error);
     if (!is_evaluated(insn, &error))
         return input_error("%s", error.message);
@@ -117,14 +118,7 @@ static int run_eval(const options *given)
         size_t bad_lines = 0;
         return read_vector_file(given->file, given, fill_in_line, &engine, &bad_lines);
     }
-    gpusem_target *target = open_target(given->target, given->cpu);
-    if (!target)
-        return EXIT_USAGE;
-    gpusem_insn *insn = instruction_argument(target, given->arguments[0]);
-    int status = insn ? evaluate_arguments(given, insn) : EXIT_BAD_INPUT;
-    gpusem_insn_free(insn);
-    gpusem_target_free(target);
-    return status;
+    return with_instruction(given, evaluate_arguments);
 }
 
 const command eval_command = {

@@ -38,7 +38,7 @@ static const char *first_target(const gpusem_insn *insn)
     return name;
 }
 
-static void print_info(const gpusem_target *target, const gpusem_insn *insn, bool json)
+static int print_info(const options *given, const gpusem_target *target, const gpusem_insn *insn)
 {
     const gpusem_form *form = gpusem_insn_form(insn);
     name_list modifiers = {0};
@@ -48,7 +48,7 @@ static void print_info(const gpusem_target *target, const gpusem_insn *insn, boo
     const name_list writes = accessed_names(insn, GPUSEM_ACCESS_WRITE, false);
     const name_list specials = accessed_names(insn, GPUSEM_ACCESS_READ, true);
 
-    record out = record_begin(json);
+    record out = record_begin(given->json);
     record_text(&out, "text", gpusem_insn_text(insn));
     record_text(&out, "mnemonic", gpusem_form_mnemonic(form));
     record_text(&out, "form", gpusem_form_name(form));
@@ -63,21 +63,13 @@ static void print_info(const gpusem_target *target, const gpusem_insn *insn, boo
     record_text(&out, "first_target", first_target(insn));
     record_attributes(&out, insn);
     record_end(&out);
-    fputs(json ? "\n" : "", stdout);
+    fputs(given->json ? "\n" : "", stdout);
+    return EXIT_OK;
 }
 
 static int run_info(const options *given)
 {
-    gpusem_target *target = open_target(given->target, GPUSEM_CPU_BEST);
-    if (!target)
-        return EXIT_USAGE;
-    gpusem_insn *insn = instruction_argument(target, given->arguments[0]);
-    int status = insn ? EXIT_OK : EXIT_BAD_INPUT;
-    if (insn)
-        print_info(target, insn, given->json);
-    gpusem_insn_free(insn);
-    gpusem_target_free(target);
-    return status;
+    return with_instruction(given, print_info);
 }
 
 const command info_command = {

@@ -7,8 +7,9 @@ enum {
     BATCH = 4096
 };
 
-static int sweep(const options *given, const gpusem_insn *insn)
+static int sweep(const options *given, const gpusem_target *target, const gpusem_insn *insn)
 {
+    (void)target;
     GPUSEM_DECLARE_ERROR(error);
     if (!is_evaluated(insn, &error))
         return input_error("%s", error.message);
@@ -45,14 +46,7 @@ static int run_sweep(const options *given)
 {
     if (!given->has_from || !given->has_count)
         return usage_error("sweep needs --from and --count");
-    gpusem_target *target = open_target(given->target, given->cpu);
-    if (!target)
-        return EXIT_USAGE;
-    gpusem_insn *insn = instruction_argument(target, given->arguments[0]);
-    int status = insn ? sweep(given, insn) : EXIT_BAD_INPUT;
-    gpusem_insn_free(insn);
-    gpusem_target_free(target);
-    return status;
+    return with_instruction(given, sweep);
 }
 
 const command sweep_command = {
