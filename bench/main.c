@@ -136,7 +136,7 @@ static void measure(arena *data, double nanoseconds[ROLE_COUNT])
     long calls[ROLE_COUNT];
     for (enum role role = GPUSEM; role < ROLE_COUNT; role++) {
         nanoseconds[role] = INFINITY;
-        for (calls[role] = 1; takes_part(role) && run(data, role, calls[role]) < RUN_NANOSECONDS;)
+        for (calls[role] = 1; takes_part(role) && run(data, role, calls[role]) < (double)RUN_NANOSECONDS;)
             calls[role] *= 2;
     }
     for (int round = 0; round < ROUNDS; round++) {

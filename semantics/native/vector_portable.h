@@ -18,7 +18,18 @@ INLINE bool any(vec mask)
 /* Both shifts give 0 for a count of LANE_BITS or more. */
 INLINE vec shift_left(vec a, vec count)
 {
+#if defined(__SSE2__) && LANE_BITS == 32
+    /* SSE2 cannot shift by a count per lane. clang would go through a float, which can trap. */
+#pragma GCC unroll 5
+    for (unsigned step = 1; step < LANE_BITS; step *= 2) {
+        vec shifted = a << step;
+        __asm__("" : "+x"(shifted)); /* or it would see that these steps are such a shift */
+        a = choose(is_zero(count & step), a, shifted);
+    }
+    return a & is_zero(count / LANE_BITS);
+#else
     return a << (count & (LANE_BITS - 1)) & is_zero(count / LANE_BITS);
+#endif
 }
 
 INLINE vec shift_right(vec a, vec count)

@@ -1,5 +1,6 @@
 """The library's surface, the examples and the benchmark."""
 
+import platform
 import re
 
 import pytest
@@ -22,6 +23,18 @@ def test_the_library_neither_prints_nor_aborts_nor_uses_libm():
         r"_.*|mpfr_.*|mem.*|str(c?spn|n?cmp|r?chr|len|pbrk|str)|bcmp|bsearch|(m|c|re)alloc|free|vsnprintf"
     )
     assert [name for name in imports if not re.fullmatch(allowed, name)] == []
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="reads x86 code")
+def test_only_kernels_that_set_mxcsr_use_the_floating_point_unit():
+    """A compiler may bring float instructions into integer code, where they would raise the host's flags."""
+    functions = run("objdump", "-d", "--no-show-raw-insn", LIBRARY).stdout.split("\n\n")
+    uses_floats = re.compile(
+        r"\tv?(cvt|fn?m(add|sub)|(add|sub|mul|div|sqrt|min|max|round|cmp\w*|u?comi)[sp][sd] )"
+    )
+    floating = [code for code in functions if uses_floats.search(code)]
+    assert floating
+    assert [code.split("\n")[0] for code in floating if "ldmxcsr" not in code] == []
 
 
 @pytest.mark.parametrize(
