@@ -67,9 +67,7 @@ def test_every_variant_passes_code_generation(chip):
 
 def test_every_target_has_the_right_variants():
     for chip in known_targets():
-        # PTX 9.0 renamed these to sm_110, and ptxas knows their features under that name only.
-        if not chip.startswith("sm_101"):
-            assert_same_verdicts(newest_variants(), chip)
+        assert_same_verdicts(newest_variants(), chip)
 
 
 @pytest.mark.parametrize(("chip", "oldest"), [("sm_100a", 40), ("sm_89", 78)])
