@@ -4,6 +4,10 @@
 
 #include "lib/text.h"
 
+#define F64_SIGN (UINT64_C(1) << 63)
+#define F64_INFINITY UINT64_C(0x7ff0000000000000)
+#define F64_QUIET_NAN UINT64_C(0x7ff8000000000000)
+
 /* significand * 2^exponent. If it is inexact, the significand has over 60 bits and its lowest is set. */
 typedef struct real_number {
     uint64_t significand;

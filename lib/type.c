@@ -1,10 +1,6 @@
 #include "lib/number.h"
 #include "tables/tables.h"
 
-#define F64_SIGN (UINT64_C(1) << 63)
-#define F64_INFINITY UINT64_C(0x7ff0000000000000)
-#define F64_QUIET_NAN UINT64_C(0x7ff8000000000000)
-
 const char *gpusem_type_name(const gpusem_type *type)
 {
     return type ? type->name : NULL;

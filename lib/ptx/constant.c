@@ -4,9 +4,6 @@
 #include "semantics/native/scalar.h"
 #include "tables/tables.h"
 
-#define F64_SIGN (UINT64_C(1) << 63)
-#define F64_INFINITY UINT64_C(0x7ff0000000000000)
-
 enum {
     MAX_DEPTH = 64,
     WARP_SIZE = 32,
