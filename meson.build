@@ -28,7 +28,7 @@ gmp = dependency('gmp', required: get_option('reference'))
 with_reference = mpfr.found() and gmp.found()
 reference_dependencies = with_reference ? [mpfr, gmp] : []
 libm = cc.find_library('m', required: false)
-threads = dependency('threads')
+cli_dependencies = [dependency('threads'), cc.find_library('dl', required: false), libm]
 
 install_subdir('include/gpusem', install_dir: get_option('includedir'))
 
@@ -37,7 +37,7 @@ subdir('tables')
 subdir('lib')
 
 # Linked statically, so that it runs from any prefix without a library path.
-gpusem = executable('gpusem', link_whole: cli_objects, dependencies: [gpusem_static_dep, threads], install: true)
+gpusem = executable('gpusem', link_whole: cli_objects, dependencies: [gpusem_static_dep, cli_dependencies], install: true)
 
 subdir('bench')
 subdir('examples')

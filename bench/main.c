@@ -218,7 +218,7 @@ int main(int argc, char **argv)
               wants_help ? stdout : stderr);
         return wants_help ? 0 : 2;
     }
-    const gpusem_target_options baseline = {sizeof baseline, GPUSEM_CPU_BASELINE};
+    const gpusem_target_options baseline = {.size = sizeof baseline, .cpu = GPUSEM_CPU_BASELINE};
     gpusem_target *targets[2] = {NULL, NULL};
     bool is_good = gpusem_target_open("ptx:sm_86", NULL, &targets[0], NULL) == GPUSEM_OK &&
                    gpusem_target_open("ptx:sm_86", &baseline, &targets[1], NULL) == GPUSEM_OK;

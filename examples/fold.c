@@ -51,7 +51,9 @@ int main(int argc, char **argv)
     gpusem_target *target = NULL;
     gpusem_insn *insn = NULL;
     int status = 1;
-    if (gpusem_target_open("ptx:sm_90", NULL, &target, &error) == GPUSEM_OK &&
+    /* Without one chip's coefficients, an approximation is guaranteed only where the manual fixes it. */
+    const gpusem_target_options options = {.size = sizeof options, .sfu_table = ""};
+    if (gpusem_target_open("ptx:sm_90", &options, &target, &error) == GPUSEM_OK &&
         gpusem_insn_from_intrinsic(target, argv[1], &insn, &error) == GPUSEM_OK)
         status = fold(insn, argv + 2, (size_t)argc - 2);
     else

@@ -57,9 +57,9 @@ int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
     bool is_extreme = op->code == SEM_CODE_FMIN || op->code == SEM_CODE_FMAX;
     switch (attribute) {
     case GPUSEM_ATTRIBUTE_GRADE:
-        return insn->kernel ? GPUSEM_GRADE_EXACT : GPUSEM_GRADE_DESCRIBED;
+        return (int)gpusem_grade_of(insn);
     case GPUSEM_ATTRIBUTE_EVIDENCE:
-        return insn->meaning.evidence;
+        return (int)gpusem_evidence_of(insn);
     case GPUSEM_ATTRIBUTE_ISA_VERSION:
         return isa_version(&insn->chosen);
     case GPUSEM_ATTRIBUTE_ROUNDING:

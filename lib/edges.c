@@ -148,6 +148,29 @@ static void add_ties_of_integer(edge_list *list, const sem_format *from, int bit
         add_ties(list, from, exponents[i], exponents[i]);
 }
 
+/* Where the special-function unit changes its segments, its range reduction or its scaling. */
+static void add_borders_of_curves(edge_list *list, const sem_format *format)
+{
+    const int exponents[] = {-126, -125, -26, -25, -24, -23, -9, -8, -3,  -2,
+                             -1,   0,    1,   2,   3,   4,   8,  22, 125, 126};
+    /* 126, 128, 149 and 150, where ex2 leaves its ranges. The fractions are in 128ths. */
+    const struct {
+        int exponent;
+        uint64_t fraction;
+    } limits[] = {{6, 124}, {7, 0}, {7, 21}, {7, 22}};
+    const unsigned digits = format->fraction_bits;
+    for (uint64_t step = 0; step < 3; step++) {
+        for (size_t i = 0; i < LENGTH(exponents); i++) {
+            if (exponents[i] > -bias(format) && exponents[i] <= bias(format))
+                add_both_signs(list, format, ((uint64_t)(exponents[i] + bias(format)) << digits) + step - 1);
+        }
+        for (size_t i = 0; i < LENGTH(limits); i++) {
+            uint64_t code = (uint64_t)(limits[i].exponent + bias(format)) << 7 | limits[i].fraction;
+            add_both_signs(list, format, (code << (digits - 7)) + step - 1);
+        }
+    }
+}
+
 void gpusem_list_edges(const sem_op *op, unsigned type, edge_list *list)
 {
     const sem_format *format = sem_format_of(type);
@@ -162,6 +185,8 @@ void gpusem_list_edges(const sem_op *op, unsigned type, edge_list *list)
     else
         add_integers(list, format);
 
+    if (sem_uses_sfu(op))
+        add_borders_of_curves(list, format);
     if (type != op->a || (op->code != SEM_CODE_CONVERT && op->code != SEM_CODE_ROUND_INTEGRAL))
         return;
     if (op->code == SEM_CODE_CONVERT && sem_is_float(op->d))

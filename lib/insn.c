@@ -34,6 +34,7 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
     gpusem_status status = gpusem_draft_check_operands(written, chosen, &result, error);
     if (status != GPUSEM_OK)
         return status;
+    result.op.segments = written->target->segments;
 
     size_t operand_count = chosen->form->parameter_count;
     writer measure = {0};
@@ -54,6 +55,7 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
         made->operands[i] = keep_operand(&written->operands[i], &strings);
     made->guard = keep_operand(&written->guard, &strings);
     made->chosen = *chosen;
+    made->target = written->target;
     made->meaning = result;
     made->kernel = gpusem_native_bind(&result.op, written->target->level);
     gpusem_insn_connect(made, written->slots_by_name);

@@ -37,6 +37,7 @@ struct gpusem_insn {
     insn_port inputs[SEM_MAX_INPUTS];
     insn_port outputs[SEM_MAX_OUTPUTS];
     variant chosen;
+    const gpusem_target *target;
     const char *text;
     insn_operand guard; /* its name is NULL if there is none */
     insn_operand operands[];
@@ -47,5 +48,8 @@ void gpusem_insn_connect(gpusem_insn *insn, bool slots_by_name);
 
 /* The port behind a slot, or NULL if there is no such slot. */
 const insn_port *gpusem_insn_port(const gpusem_insn *insn, gpusem_direction direction, size_t slot);
+
+gpusem_grade gpusem_grade_of(const gpusem_insn *insn);
+gpusem_evidence gpusem_evidence_of(const gpusem_insn *insn);
 
 #endif

@@ -5,6 +5,7 @@ library_sources = files(
   'edges.c',
   'eval.c',
   'form.c',
+  'grade.c',
   'insn.c',
   'match.c',
   'number.c',
@@ -24,6 +25,9 @@ library_sources = files(
   'ptx/selector.c',
   'ptx/stream.c',
   'ptx/symbols.c',
+  'sfu/fit.c',
+  'sfu/recover.c',
+  'sfu/table.c',
 )
 
 version_script = meson.current_source_dir() / 'libgpusem.map'

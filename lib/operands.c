@@ -137,6 +137,8 @@ gpusem_status gpusem_draft_check_operands(draft *written, const variant *chosen,
         results += (form->parameters[i].flags & GPUSEM_PARAMETER_WRITE) != 0;
         sinks += written->operands[i].kind == GPUSEM_OPERAND_SINK;
     }
+    if (sem_uses_sfu(&result->op))
+        result->op.folded = written->operands[form->explicit_count - 1].kind == GPUSEM_OPERAND_IMMEDIATE;
     if (results > 1 && sinks == results)
         return FAIL(error, GPUSEM_ERROR_OPERAND, written->operands[0].column, "not every result can be '_'");
     if (result->op.negate_product + result->op.negate_addend + result->op.plus_one > 1)

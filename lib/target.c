@@ -1,5 +1,8 @@
 #include "lib/target.h"
 
+#include "lib/sfu/table.h"
+#include "tables/measurements.h"
+
 #include <stdlib.h>
 
 static const struct {
@@ -64,6 +67,23 @@ static gpusem_status refuse_name(const char *name, gpusem_error *error)
     return GPUSEM_ERROR_UNKNOWN;
 }
 
+/* The text is checked even for a chip whose unit is not modelled. */
+static gpusem_status load_sfu_table(gpusem_target *target, const char *given, gpusem_error *error)
+{
+    const char *text = given ? given : gpusem_built_in_sfu_table;
+    if (!*text)
+        return GPUSEM_OK;
+    sem_segment *segments = malloc(SEM_SEGMENTS * sizeof *segments);
+    gpusem_status status = segments ? gpusem_read_sfu_table(text, segments, error) : FAIL_MEMORY(error);
+    if (status == GPUSEM_OK && target->bit >> target->tables->first_sfu_target) {
+        target->segments = segments;
+        target->has_built_in_sfu = !given;
+    } else {
+        free(segments);
+    }
+    return status;
+}
+
 gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *options,
                                  gpusem_target **target, gpusem_error *error)
 {
@@ -90,18 +110,27 @@ gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *
     if (!opened)
         return FAIL_MEMORY(error);
     gpusem_cpu cpu = chosen.cpu == GPUSEM_CPU_BEST ? best_cpu() : chosen.cpu;
-    *opened =
-        (gpusem_target){tables, tables->targets[index], (target_set)1 << index, cpu, cpus[cpu].level, 0};
+    *opened = (gpusem_target){.tables = tables,
+                              .name = tables->targets[index],
+                              .bit = (target_set)1 << index,
+                              .cpu = cpu,
+                              .level = cpus[cpu].level};
     for (size_t i = 0; i < tables->form_count; i++) {
         if (tables->forms[i].targets & opened->bit)
             opened->forms[opened->form_count++] = &tables->forms[i];
     }
-    *target = opened;
-    return GPUSEM_OK;
+    gpusem_status status = load_sfu_table(opened, chosen.sfu_table, error);
+    if (status == GPUSEM_OK)
+        *target = opened;
+    else
+        free(opened);
+    return status;
 }
 
 void gpusem_target_free(gpusem_target *target)
 {
+    if (target)
+        free(target->segments);
     free(target);
 }
 

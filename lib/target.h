@@ -3,6 +3,7 @@
 
 #include "lib/text.h"
 #include "semantics/native/native.h"
+#include "semantics/sfu.h"
 #include "tables/tables.h"
 
 struct gpusem_target {
@@ -11,6 +12,8 @@ struct gpusem_target {
     target_set bit;
     gpusem_cpu cpu;
     enum native_level level;
+    sem_segment *segments; /* the special-function unit's coefficients, or NULL */
+    bool has_built_in_sfu;
     size_t form_count;
     const gpusem_form *forms[];
 };

@@ -1,9 +1,11 @@
 vocabulary = files('vocabulary.h')
 
 semantics_sources = files(
+  'sfu.c',
   'vocabulary.c',
   'native/guarantee.c',
   'native/guarantee_video.c',
+  'native/ideal.c',
   'native/native.c',
   'native/scalar.c',
   'native/soft.c',
@@ -11,28 +13,38 @@ semantics_sources = files(
 )
 if with_reference
   semantics_sources += files(
+    'reference/approximate.c',
     'reference/bits.c',
     'reference/compare.c',
     'reference/convert.c',
     'reference/float.c',
+    'reference/ideal.c',
     'reference/integer.c',
     'reference/real.c',
     'reference/reference.c',
+    'reference/sfu.c',
     'reference/video.c',
   )
 endif
 
 # Each kernel file is compiled once per CPU level and lane width; native/families.h lists the results.
-portable_kernels = files('native/bits.c', 'native/convert.c', 'native/integer.c', 'native/select.c', 'native/video.c')
+portable_kernels = files(
+  'native/approximate.c',
+  'native/bits.c',
+  'native/convert.c',
+  'native/integer.c',
+  'native/select.c',
+  'native/video.c',
+)
 kernel_builds = [
-  ['baseline', 32, [], portable_kernels],
+  ['baseline', 32, [], portable_kernels + files('native/sfu.c')],
   ['baseline', 64, [], portable_kernels],
 ]
 avx2_flags = ['-mavx2', '-mfma', '-mf16c']
 if host_machine.cpu_family() == 'x86_64'
   avx2_level = avx2_flags + ['-DNATIVE_USES_AVX2']
   kernel_builds += [
-    ['avx2', 32, avx2_level, portable_kernels + files('native/arithmetic.c', 'native/half.c')],
+    ['avx2', 32, avx2_level, portable_kernels + files('native/arithmetic.c', 'native/half.c', 'native/sfu.c')],
     ['avx2', 64, avx2_level, portable_kernels + files('native/arithmetic.c')],
   ]
 endif
@@ -41,7 +53,7 @@ kernel_libraries = []
 foreach build : kernel_builds
   name = '@0@_@1@'.format(build[0], build[1])
   kernel_libraries += static_library(name, build[3],
-    c_args: build[2] + ['-DNATIVE_BUILD=' + name, '-DLANE_BITS=@0@'.format(build[1])],
+    c_args: build[2] + ['-DNATIVE_LEVEL=' + build[0], '-DNATIVE_BUILD=' + name, '-DLANE_BITS=@0@'.format(build[1])],
     include_directories: private_headers,
     gnu_symbol_visibility: 'hidden',
     override_options: get_option('optimization') == '3' ? ['optimization=2'] : [],

@@ -63,6 +63,14 @@ enum sem_code {
     SEM_CODE_FMIN,     /* of two or three inputs; -0 < +0 */
     SEM_CODE_FMAX,
 
+    /* `curve` on the special-function unit. With no coefficients, all five give the true function's value,
+     * rounded to nearest even. */
+    SEM_CODE_SFU,         /* the bare unit: SIN and COS take turns, and only f16 has subnormals */
+    SEM_CODE_SFU_SCALED,  /* with argument and result scaled around the unit's lack of subnormals */
+    SEM_CODE_SFU_RADIANS, /* after a multiplication by 1 / 2 pi */
+    SEM_CODE_SFU_DIVIDE,  /* a * RCP(b), both scaled if b is subnormal, or with `full_range` if 1 / b is */
+    SEM_CODE_SFU_REFINED, /* RSQ of an f64's high word, and one step of third order */
+
     SEM_CODE_CONVERT,        /* every element of every source, packed with the first source on top */
     SEM_CODE_ROUND_INTEGRAL, /* float to the same float type */
 
@@ -94,6 +102,8 @@ enum sem_type {
     SEM_TYPE_TF32,
     SEM_TYPE_F32,
     SEM_TYPE_F64,
+    SEM_TYPE_F64_TOP,  /* an f64 whose low word is ignored in an input, and zero in a result */
+    SEM_TYPE_F64_HIGH, /* the high word alone */
     SEM_TYPE_E4M3,
     SEM_TYPE_E5M2,
     SEM_TYPE_E2M3,
@@ -220,6 +230,18 @@ enum sem_function {
     SEM_FUNCTION_COMPARE,
 };
 
+enum sem_curve {
+    SEM_CURVE_NONE,
+    SEM_CURVE_RCP,
+    SEM_CURVE_RSQ,
+    SEM_CURVE_SQRT,
+    SEM_CURVE_EX2,
+    SEM_CURVE_LG2,
+    SEM_CURVE_SIN,
+    SEM_CURVE_COS,
+    SEM_CURVE_TANH,
+};
+
 /* Which results are not guaranteed: those where the manual, the compiler and recordings leave a doubt. */
 enum sem_doubt {
     SEM_DOUBT_NONE = 0,
@@ -244,47 +266,51 @@ enum {
 #define SEM_PART_BITS(selector) ((selector) ? (unsigned)(selector) >> 8 : 32U)
 
 typedef struct sem_op {
-    uint8_t code;            /* sem_code */
-    uint8_t inputs;          /* number */
-    uint8_t outputs;         /* number */
-    uint8_t elements;        /* number: packed in a; most operations work on each by itself */
-    uint8_t d;               /* sem_type */
-    uint8_t a;               /* sem_type */
-    uint8_t b;               /* sem_type */
-    uint8_t c;               /* sem_type */
-    uint8_t e;               /* sem_type */
-    uint8_t rounding;        /* sem_rounding */
-    uint8_t flush;           /* sem_flush */
-    uint8_t nan;             /* sem_nan */
-    uint8_t clamp;           /* sem_clamp */
-    uint8_t finite;          /* number: overflow and infinity give the largest finite magnitude */
-    uint8_t part;            /* sem_part */
-    uint8_t amount;          /* sem_amount */
-    uint8_t carry_in;        /* number */
-    uint8_t carry_out;       /* number */
-    uint8_t from_top;        /* number: FIND_TOP counts from the highest bit down */
-    uint8_t table;           /* number: bit 4a + 2b + c is the result */
-    uint8_t relation;        /* sem_relation */
-    uint8_t classes;         /* sem_class */
-    uint8_t combine;         /* sem_combine */
-    uint8_t magnitude;       /* sem_magnitude */
-    uint8_t nan_wins;        /* number: min and max do not pass over a NaN */
-    uint8_t zero_on_fill;    /* number: a factor that is SEM_FILL_NAN gives +0 */
-    uint8_t pattern;         /* sem_pattern */
-    uint8_t noise;           /* sem_noise */
-    uint8_t function;        /* sem_function */
-    uint8_t secondary;       /* sem_function */
-    uint8_t scale;           /* number */
-    uint8_t plus_one;        /* number */
-    uint8_t negate_product;  /* number */
-    uint8_t negate_addend;   /* number */
-    uint8_t doubt;           /* sem_doubt */
+    uint8_t code;           /* sem_code */
+    uint8_t inputs;         /* number */
+    uint8_t outputs;        /* number */
+    uint8_t elements;       /* number: packed in a; most operations work on each by itself */
+    uint8_t d;              /* sem_type */
+    uint8_t a;              /* sem_type */
+    uint8_t b;              /* sem_type */
+    uint8_t c;              /* sem_type */
+    uint8_t e;              /* sem_type */
+    uint8_t rounding;       /* sem_rounding */
+    uint8_t flush;          /* sem_flush */
+    uint8_t nan;            /* sem_nan */
+    uint8_t clamp;          /* sem_clamp */
+    uint8_t finite;         /* number: overflow and infinity give the largest finite magnitude */
+    uint8_t part;           /* sem_part */
+    uint8_t amount;         /* sem_amount */
+    uint8_t carry_in;       /* number */
+    uint8_t carry_out;      /* number */
+    uint8_t from_top;       /* number: FIND_TOP counts from the highest bit down */
+    uint8_t table;          /* number: bit 4a + 2b + c is the result */
+    uint8_t relation;       /* sem_relation */
+    uint8_t classes;        /* sem_class */
+    uint8_t combine;        /* sem_combine */
+    uint8_t magnitude;      /* sem_magnitude */
+    uint8_t nan_wins;       /* number: min and max do not pass over a NaN */
+    uint8_t zero_on_fill;   /* number: a factor that is SEM_FILL_NAN gives +0 */
+    uint8_t pattern;        /* sem_pattern */
+    uint8_t noise;          /* sem_noise */
+    uint8_t function;       /* sem_function */
+    uint8_t secondary;      /* sem_function */
+    uint8_t scale;          /* number */
+    uint8_t plus_one;       /* number */
+    uint8_t negate_product; /* number */
+    uint8_t negate_addend;  /* number */
+    uint8_t curve;          /* sem_curve */
+    uint8_t full_range;     /* number */
+    uint8_t folded; /* number: the unit's argument is a constant, and a divisor's RCP is then rounded */
+    uint8_t doubt;  /* sem_doubt */
     uint8_t doubt_underflow; /* number: unknown whether a flush comes before or after subnormal rounding */
     /* VIDEO and VIDEO_MAD: SEM_PART_SELECTOR. VIDEO_SIMD: d is a mask of elements; a and b have one
      * nibble per element, which numbers an element of b:a. */
-    uint16_t select_d; /* number */
-    uint16_t select_a; /* number */
-    uint16_t select_b; /* number */
+    uint16_t select_d;                  /* number */
+    uint16_t select_a;                  /* number */
+    uint16_t select_b;                  /* number */
+    const struct sem_segment *segments; /* the unit's coefficients (sfu.h), or NULL if they are unknown */
 } sem_op;
 
 enum sem_specials {
@@ -322,6 +348,11 @@ static inline uint64_t sem_ones(unsigned count)
 static inline bool sem_is_float(unsigned type)
 {
     return sem_format_of(type)->exponent_bits != 0;
+}
+
+static inline bool sem_uses_sfu(const sem_op *op)
+{
+    return op->code >= SEM_CODE_SFU && op->code <= SEM_CODE_SFU_REFINED;
 }
 
 #endif

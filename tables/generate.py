@@ -23,8 +23,8 @@ def main() -> int:
     parser.add_argument("tables", nargs="+", type=Path)
     arguments = parser.parse_args()
     try:
-        vocabulary = read_vocabulary(arguments.vocabulary)
         tables = read_tables(arguments.tables)
+        vocabulary = read_vocabulary(arguments.vocabulary, list(tables.bounds))
         forms = build_forms(tables, vocabulary)
         if arguments.add_ids:
             append_missing_ids(forms, arguments.ids)

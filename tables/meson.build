@@ -27,10 +27,19 @@ ptx_tables = files(
 generate_ptx = [python, files('generate.py'), '--isa', 'ptx', '--vocabulary', vocabulary,
                 '--ids', files('ptx/form-ids.txt'), ptx_tables]
 
-table_sources = custom_target('ptx-tables',
+ptx_source = custom_target('ptx-tables',
   output: 'ptx_tables.c',
   command: generate_ptx + ['--output', '@OUTPUT@'],
   depend_files: generator_modules,
 )
+
+measurement_source = custom_target('measurements',
+  output: 'measurements.c',
+  depfile: 'measurements.d',
+  command: [python, files('embed.py'), '--recordings', meson.current_source_dir() / 'recordings',
+            '--sfu-table', files('sfu.txt'), '--output', '@OUTPUT@', '--depfile', '@DEPFILE@'],
+)
+
+table_sources = [ptx_source, measurement_source]
 
 run_target('add-form-ids', command: generate_ptx + ['--add-ids'])

@@ -5,6 +5,7 @@
 #include "semantics/vocabulary.h"
 
 #include <gpusem/access.h>
+#include <gpusem/grade.h>
 
 enum {
     TABLE_MAX_TYPES = 3,
@@ -36,6 +37,7 @@ typedef struct meaning {
     uint8_t evidence; /* gpusem_evidence */
     uint8_t commutes;
     uint8_t ftz;
+    uint8_t bound; /* the `group` of its error bounds, or 0 */
 } meaning;
 
 /* A word that can follow a mnemonic. */
@@ -136,6 +138,12 @@ typedef struct table_intrinsic {
     const char *text;
 } table_intrinsic;
 
+typedef struct table_bound {
+    uint8_t group;
+    uint8_t measure; /* gpusem_bound_measure */
+    double error, from, to;
+} table_bound;
+
 typedef struct isa_tables {
     const char *const *targets; /* such as "ptx:sm_86" */
     size_t target_count;
@@ -149,6 +157,9 @@ typedef struct isa_tables {
     size_t special_count;
     const table_intrinsic *intrinsics;
     size_t intrinsic_count;
+    const table_bound *bounds;
+    size_t bound_count;
+    size_t first_sfu_target;
 } isa_tables;
 
 extern const isa_tables gpusem_ptx_tables;

@@ -10,9 +10,10 @@ unit_sources = files(
   'unit/host_state.c',
   'unit/main.c',
   'unit/properties.c',
+  'unit/sfu.c',
   'unit/shapes.c',
 )
-unit_groups = ['api', 'errors', 'host_state', 'properties', 'shapes']
+unit_groups = ['api', 'errors', 'host_state', 'properties', 'sfu', 'shapes']
 if with_reference
   unit_sources += files('unit/mpfr.c', 'unit/spelling_model.c')
   unit_groups += 'mpfr'
@@ -30,19 +31,32 @@ faulty_gpusem = executable('faulty-gpusem', 'planted_fault.c',
   include_directories: private_headers,
   link_whole: cli_objects,
   link_args: '-Wl,--wrap=gpusem_soft_arithmetic',
-  dependencies: [gpusem_static_dep, threads],
+  dependencies: [gpusem_static_dep, cli_dependencies],
 )
 
+subdir('double')
+
+helpers = [faulty_gpusem, device_double]
+if with_reference
+  helpers += shared_module('sfu-probe', 'sfu_probe.c', 'unit/spelling_model.c',
+    include_directories: private_headers,
+    dependencies: [gpusem_static_dep, check.partial_dependency(compile_args: true), libm, reference_dependencies],
+  )
+endif
+
+add_test_setup('plain', exclude_suites: 'slow', is_default: true)
+
 python_tests = {
-  'oracle': ['ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output'],
-  'cli': ['diff', 'vectors', 'commands', 'regs', 'build_products', 'generator'],
+  'oracle': ['ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'sfu_unit', 'cuda_driver'],
+  'cli': ['diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'recordings', 'sfu_table'],
+  'slow': ['sfu_reference', 'hw_kernels', 'hw_whole'],
 }
 foreach suite, names : python_tests
   foreach name : names
     test(name, pytest,
       args: ['-p', 'no:terminal', files(suite / 'test_' + name + '.py')],
       env: {'GPUSEM_BUILD': meson.project_build_root(), 'GPUSEM_TAP': '1', 'PYTHONDONTWRITEBYTECODE': '1'},
-      depends: [gpusem, faulty_gpusem, gpusem_bench, examples, libraries.get_shared_lib()],
+      depends: [gpusem, helpers, gpusem_bench, examples, libraries.get_shared_lib()],
       protocol: 'tap',
       suite: suite,
       priority: suite == 'oracle' ? 1 : 0,

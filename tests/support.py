@@ -17,9 +17,14 @@ NATIVE, REFERENCE = 0, 1
 GRADE, ISA_VERSION = 0, 2
 
 
-def run(*command, stdin=None, check=True):
+def run(*command, stdin=None, check=True, env=None):
     result = subprocess.run(
-        list(map(str, command)), input=stdin, capture_output=True, text=True, errors="replace"
+        list(map(str, command)),
+        input=stdin,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
     )
     assert not check or result.returncode == 0, result.stderr[:2000] + result.stdout[:2000]
     return result
@@ -41,6 +46,16 @@ def cuda_tool(name):
     if "release 13.0" not in run(tool(name), "--version").stdout:
         pytest.skip(f"{name} is not from CUDA 13.0")
     return tool(name)
+
+
+def outside_data(name):
+    """A file of other people's recordings, which the project does not carry. Without it the test is skipped."""
+    path = Path(os.environ.get("GPUSEM_TEST_DATA", ROOT.parent / "shared" / "data")) / name
+    return path if path.exists() else pytest.skip(f"GPUSEM_TEST_DATA has no {name}")
+
+
+class TargetOptions(c.Structure):
+    _fields_ = [("size", c.c_size_t), ("cpu", c.c_int), ("sfu_table", c.c_char_p)]
 
 
 class Slot(c.Structure):
@@ -143,9 +158,10 @@ class Insn:
 
 
 class Target:
-    def __init__(self, chip):
+    def __init__(self, chip, sfu_table="", cpu=0):
         self.handle = c.c_void_p()
-        assert library().gpusem_target_open(f"ptx:{chip}".encode(), None, c.byref(self.handle), None) == 0
+        options = c.byref(TargetOptions(c.sizeof(TargetOptions), cpu, sfu_table.encode()))
+        assert library().gpusem_target_open(f"ptx:{chip}".encode(), options, c.byref(self.handle), None) == 0
 
     def _build(self, function, *arguments):
         insn = c.c_void_p()

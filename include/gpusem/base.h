@@ -27,7 +27,7 @@
 
 typedef enum gpusem_status {
     GPUSEM_OK = 0,
-    GPUSEM_END = 1,               /* a reader has no more instructions */
+    GPUSEM_END = 1,               /* there is nothing more to read */
     GPUSEM_ERROR_ARGUMENT = 2,    /* a null pointer, or a number out of range */
     GPUSEM_ERROR_MEMORY = 3,      /* an allocation failed */
     GPUSEM_ERROR_SYNTAX = 4,      /* malformed text */

@@ -11,8 +11,10 @@
 #include <gpusem/cases.h>
 #include <gpusem/eval.h>
 #include <gpusem/form.h>
+#include <gpusem/grade.h>
 #include <gpusem/insn.h>
 #include <gpusem/reader.h>
+#include <gpusem/sfu.h>
 #include <gpusem/target.h>
 #include <gpusem/type.h>
 

@@ -92,7 +92,7 @@ typedef enum gpusem_rounding {
 
 typedef enum gpusem_grade {
     GPUSEM_GRADE_DESCRIBED = 0, /* operands, attributes and access sets only; no evaluation */
-    GPUSEM_GRADE_BOUNDED = 1,   /* an approximation whose bits are unknown */
+    GPUSEM_GRADE_BOUNDED = 1,   /* an approximation whose bits are unknown; evaluation rounds correctly */
     GPUSEM_GRADE_EXACT = 2,     /* the hardware's result, on the bits that gpusem_guaranteed() names */
 } gpusem_grade;
 

@@ -16,6 +16,10 @@ typedef enum gpusem_cpu {
 typedef struct gpusem_target_options {
     size_t size;
     gpusem_cpu cpu; /* a level that this CPU lacks is GPUSEM_ERROR_UNSUPPORTED */
+    /* The special-function unit's coefficients as text (docs/sfu.md), which make the approximate
+     * instructions exact. NULL takes the built-in table, if there is one, and "" takes none. The text is not
+     * kept. An error in it has a line and a column. */
+    const char *sfu_table;
 } gpusem_target_options;
 
 /* Opens a target by name, such as "ptx:sm_86", in any letter case. `options` may be NULL. */

@@ -218,3 +218,15 @@ void print_bits(FILE *out, wide_value value, unsigned bits)
     else
         fprintf(out, "0x%0*" PRIx64, (int)bits / 4, value.words[0]);
 }
+
+void print_registers(FILE *out, const gpusem_insn *insn, gpusem_direction direction, const uint64_t *values)
+{
+    for (size_t i = 0; i < gpusem_insn_slot_count(insn, direction); i++) {
+        gpusem_slot slot = slot_of(insn, direction, i);
+        unsigned bits = gpusem_type_bits(slot.type);
+        if (slot.element > 0)
+            continue;
+        fprintf(out, "%s%s=", i > 0 ? " " : "", slot.name);
+        print_bits(out, (wide_value){{values[i], bits > 64 ? values[i + 1] : 0}}, bits);
+    }
+}

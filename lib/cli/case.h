@@ -55,4 +55,7 @@ void run_case(test_case *current, gpusem_engine engine);
 /* As a vector file has it: 0 or 1 for one bit, and otherwise every hex digit. */
 void print_bits(FILE *out, wide_value value, unsigned bits);
 
+/* NAME=VALUE for each register, from one value per slot. */
+void print_registers(FILE *out, const gpusem_insn *insn, gpusem_direction direction, const uint64_t *values);
+
 #endif

@@ -43,14 +43,33 @@ void *resize(void *block, size_t count, size_t size)
     return resized;
 }
 
-gpusem_target *open_target(const char *name, gpusem_cpu cpu)
+FILE *begin_text(char **text, size_t *length)
+{
+    FILE *out = open_memstream(text, length);
+    if (!out)
+        exit(input_error("out of memory"));
+    return out;
+}
+
+void end_text(FILE *out)
+{
+    if (fclose(out) != 0)
+        exit(input_error("out of memory"));
+}
+
+gpusem_target_options target_options(const options *given)
+{
+    return (gpusem_target_options){sizeof(gpusem_target_options), given->cpu, given->sfu_table};
+}
+
+gpusem_target *open_target(const options *given)
 {
     GPUSEM_DECLARE_ERROR(error);
-    const gpusem_target_options wanted = {sizeof wanted, cpu};
+    const gpusem_target_options wanted = target_options(given);
     gpusem_target *target = NULL;
-    if (!name)
+    if (!given->target)
         usage_error("a target is needed, as in -t ptx:sm_86");
-    else if (gpusem_target_open(name, &wanted, &target, &error) != GPUSEM_OK)
+    else if (gpusem_target_open(given->target, &wanted, &target, &error) != GPUSEM_OK)
         usage_error("%s", error.message);
     return target;
 }
@@ -65,7 +84,7 @@ gpusem_status build_instruction(const gpusem_target *target, const char *text, g
 
 int with_instruction(const options *given, instruction_action *action)
 {
-    gpusem_target *target = open_target(given->target, given->cpu);
+    gpusem_target *target = open_target(given);
     if (!target)
         return EXIT_USAGE;
     GPUSEM_DECLARE_ERROR(error);

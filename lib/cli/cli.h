@@ -17,14 +17,24 @@ enum {
     MAX_LANES = 64,
 };
 
+#define SFU_TABLE_HELP                                                                              \
+    "--sfu-table FILE gives the special-function unit's coefficients, which make the approximate\n" \
+    "instructions exact; 'none' turns the built-in ones off.\n"
+
 typedef struct options {
     const char *target;
     const char *file;
+    const char *record;
+    const char *recover;
+    const char *sfu_source; /* the argument of --sfu-table */
+    char *sfu_table;        /* its text, for gpusem_target_options; free it */
     gpusem_cpu cpu;
     gpusem_engine engine;
     bool has_engine;
     bool json;
     bool exhaustive;
+    bool ptx;
+    bool questions;
     bool has_cases;
     bool has_from;
     bool has_count;
@@ -50,7 +60,7 @@ typedef struct command {
 } command;
 
 extern const command eval_command, check_command, regs_command, info_command, list_command, diff_command,
-    sweep_command;
+    sweep_command, hw_command;
 
 enum {
     RUN_COMMAND = -1
@@ -66,11 +76,15 @@ int input_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints "FILE:LINE:COLUMN: message" on standard error. */
 void report_at(const char *path, size_t line, size_t column, const char *message);
 
-/* Ends the program if memory runs out. */
+/* These three end the program if memory runs out. */
 void *resize(void *block, size_t count, size_t size);
+FILE *begin_text(char **text, size_t *length);
+void end_text(FILE *out);
+
+gpusem_target_options target_options(const options *given);
 
 /* These two report a failure, and return NULL. */
-gpusem_target *open_target(const char *name, gpusem_cpu cpu);
+gpusem_target *open_target(const options *given);
 FILE *open_input(const char *path);
 
 /* False, after a report, if reading failed at any point. */

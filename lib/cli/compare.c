@@ -51,19 +51,6 @@ static void evaluate(const gpusem_insn *insn, gpusem_engine engine, const uint64
         exit(input_error("cannot evaluate '%s': %s", gpusem_insn_text(insn), gpusem_status_text(status)));
 }
 
-static void print_registers(FILE *out, const gpusem_insn *insn, gpusem_direction direction,
-                            const uint64_t *values)
-{
-    for (size_t i = 0; i < gpusem_insn_slot_count(insn, direction); i++) {
-        gpusem_slot slot = slot_of(insn, direction, i);
-        unsigned bits = gpusem_type_bits(slot.type);
-        if (slot.element > 0)
-            continue;
-        fprintf(out, "%s%s=", i > 0 ? " " : "", slot.name);
-        print_bits(out, (wide_value){{values[i], bits > 64 ? values[i + 1] : 0}}, bits);
-    }
-}
-
 typedef struct mismatch {
     const gpusem_target *target;
     const gpusem_insn *insn;
@@ -75,9 +62,7 @@ static char *describe_mismatch(const comparison *setup, const mismatch *seen)
 {
     char *text = NULL;
     size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    if (!out)
-        exit(input_error("out of memory"));
+    FILE *out = begin_text(&text, &length);
     fprintf(out, "# Case %" PRIu64 " of seed %" PRIu64 ": with --cpu %s, the native engine gives ",
             seen->number, setup->seed, gpusem_cpu_name(gpusem_target_cpu(seen->target)));
     print_registers(out, seen->insn, GPUSEM_OUTPUT, seen->found);
@@ -86,8 +71,7 @@ static char *describe_mismatch(const comparison *setup, const mismatch *seen)
     fputs(" -> ", out);
     print_registers(out, seen->insn, GPUSEM_OUTPUT, seen->expected);
     fputc('\n', out);
-    if (fclose(out) != 0)
-        exit(input_error("out of memory"));
+    end_text(out);
     return text;
 }
 

@@ -1,11 +1,24 @@
 #include "describe.h"
 
+#include "bounds.h"
+
+#include <float.h>
 #include <string.h>
 
-/* The library's texts are identifiers and punctuation, with nothing that JSON would have to escape. */
+/* The library's texts have no control characters. */
 static void print_string(const char *text, bool json)
 {
-    printf(json ? "\"%s\"" : "%s", text);
+    if (!json) {
+        fputs(text, stdout);
+        return;
+    }
+    putchar('"');
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            putchar('\\');
+        putchar(*text);
+    }
+    putchar('"');
 }
 
 record record_begin(bool json)
@@ -113,6 +126,27 @@ const char *evidence_name(int evidence)
     return names[evidence];
 }
 
+static void record_bounds(record *out, const gpusem_insn *insn)
+{
+    gpusem_bound bound = {.size = sizeof bound};
+    if (!out->json && gpusem_insn_bound(insn, 0, &bound) != GPUSEM_OK)
+        return;
+    record_key(out, "error_bounds");
+    fputs(out->json ? "[" : "", stdout);
+    for (size_t i = 0; gpusem_insn_bound(insn, i, &bound) == GPUSEM_OK; i++) {
+        if (out->json) {
+            printf("%s{\"measure\": \"%s\", \"error\": %.17g, \"from\": %.17g, \"to\": %.17g}", i ? ", " : "",
+                   measure_name(bound.measure), bound.error, bound.from, bound.to);
+            continue;
+        }
+        fputs(i ? ", else " : "", stdout);
+        print_bound(&bound);
+        if (bound.to < DBL_MAX)
+            printf(" for magnitudes from %g to %g", bound.from, bound.to);
+    }
+    fputs(out->json ? "]" : "", stdout);
+}
+
 void record_attributes(record *out, const gpusem_insn *insn)
 {
     static const char *const roundings[] = {
@@ -136,6 +170,11 @@ void record_attributes(record *out, const gpusem_insn *insn)
     };
     record_text(out, "grade", grade_name(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE)));
     record_text(out, "evidence", evidence_name(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_EVIDENCE)));
+    name_list devices = {0};
+    for (size_t i = 0; gpusem_insn_measured_on(insn, i); i++)
+        add_name(&devices, gpusem_insn_measured_on(insn, i));
+    record_names(out, "measured_on", &devices);
+    record_bounds(out, insn);
     char version[32];
     int tenths = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_ISA_VERSION);
     snprintf(version, sizeof version, "%d.%d", tenths / 10, tenths % 10);

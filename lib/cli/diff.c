@@ -1,11 +1,11 @@
 /* Plans a differential run, and shares it out between threads. */
 #include "compare.h"
 #include "progress.h"
+#include "workers.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     ALWAYS_EXHAUSTIVE_BITS = 16,
@@ -136,18 +136,7 @@ static int execute(run *shared, uint64_t jobs)
     putchar('\n');
     fflush(stdout);
 
-    long processors = sysconf(_SC_NPROCESSORS_ONLN);
-    size_t helpers = jobs ? jobs - 1 : (size_t)(processors > 1 ? processors - 1 : 0);
-    pthread_t *threads = resize(NULL, helpers, sizeof *threads);
-    size_t started = 0;
-    /* If a thread cannot start, the others do its share. */
-    while (started < helpers && pthread_create(&threads[started], NULL, work, shared) == 0)
-        started++;
-    work(shared);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
-    free(threads);
-
+    run_workers(jobs, work, shared);
     progress_hide(&shared->bar);
     printf("%zu passed, %zu failed\n", shared->task_count - shared->failures, shared->failures);
     return shared->failures ? EXIT_BAD_INPUT : EXIT_OK;
@@ -159,7 +148,9 @@ static bool open_levels(const options *given, comparison *setup)
          cpu++) {
         if (given->cpu == GPUSEM_CPU_BEST ? !gpusem_cpu_available(cpu) : cpu != given->cpu)
             continue;
-        gpusem_target *target = open_target(given->target, cpu);
+        options at_level = *given;
+        at_level.cpu = cpu;
+        gpusem_target *target = open_target(&at_level);
         if (!target)
             return false;
         setup->targets[setup->level_count++] = target;
@@ -192,7 +183,7 @@ static int run_diff(const options *given)
 const command diff_command = {
     .name = "diff",
     .run = run_diff,
-    .option_letters = "tcnxsjS",
+    .option_letters = "tcnxsjST",
     .least_arguments = 0,
     .most_arguments = 1,
     .summary = "Compare the native engine with the MPFR reference",
@@ -200,7 +191,8 @@ const command diff_command = {
         "Usage: gpusem diff -t TARGET [PATTERN] [--cases N | --exhaustive] [--seed S] [--jobs N]\n"
         "                   [--shard I/N] [--cpu LEVEL]\n"
         "Compares every bit of every evaluated variant, at each CPU level that this machine has, or at the one\n"
-        "named. A mismatch is printed as a vector that 'gpusem check' replays.\n" PATTERN_HELP "\n"
+        "named. A mismatch is printed as a vector that 'gpusem check' replays.\n" PATTERN_HELP SFU_TABLE_HELP
+        "\n"
         "  --cases N     N cases per variant. The default is every structured edge case and more random ones,\n"
         "                or all inputs for one source of up to 16 bits\n"
         "  --exhaustive  all inputs of each variant that has at most 32 input bits\n"

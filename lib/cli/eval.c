@@ -1,3 +1,4 @@
+#include "bounds.h"
 #include "describe.h"
 #include "vector_file.h"
 
@@ -36,6 +37,13 @@ static void print_doubts(test_case *current, const case_register *result, unsign
         gpusem_slot slot = slot_of(current->insn, GPUSEM_OUTPUT, i);
         if (strcmp(slot.name, result->name) != 0 || masks[i] == low_bits(slot.bits))
             continue;
+        gpusem_bound bound;
+        if (gpusem_insn_attribute(current->insn, GPUSEM_ATTRIBUTE_GRADE) == GPUSEM_GRADE_BOUNDED &&
+            bound_for(current->insn, inputs, 0, &bound)) {
+            fputs(", hardware is within ", stdout);
+            print_bound(&bound);
+            continue;
+        }
         fputs(", not guaranteed", stdout);
         if (masks[i] != 0) {
             fputs(" in the bits ", stdout);
@@ -124,7 +132,7 @@ static int run_eval(const options *given)
 const command eval_command = {
     .name = "eval",
     .run = run_eval,
-    .option_letters = "tecf",
+    .option_letters = "tecfT",
     .least_arguments = 0,
     .most_arguments = INT_MAX,
     .summary = "Evaluate one instruction, or fill in a vector file",
@@ -133,7 +141,8 @@ const command eval_command = {
         "       gpusem eval [--engine native|reference] [--cpu LEVEL] --file VECTORS\n"
         "Shows each result as bits and as a number, with its grade. A value is 0x bits, a decimal, a hex\n"
         "float, inf or nan; a number fills every element of a packed type. A comma list gives lanes.\n"
-        "With --file, prints the file again with every written register after each '->'.\n\n"
+        "With --file, prints the file again with every written register after each '->'.\n" SFU_TABLE_HELP
+        "\n"
         "Examples:\n"
         "  gpusem eval -t ptx:sm_86 'fma.rz.f32 d, a, b, c' a=1.5 b=0x40490fdb c=-0.1\n"
         "  gpusem eval -t ptx:sm_90 cvt.rn.satfinite.e4m3x2.f32 a=1000 b=0x1.4p-2\n"

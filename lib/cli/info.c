@@ -75,13 +75,14 @@ static int run_info(const options *given)
 const command info_command = {
     .name = "info",
     .run = run_info,
-    .option_letters = "tJ",
+    .option_letters = "tJT",
     .least_arguments = 1,
     .most_arguments = 1,
     .summary = "Show everything that is known of one instruction",
     .help =
         "Usage: gpusem info -t TARGET [--json] INSN\n"
-        "Shows an instruction's registers, attributes and grade. INSN may be an NVVM intrinsic's name.\n\n"
+        "Shows an instruction's registers, attributes and grade. INSN may be an NVVM intrinsic's name.\n" SFU_TABLE_HELP
+        "\n"
         "Examples:\n"
         "  gpusem info -t ptx:sm_86 '@p madc.hi.cc.u32 d, a, b, c'\n"
         "  gpusem info -t ptx:sm_86 --json llvm.nvvm.f2ll.rz\n",

@@ -107,7 +107,7 @@ static void print_forms(variant_list all, bool json)
 
 static int run_list(const options *given)
 {
-    gpusem_target *target = open_target(given->target, GPUSEM_CPU_BEST);
+    gpusem_target *target = open_target(given);
     if (!target)
         return EXIT_USAGE;
     const char *pattern = given->argument_count ? given->arguments[0] : NULL;
@@ -123,14 +123,14 @@ static int run_list(const options *given)
 const command list_command = {
     .name = "list",
     .run = run_list,
-    .option_letters = "tJ",
+    .option_letters = "tJT",
     .least_arguments = 0,
     .most_arguments = 1,
     .summary = "List a target's forms",
     .help =
         "Usage: gpusem list -t TARGET [--json] [PATTERN]\n"
         "Prints one line per form: its syntax, a tab, its grade, a tab, its modifiers. With --json, prints the\n"
-        "whole table, with every variant and its attributes.\n" PATTERN_HELP "\n"
+        "whole table, with every variant and its attributes.\n" PATTERN_HELP SFU_TABLE_HELP "\n"
         "Examples:\n"
         "  gpusem list -t ptx:sm_90a fma\n"
         "  gpusem list -t ptx:sm_100a --json > table.json\n",

@@ -1,11 +1,12 @@
 #include "cli.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const command *const commands[] = {
-    &eval_command, &check_command, &regs_command,  &info_command,
-    &list_command, &diff_command,  &sweep_command, NULL,
+    &eval_command, &check_command, &regs_command, &info_command, &list_command,
+    &diff_command, &sweep_command, &hw_command,   NULL,
 };
 
 static void print_help(FILE *out)
@@ -54,7 +55,10 @@ static int dispatch(int argc, char **argv)
         if (strcmp(argv[1], (*each)->name) == 0) {
             options given;
             int status = parse_options(*each, argc - 1, argv + 1, &given);
-            return status == RUN_COMMAND ? (*each)->run(&given) : status;
+            if (status == RUN_COMMAND)
+                status = (*each)->run(&given);
+            free(given.sfu_table);
+            return status;
         }
     }
     return usage_error("unknown command '%s'; see 'gpusem --help'", argv[1]);

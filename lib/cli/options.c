@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    MOST_JOBS = 1024
+    MOST_JOBS = 1024,
+    LONGEST_TABLE = 1 << 20,
 };
 
 /* A command names the options that it takes by these letters. */
@@ -25,6 +26,11 @@ static const struct option known_options[] = {
     {"shard", required_argument, NULL, 'S'},
     {"from", required_argument, NULL, 'F'},
     {"count", required_argument, NULL, 'C'},
+    {"sfu-table", required_argument, NULL, 'T'},
+    {"record", required_argument, NULL, 'r'},
+    {"recover", required_argument, NULL, 'R'},
+    {"questions", no_argument, NULL, 'q'},
+    {"ptx", no_argument, NULL, 'p'},
     {NULL, 0, NULL, 0},
 };
 
@@ -85,21 +91,77 @@ static int read_shard(options *parsed)
     return RUN_COMMAND;
 }
 
-static int read_option(int letter, options *parsed)
+static int check_sfu_table(const options *parsed, size_t length)
+{
+    GPUSEM_DECLARE_ERROR(error);
+    if (length == 0 || strlen(parsed->sfu_table) != length)
+        return input_error("%s is no coefficient table: it is empty, or not UTF-8 text", parsed->sfu_source);
+    const gpusem_target_options wanted = target_options(parsed);
+    gpusem_target *target = NULL;
+    gpusem_status status = gpusem_target_open(gpusem_known_target(0), &wanted, &target, &error);
+    gpusem_target_free(target);
+    if (status == GPUSEM_OK)
+        return RUN_COMMAND;
+    report_at(parsed->sfu_source, error.line, error.column, error.message);
+    return EXIT_BAD_INPUT;
+}
+
+static int read_sfu_table(options *parsed)
+{
+    parsed->sfu_source = optarg;
+    parsed->sfu_table = resize(parsed->sfu_table, LONGEST_TABLE + 1, 1);
+    parsed->sfu_table[0] = '\0';
+    if (strcmp(optarg, "none") == 0)
+        return RUN_COMMAND;
+    FILE *file = open_input(optarg);
+    if (!file)
+        return EXIT_USAGE;
+    size_t length = fread(parsed->sfu_table, 1, LONGEST_TABLE, file);
+    parsed->sfu_table[length] = '\0';
+    if (!close_input(file, optarg))
+        return EXIT_BAD_INPUT;
+    return length < LONGEST_TABLE ? check_sfu_table(parsed, length)
+                                  : input_error("%s is too long for a coefficient table", optarg);
+}
+
+static bool read_plain_option(int letter, options *parsed)
 {
     switch (letter) {
     case 't':
         parsed->target = optarg;
-        return RUN_COMMAND;
+        break;
     case 'f':
         parsed->file = optarg;
-        return RUN_COMMAND;
+        break;
+    case 'r':
+        parsed->record = optarg;
+        break;
+    case 'R':
+        parsed->recover = optarg;
+        break;
     case 'J':
         parsed->json = true;
-        return RUN_COMMAND;
+        break;
     case 'x':
         parsed->exhaustive = true;
-        return RUN_COMMAND;
+        break;
+    case 'q':
+        parsed->questions = true;
+        break;
+    case 'p':
+        parsed->ptx = true;
+        break;
+    default:
+        return false;
+    }
+    return true;
+}
+
+static int read_option(int letter, options *parsed)
+{
+    switch (letter) {
+    case 'T':
+        return read_sfu_table(parsed);
     case 'e':
         return read_engine(parsed);
     case 'c':
@@ -141,7 +203,7 @@ int parse_options(const command *chosen, int argc, char **argv, options *parsed)
             return usage_error("unknown option %s; see 'gpusem %s --help'", argv[optind - 1], chosen->name);
         if (!strchr(chosen->option_letters, letter))
             return usage_error("%s does not take --%s", chosen->name, option_name(letter));
-        int status = read_option(letter, parsed);
+        int status = read_plain_option(letter, parsed) ? RUN_COMMAND : read_option(letter, parsed);
         if (status != RUN_COMMAND)
             return status;
     }

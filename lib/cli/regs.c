@@ -49,7 +49,7 @@ static int print_file(const gpusem_target *target, FILE *file, const char *path,
 static int run_regs(const options *given)
 {
     const char *path = given->argument_count ? given->arguments[0] : "-";
-    gpusem_target *target = open_target(given->target, GPUSEM_CPU_BEST);
+    gpusem_target *target = open_target(given);
     FILE *file = target ? open_input(path) : NULL;
     int status = file ? print_file(target, file, path, given->json) : EXIT_USAGE;
     if (file && !close_input(file, path))

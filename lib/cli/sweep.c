@@ -52,14 +52,14 @@ static int run_sweep(const options *given)
 const command sweep_command = {
     .name = "sweep",
     .run = run_sweep,
-    .option_letters = "tecFC",
+    .option_letters = "tecFCT",
     .least_arguments = 1,
     .most_arguments = 1,
     .summary = "Write the raw results of a one-input instruction over a range",
     .help =
         "Usage: gpusem sweep -t TARGET [--engine native|reference] [--cpu LEVEL] INSN --from BITS --count N\n"
         "Evaluates N consecutive bit patterns, and writes the results to standard output in little-endian\n"
-        "order, each as wide as the destination. A predicate is one byte.\n\n"
+        "order, each as wide as the destination. A predicate is one byte.\n" SFU_TABLE_HELP "\n"
         "Example:\n"
         "  gpusem sweep -t ptx:sm_86 cvt.rn.f16.f32 --from 0 --count 0x100000000 | sha256sum\n",
 };

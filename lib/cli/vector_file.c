@@ -6,7 +6,7 @@
 #define BLANKS " \t\r\v\f"
 
 typedef struct vector_reader {
-    gpusem_cpu cpu;
+    gpusem_target_options wanted;
     gpusem_target *target;
     char *insn_text; /* outlives a change of target */
     gpusem_insn *insn;
@@ -28,10 +28,9 @@ static void drop_insn(vector_reader *reader)
 
 static bool set_target(vector_reader *reader, const char *name, gpusem_error *error)
 {
-    const gpusem_target_options wanted = {sizeof wanted, reader->cpu};
     drop_insn(reader);
     gpusem_target_free(reader->target);
-    bool is_open = gpusem_target_open(name, &wanted, &reader->target, error) == GPUSEM_OK;
+    bool is_open = gpusem_target_open(name, &reader->wanted, &reader->target, error) == GPUSEM_OK;
     error->column = 1;
     return is_open;
 }
@@ -67,15 +66,30 @@ static bool assign_all(test_case *current, const char *line, char *words, enum v
     return true;
 }
 
+static bool build_evaluated(vector_reader *reader, gpusem_error *error)
+{
+    bool is_ready = build(reader, error) && is_evaluated(reader->insn, error);
+    error->column = 1;
+    return is_ready;
+}
+
+static bool read_digest_line(vector_reader *reader, const char *text, vector_line *line, gpusem_error *error)
+{
+    if (!read_digest(text, &line->stored))
+        return refuse(error, 1, "expected 'mixed' or 'counted', a decimal count, and a sum in 0x hex");
+    if (!build_evaluated(reader, error))
+        return false;
+    line->digested = reader->insn;
+    return true;
+}
+
 static bool read_case(vector_reader *reader, char *text, vector_line *line, gpusem_error *error)
 {
     char *arrow = strstr(text, "->");
     if (!arrow)
-        return refuse(error, 1, "expected 'target', 'insn', or a case with '->'");
-    if (!build(reader, error) || !is_evaluated(reader->insn, error)) {
-        error->column = 1;
+        return refuse(error, 1, "expected 'target', 'insn', 'digest', or a case with '->'");
+    if (!build_evaluated(reader, error))
         return false;
-    }
     *arrow = '\0';
     line->parsed = &reader->current;
     line->arrow = (size_t)(arrow - text);
@@ -92,6 +106,11 @@ static bool is_closing_line(const char *text)
     return length > 0 && text[length] == '\0';
 }
 
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return length == strlen(word) && strncmp(text, word, length) == 0;
+}
+
 /* Spoils `text`, which is a copy of the line's. */
 static bool read_line(vector_reader *reader, char *text, vector_line *line, gpusem_error *error)
 {
@@ -102,13 +121,16 @@ static bool read_line(vector_reader *reader, char *text, vector_line *line, gpus
     text[end] = '\0';
     const char *keyword = text + strspn(text, BLANKS);
     size_t length = strcspn(keyword, BLANKS);
-    bool is_target = length == strlen("target") && strncmp(keyword, "target", length) == 0;
-    bool is_insn = length == strlen("insn") && strncmp(keyword, "insn", length) == 0;
-    if (!is_target && !is_insn)
-        return length == 0 || is_closing_line(text) || read_case(reader, text, line, error);
-
     const char *rest = keyword + length + strspn(keyword + length, BLANKS);
-    bool is_good = is_target ? set_target(reader, rest, error) : set_insn(reader, rest, error);
+    bool is_good = false;
+    if (is_word(keyword, length, "target"))
+        is_good = set_target(reader, rest, error);
+    else if (is_word(keyword, length, "insn"))
+        is_good = set_insn(reader, rest, error);
+    else if (is_word(keyword, length, "digest"))
+        is_good = read_digest_line(reader, rest, line, error);
+    else
+        return length == 0 || is_closing_line(text) || read_case(reader, text, line, error);
     error->column += (size_t)(rest - text);
     return is_good;
 }
@@ -149,8 +171,8 @@ static void read_lines(vector_reader *reader, FILE *file, const char *path, vect
 int read_vector_file(const char *path, const options *given, vector_visitor *visit, void *context,
                      size_t *bad_lines)
 {
-    vector_reader reader = {.cpu = given->cpu};
-    if (given->target && !(reader.target = open_target(given->target, given->cpu)))
+    vector_reader reader = {.wanted = target_options(given)};
+    if (given->target && !(reader.target = open_target(given)))
         return EXIT_USAGE;
     int status = EXIT_USAGE;
     FILE *file = open_input(path);

@@ -3,14 +3,17 @@
 #define CLI_VECTOR_FILE_H
 
 #include "case.h"
+#include "digest.h"
 
 typedef struct vector_line {
     const char *path;
     size_t number;
-    const char *text;    /* as written, without its line break */
-    test_case *parsed;   /* NULL if the line is no case */
-    size_t arrow;        /* of a case: the offset of its "->" */
-    const char *comment; /* of a case: from its '#', or empty */
+    const char *text;            /* as written, without its line break */
+    test_case *parsed;           /* NULL if the line is no case */
+    size_t arrow;                /* of a case: the offset of its "->" */
+    const char *comment;         /* of a case: from its '#', or empty */
+    const gpusem_insn *digested; /* NULL if the line is no digest */
+    digest stored;
 } vector_line;
 
 typedef void vector_visitor(void *context, const vector_line *line);

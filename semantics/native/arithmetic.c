@@ -1,26 +1,6 @@
 /* f32 and f64 arithmetic on the host's unit, in the host's own rounding modes. */
 #include "semantics/native/host_float.h"
 
-INLINE real_vec compute(unsigned code, real_vec a, real_vec b, real_vec c)
-{
-    switch (code) {
-    case SEM_CODE_FADD:
-        return a + b;
-    case SEM_CODE_FSUB:
-        return a - b;
-    case SEM_CODE_FMUL:
-        return a * b;
-    case SEM_CODE_FMA:
-        return host_fma(a, b, c);
-    case SEM_CODE_FDIV:
-        return a / b;
-    case SEM_CODE_RCP:
-        return 1 / a;
-    default:
-        return host_sqrt(a);
-    }
-}
-
 INLINE vec load_source(const void *array, size_t index, unsigned type, bool plain)
 {
 #if LANE_BITS == 32
@@ -45,7 +25,7 @@ INLINE void run(const sem_op *op, const void *const *in, void *const *out, size_
         vec a = load_source(a_array, i, op->a, plain);
         vec b = inputs > 1 ? load_source(b_array, i, op->b, plain) : splat(0);
         vec c = inputs > 2 ? load_source(c_array, i, op->c, plain) : splat(0);
-        vec d = (vec)compute(code, (real_vec)a, (real_vec)b, (real_vec)c);
+        vec d = (vec)host_arithmetic(code, (real_vec)a, (real_vec)b, (real_vec)c);
         vec nan = host_is_nan((real_vec)d);
         if (plain && LANE_BITS == 32)
             d = choose(nan, splat(LANE_FLOAT.magnitude), d);

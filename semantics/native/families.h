@@ -9,13 +9,17 @@ typedef native_kernel *native_binder(const sem_op *op);
 
 #define NATIVE_PORTABLE_BINDERS(build)                                                       \
     gpusem_native_integer_##build, gpusem_native_bits_##build, gpusem_native_select_##build, \
-        gpusem_native_convert_##build, gpusem_native_video_##build
+        gpusem_native_convert_##build, gpusem_native_video_##build, gpusem_native_approximate_##build
 
 native_binder NATIVE_PORTABLE_BINDERS(baseline_32), NATIVE_PORTABLE_BINDERS(baseline_64);
 native_binder NATIVE_PORTABLE_BINDERS(avx2_32), NATIVE_PORTABLE_BINDERS(avx2_64);
 
 /* These use the host's floating-point unit. */
 native_binder gpusem_native_arithmetic_avx2_32, gpusem_native_arithmetic_avx2_64, gpusem_native_half_avx2_32;
+
+/* The bare special-function unit, on `count` elements of a type of up to 32 bits. */
+typedef void native_unit(const sem_op *op, unsigned type, const void *a, void *d, size_t count);
+native_unit gpusem_native_unit_baseline, gpusem_native_unit_avx2;
 
 /* Float arithmetic in integer code, for whatever no other family takes. */
 native_binder gpusem_native_soft_arithmetic;

@@ -7,7 +7,7 @@ static uint64_t element_of(uint64_t value, unsigned type, unsigned index)
     return value >> (index * width) & sem_ones(width);
 }
 
-static bool is_nan(unsigned type, uint64_t bits)
+static bool is_in(unsigned classes, unsigned type, uint64_t bits)
 {
     const sem_op test = {.code = SEM_CODE_CLASSIFY,
                          .inputs = 1,
@@ -15,7 +15,7 @@ static bool is_nan(unsigned type, uint64_t bits)
                          .elements = 1,
                          .d = SEM_TYPE_PRED,
                          .a = (uint8_t)type,
-                         .classes = SEM_CLASS_NAN};
+                         .classes = (uint8_t)classes};
     return gpusem_native_once(&test, &bits) & 1;
 }
 
@@ -23,7 +23,7 @@ static unsigned count_nan_inputs(const sem_op *op, const uint64_t *in, unsigned 
 {
     unsigned count = 0;
     for (unsigned i = 0; i < op->inputs; i++)
-        count += is_nan(op->a, element_of(in[i], op->a, element));
+        count += is_in(SEM_CLASS_NAN, op->a, element_of(in[i], op->a, element));
     return count;
 }
 
@@ -79,8 +79,25 @@ static bool inputs_are_defined(const sem_op *op, const uint64_t *in)
     }
 }
 
+/* Without the unit's coefficients, only what the manual lists for zero, infinity and NaN is known. */
+static uint64_t sfu_guaranteed(const sem_op *op, const uint64_t *in)
+{
+    const unsigned listed = SEM_CLASS_ZERO | SEM_CLASS_INFINITE | SEM_CLASS_NAN;
+    const unsigned width = sem_format_of(op->a)->storage;
+    if (op->segments)
+        return op->folded ? 0 : UINT64_MAX;
+    uint64_t known = 0;
+    for (unsigned i = 0; op->inputs == 1 && i < op->elements; i++) {
+        if (is_in(listed, width == 64 ? SEM_TYPE_F64 : op->a, element_of(in[0], op->a, i)))
+            known |= sem_ones(width) << (i * width);
+    }
+    return known;
+}
+
 uint64_t gpusem_native_guaranteed(const sem_op *op, const uint64_t *in)
 {
+    if (sem_uses_sfu(op))
+        return sfu_guaranteed(op, in);
     if (op->doubt == SEM_DOUBT_VIDEO)
         return gpusem_native_video_guaranteed(op, in);
     if (!inputs_are_defined(op, in))

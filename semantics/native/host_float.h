@@ -1,4 +1,4 @@
-/* The host's floating-point unit, for AVX2: its state, and the operations that C has no operator for. */
+/* The host's floating-point unit, for AVX2: its state and its operations. */
 #ifndef SEM_NATIVE_HOST_FLOAT_H
 #define SEM_NATIVE_HOST_FLOAT_H
 
@@ -44,14 +44,24 @@ INLINE void leave_host(uint32_t saved)
     __asm__ volatile("vldmxcsr %0" : : "m"(saved) : "memory");
 }
 
-INLINE real_vec host_fma(real_vec a, real_vec b, real_vec c)
+INLINE real_vec host_arithmetic(unsigned code, real_vec a, real_vec b, real_vec c)
 {
-    return BY_REAL(_mm256_fmadd)(a, b, c);
-}
-
-INLINE real_vec host_sqrt(real_vec a)
-{
-    return BY_REAL(_mm256_sqrt)(a);
+    switch (code) {
+    case SEM_CODE_FADD:
+        return a + b;
+    case SEM_CODE_FSUB:
+        return a - b;
+    case SEM_CODE_FMUL:
+        return a * b;
+    case SEM_CODE_FMA:
+        return BY_REAL(_mm256_fmadd)(a, b, c);
+    case SEM_CODE_FDIV:
+        return a / b;
+    case SEM_CODE_RCP:
+        return 1 / a;
+    default:
+        return BY_REAL(_mm256_sqrt)(a);
+    }
 }
 
 INLINE vec host_is_nan(real_vec a)

@@ -2,7 +2,7 @@
 #include "semantics/native/families.h"
 
 enum {
-    MAX_BINDERS = 8
+    MAX_BINDERS = 12
 };
 
 /* By level, then by whether the lanes are 64 bits wide. The first binder that takes the operation wins. */

@@ -1,29 +1,7 @@
 #include "semantics/native/soft.h"
 
-__extension__ typedef unsigned __int128 uint128;
-
-enum kind {
-    FINITE,
-    ZERO,
-    INFINITE,
-    NOT_A_NUMBER
-};
-
-/* A finite value is significand * 2^exponent. An inexact one has its lowest bit set. */
-typedef struct soft {
-    uint128 significand;
-    int exponent;
-    enum kind kind;
-    bool negative;
-} soft;
-
-static const soft one = {1, 0, FINITE, false};
-static const soft invalid = {0, 0, NOT_A_NUMBER, false};
-
-static inline soft special(enum kind kind, bool negative)
-{
-    return (soft){0, 0, kind, negative};
-}
+static const soft one = {1, 0, SOFT_FINITE, false};
+static const soft invalid = {0, 0, SOFT_NAN, false};
 
 static inline uint64_t sign_bit(const sem_format *format)
 {
@@ -51,25 +29,19 @@ static inline soft unpack(const sem_op *op, unsigned type, uint64_t bits)
     bool negative = (bits & sign_bit(format)) != 0;
     uint64_t magnitude = bits & (sign_bit(format) - 1);
     if (magnitude >= infinity(format))
-        return special(magnitude == infinity(format) ? INFINITE : NOT_A_NUMBER, negative);
+        return soft_special(magnitude == infinity(format) ? SOFT_INFINITE : SOFT_NAN, negative);
     int field = (int)(magnitude >> format->fraction_bits);
     if (field == 0 && (magnitude == 0 || (op->flush & SEM_FLUSH_INPUTS)))
-        return special(ZERO, negative);
+        return soft_special(SOFT_ZERO, negative);
     int above_subnormal = field > 0 ? field - 1 : 0;
     return (soft){magnitude - ((uint64_t)above_subnormal << format->fraction_bits),
-                  above_subnormal + 1 - bias(format) - format->fraction_bits, FINITE, negative};
-}
-
-static inline int top_bit(uint128 value)
-{
-    uint64_t high = (uint64_t)(value >> 64);
-    return high ? 127 - __builtin_clzll(high) : 63 - __builtin_clzll((uint64_t)value);
+                  above_subnormal + 1 - bias(format) - format->fraction_bits, SOFT_FINITE, negative};
 }
 
 /* The same value with the significand's top bit raised to `position`. */
 static inline soft raised(soft x, int position)
 {
-    int shift = position - top_bit(x.significand);
+    int shift = position - soft_top_bit(x.significand);
     x.significand <<= shift;
     x.exponent -= shift;
     return x;
@@ -85,23 +57,25 @@ static inline uint128 shift_right_sticky(uint128 value, int count)
 static inline soft multiply(soft a, soft b)
 {
     bool negative = a.negative != b.negative;
-    if (a.kind == FINITE && b.kind == FINITE) {
+    if (a.kind == SOFT_FINITE && b.kind == SOFT_FINITE) {
         uint128 product = (uint128)(uint64_t)a.significand * (uint64_t)b.significand;
-        return (soft){product, a.exponent + b.exponent, FINITE, negative};
+        return (soft){product, a.exponent + b.exponent, SOFT_FINITE, negative};
     }
-    enum kind kind = a.kind > b.kind ? a.kind : b.kind;
-    return kind == INFINITE && (a.kind == ZERO || b.kind == ZERO) ? invalid : special(kind, negative);
+    enum soft_kind kind = a.kind > b.kind ? a.kind : b.kind;
+    return kind == SOFT_INFINITE && (a.kind == SOFT_ZERO || b.kind == SOFT_ZERO)
+               ? invalid
+               : soft_special(kind, negative);
 }
 
 static inline soft add(soft a, soft b, unsigned rounding)
 {
-    const soft cancelled = special(ZERO, rounding == SEM_ROUNDING_RM);
-    if (a.kind == b.kind && a.kind != FINITE && a.negative != b.negative)
-        return a.kind == ZERO ? cancelled : invalid;
-    if (a.kind >= INFINITE || b.kind >= INFINITE)
+    const soft cancelled = soft_special(SOFT_ZERO, rounding == SEM_ROUNDING_RM);
+    if (a.kind == b.kind && a.kind != SOFT_FINITE && a.negative != b.negative)
+        return a.kind == SOFT_ZERO ? cancelled : invalid;
+    if (a.kind >= SOFT_INFINITE || b.kind >= SOFT_INFINITE)
         return a.kind > b.kind ? a : b;
-    if (a.kind == ZERO || b.kind == ZERO)
-        return a.kind == ZERO ? b : a;
+    if (a.kind == SOFT_ZERO || b.kind == SOFT_ZERO)
+        return a.kind == SOFT_ZERO ? b : a;
 
     /* A product has at most 106 bits, so a term that loses bits here cannot cancel the other. */
     a = raised(a, 125);
@@ -116,8 +90,8 @@ static inline soft add(soft a, soft b, unsigned rounding)
 
 static inline soft divide(soft a, soft b)
 {
-    if (a.kind != FINITE || b.kind != FINITE) {
-        static const enum kind inverse[] = {FINITE, INFINITE, ZERO, NOT_A_NUMBER};
+    if (a.kind != SOFT_FINITE || b.kind != SOFT_FINITE) {
+        static const enum soft_kind inverse[] = {SOFT_FINITE, SOFT_INFINITE, SOFT_ZERO, SOFT_NAN};
         b.kind = inverse[b.kind];
         return multiply(a, b);
     }
@@ -125,15 +99,15 @@ static inline soft divide(soft a, soft b)
     b = raised(b, 63);
     uint128 quotient = a.significand / b.significand;
     bool inexact = quotient * b.significand != a.significand;
-    return (soft){quotient | inexact, a.exponent - b.exponent, FINITE, a.negative != b.negative};
+    return (soft){quotient | inexact, a.exponent - b.exponent, SOFT_FINITE, a.negative != b.negative};
 }
 
 /* Digit by digit, to a few more bits than the format holds. */
 static inline soft square_root(soft a, const sem_format *format)
 {
-    if (a.kind != ZERO && a.negative)
+    if (a.kind != SOFT_ZERO && a.negative)
         return invalid;
-    if (a.kind != FINITE)
+    if (a.kind != SOFT_FINITE)
         return a;
     int digits = format->fraction_bits + 4;
     a = raised(a, 2 * digits - 2);
@@ -148,7 +122,7 @@ static inline soft square_root(soft a, const sem_format *format)
         remainder -= trial & -fits;
         root = root << 1 | fits;
     }
-    return (soft){root | (remainder != 0), a.exponent / 2, FINITE, false};
+    return (soft){root | (remainder != 0), a.exponent / 2, SOFT_FINITE, false};
 }
 
 static inline uint64_t round_finite(const sem_op *op, const sem_format *format, soft x)
@@ -177,7 +151,7 @@ static inline uint64_t round_finite(const sem_op *op, const sem_format *format, 
 
 uint64_t gpusem_soft_round(const sem_op *op, uint64_t significand, int exponent)
 {
-    return round_finite(op, sem_format_of(op->d), (soft){significand, exponent, FINITE, false});
+    return round_finite(op, sem_format_of(op->d), (soft){significand, exponent, SOFT_FINITE, false});
 }
 
 static uint64_t nan_result(const sem_op *op, const sem_format *format, uint64_t a, uint64_t b, uint64_t c)
@@ -215,22 +189,36 @@ static inline soft compute(const sem_op *op, uint64_t a_bits, uint64_t b_bits, u
     return add(a, b, op->rounding);
 }
 
-uint64_t gpusem_soft_arithmetic(const sem_op *op, uint64_t a, uint64_t b, uint64_t c)
+static inline uint64_t pack(const sem_op *op, soft x, uint64_t a, uint64_t b, uint64_t c)
 {
     const sem_format *format = sem_format_of(op->d);
-    if (op->zero_on_fill && (a == SEM_FILL_NAN || b == SEM_FILL_NAN))
-        return 0;
-    soft x = compute(op, a, b, c);
-    if (x.kind == NOT_A_NUMBER)
+    if (x.kind == SOFT_NAN)
         return op->clamp == SEM_CLAMP_UNIT ? 0 : nan_result(op, format, a, b, c);
     if (x.negative && op->clamp != SEM_CLAMP_NONE)
         return 0;
 
-    uint64_t magnitude = x.kind == INFINITE ? infinity(format) : 0;
-    if (x.kind == FINITE)
+    uint64_t magnitude = x.kind == SOFT_INFINITE ? infinity(format) : 0;
+    if (x.kind == SOFT_FINITE)
         magnitude = round_finite(op, format, x);
     uint64_t unit = (uint64_t)bias(format) << format->fraction_bits;
     if (op->clamp == SEM_CLAMP_UNIT && magnitude > unit)
         return unit;
     return x.negative ? magnitude | sign_bit(format) : magnitude;
+}
+
+uint64_t gpusem_soft_arithmetic(const sem_op *op, uint64_t a, uint64_t b, uint64_t c)
+{
+    if (op->zero_on_fill && (a == SEM_FILL_NAN || b == SEM_FILL_NAN))
+        return 0;
+    return pack(op, compute(op, a, b, c), a, b, c);
+}
+
+soft gpusem_soft_unpack(const sem_op *op, uint64_t a)
+{
+    return unpack(op, op->a, a);
+}
+
+uint64_t gpusem_soft_pack(const sem_op *op, soft result, uint64_t a)
+{
+    return pack(op, result, a, 0, 0);
 }

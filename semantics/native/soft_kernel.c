@@ -13,8 +13,10 @@ void gpusem_soft_elements(const sem_op *op, const void *const *in, void *out, si
 {
     size_t bytes = sem_format_of(op->d)->storage / 8U;
     for (size_t i = first; i < first + count; i++) {
-        uint64_t d = gpusem_soft_arithmetic(op, load(op, in, 0, op->a, i), load(op, in, 1, op->b, i),
-                                            load(op, in, 2, op->c, i));
+        uint64_t a = load(op, in, 0, op->a, i);
+        uint64_t b = load(op, in, 1, op->b, i);
+        uint64_t d = sem_uses_sfu(op) ? gpusem_soft_ideal(op, a, b)
+                                      : gpusem_soft_arithmetic(op, a, b, load(op, in, 2, op->c, i));
         element_store((char *)out + i * bytes, bytes, d);
     }
 }
@@ -26,5 +28,5 @@ static void soft_kernel(const sem_op *op, const void *const *in, void *const *ou
 
 native_kernel *gpusem_native_soft_arithmetic(const sem_op *op)
 {
-    return op->code >= SEM_CODE_FADD && op->code <= SEM_CODE_SQRT ? soft_kernel : NULL;
+    return (op->code >= SEM_CODE_FADD && op->code <= SEM_CODE_SQRT) || sem_uses_sfu(op) ? soft_kernel : NULL;
 }

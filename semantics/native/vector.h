@@ -1,5 +1,5 @@
 /* Vectors of LANE_BITS-wide integers, and the few helpers that differ between CPU levels. The build sets
- * LANE_BITS and NATIVE_BUILD. A "mask" has each lane all ones or all zeros. */
+ * LANE_BITS, NATIVE_LEVEL and NATIVE_BUILD. A "mask" has each lane all ones or all zeros. */
 #ifndef SEM_NATIVE_VECTOR_H
 #define SEM_NATIVE_VECTOR_H
 
@@ -10,6 +10,7 @@
 #define NATIVE_PASTE(family, build) gpusem_native_##family##_##build
 #define NATIVE_NAME(family, build) NATIVE_PASTE(family, build)
 #define NATIVE_BINDER(family) NATIVE_NAME(family, NATIVE_BUILD)
+#define NATIVE_AT_LEVEL(function) NATIVE_NAME(function, NATIVE_LEVEL)
 
 #define INLINE static inline __attribute__((always_inline))
 

@@ -43,11 +43,10 @@ static int compute(unsigned code, mpfr_ptr d, const ref_real x[3], mpfr_rnd_t ro
     }
 }
 
-void gpusem_ref_arithmetic(ref_context *z, const uint64_t *in, uint64_t *out)
+uint64_t gpusem_ref_float(const sem_op *op, const uint64_t *in)
 {
-    const sem_op *op = z->op;
     if (op->zero_on_fill && (in[0] == SEM_FILL_NAN || in[1] == SEM_FILL_NAN))
-        return;
+        return 0;
     ref_real x[3];
     ref_real d;
     decode_inputs(op, in, x);
@@ -56,7 +55,12 @@ void gpusem_ref_arithmetic(ref_context *z, const uint64_t *in, uint64_t *out)
     /* The sign of an exact zero sum is the one thing that cutting toward zero does not keep. */
     if (mpfr_zero_p(d.value) && op->rounding == SEM_ROUNDING_RM)
         compute(op->code, d.value, x, MPFR_RNDD);
-    out[0] = mpfr_nan_p(d.value) ? nan_result(op, in, x) : gpusem_ref_encode(op, d.value, inexact, 0);
+    return mpfr_nan_p(d.value) ? nan_result(op, in, x) : gpusem_ref_encode(op, d.value, inexact, 0);
+}
+
+void gpusem_ref_arithmetic(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    out[0] = gpusem_ref_float(z->op, in);
 }
 
 void gpusem_ref_float_sign(ref_context *z, const uint64_t *in, uint64_t *out)

@@ -25,7 +25,17 @@ ref_operation gpusem_ref_logic, gpusem_ref_count_bits, gpusem_ref_find_nth, gpus
 ref_operation gpusem_ref_select, gpusem_ref_compare, gpusem_ref_classify;
 ref_operation gpusem_ref_arithmetic, gpusem_ref_float_sign, gpusem_ref_copysign, gpusem_ref_float_extreme;
 ref_operation gpusem_ref_convert, gpusem_ref_round_integral;
+ref_operation gpusem_ref_approximate, gpusem_ref_ideal;
 ref_operation gpusem_ref_video, gpusem_ref_video_mad, gpusem_ref_video_simd;
+
+/* One element of FADD, FSUB, FMUL, FMA, FDIV, RCP or SQRT. */
+uint64_t gpusem_ref_float(const sem_op *op, const uint64_t *in);
+
+/* One element through the bare special-function unit, on the operation's curve. */
+uint64_t gpusem_ref_unit(ref_context *z, unsigned type, uint64_t bits);
+
+/* A sem_curve cut toward zero, with angles in radians. Returns MPFR's ternary value. */
+int gpusem_ref_true_curve(mpfr_ptr y, mpfr_srcptr x, unsigned curve);
 
 /* Element `index` of a value made of `width`-bit elements. */
 static inline uint64_t ref_element(uint64_t bits, unsigned index, unsigned width)

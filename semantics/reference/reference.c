@@ -56,6 +56,11 @@ static const struct {
     [SEM_CODE_COPYSIGN] = {gpusem_ref_copysign, true},
     [SEM_CODE_FMIN] = {gpusem_ref_float_extreme, true},
     [SEM_CODE_FMAX] = {gpusem_ref_float_extreme, true},
+    [SEM_CODE_SFU] = {gpusem_ref_approximate, true},
+    [SEM_CODE_SFU_SCALED] = {gpusem_ref_approximate, true},
+    [SEM_CODE_SFU_RADIANS] = {gpusem_ref_approximate, true},
+    [SEM_CODE_SFU_DIVIDE] = {gpusem_ref_approximate, true},
+    [SEM_CODE_SFU_REFINED] = {gpusem_ref_approximate, true},
     [SEM_CODE_CONVERT] = {gpusem_ref_convert, false},
     [SEM_CODE_ROUND_INTEGRAL] = {gpusem_ref_round_integral, true},
     [SEM_CODE_VIDEO] = {gpusem_ref_video, false},
@@ -98,6 +103,9 @@ void gpusem_ref_evaluate(const sem_op *op, ref_lane *lanes, size_t count)
     for (size_t i = 0; i < count; i++)
         evaluate_lane(&context, &lanes[i]);
     mpz_clears(context.a, context.b, context.c, context.d, context.scratch, NULL);
+    /* MPFR keeps pi and log 2 for each thread, and would leak them when the thread ends. */
+    if (sem_uses_sfu(op) && !op->segments)
+        mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
 
     if (narrowed) {
         mpfr_set_emin(emin);

@@ -1,7 +1,9 @@
 """Read .tbl files into declarations and unexpanded rows."""
 
 import itertools
+import math
 import re
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,6 +33,14 @@ class Type:
 
 
 @dataclass(frozen=True)
+class Bound:
+    measure: str
+    error: float
+    lowest: float
+    highest: float
+
+
+@dataclass(frozen=True)
 class Line:
     place: str
     syntax: str
@@ -47,6 +57,8 @@ class Tables:
     undescribed: set[str] = field(default_factory=set)
     specials: dict[str, tuple[Type, int]] = field(default_factory=dict)
     intrinsics: dict[str, str] = field(default_factory=dict)
+    bounds: dict[str, list[Bound]] = field(default_factory=dict)
+    first_sfu_target: int = 0
     lines: list[Line] = field(default_factory=list)
 
     def members(self, names: list[str]) -> list[Member]:
@@ -109,7 +121,32 @@ def _read_intrinsic(tables: Tables, place: str, words: list[str], attributes: At
         tables.intrinsics[name] = text
 
 
-DECLARATIONS = {"type": _read_type, "set": _read_set, "special": _read_special, "intrinsic": _read_intrinsic}
+def _real(text: str) -> float:
+    return math.pow(2, float(text[2:])) if text.startswith("2^") else float(text)
+
+
+def _read_bound(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    limits = _only(place, attributes, "from", "to")
+    name, measure, error = words
+    if measure not in ("ulp", "relative", "absolute"):
+        raise TableError(place, f"unknown measure '{measure}'")
+    lowest, highest = _real(limits.get("from", "0")), _real(limits.get("to", repr(sys.float_info.max)))
+    tables.bounds.setdefault(name, []).append(Bound(measure, _real(error), lowest, highest))
+
+
+def _read_sfu_since(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    _only(place, attributes)
+    tables.first_sfu_target = tables.targets.index(words[0])
+
+
+DECLARATIONS = {
+    "type": _read_type,
+    "set": _read_set,
+    "special": _read_special,
+    "intrinsic": _read_intrinsic,
+    "bound": _read_bound,
+    "sfu_since": _read_sfu_since,
+}
 
 
 def _read_file(tables: Tables, path: Path) -> None:

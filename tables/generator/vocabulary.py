@@ -26,12 +26,13 @@ Vocabulary = dict[str, Field]
 EVIDENCE = {name: f"GPUSEM_EVIDENCE_{name.upper()}" for name in ("inferred", "specified")}
 
 
-def read_vocabulary(header: Path) -> Vocabulary:
+def read_vocabulary(header: Path, bounds: list[str]) -> Vocabulary:
     text = header.read_text()
     fields = {
         "evidence": Field("evidence", EVIDENCE),
         "commutes": Field("commutes", None, 1),
         "ftz": Field("ftz", None, 1),
+        "bound": Field("bound", {name: str(number) for number, name in enumerate(bounds, 1)}),
     }
     body = text[text.index("typedef struct sem_op {") : text.index("} sem_op;")]
     for bits, name, kind in re.findall(r"uint(8|16)_t (\w+); +/\* (\w+)", body):

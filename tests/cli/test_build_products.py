@@ -44,7 +44,8 @@ def test_only_kernels_that_set_mxcsr_use_the_floating_point_unit():
         ("llvm.nvvm.f2i.rm.ftz -1e-40", "s32 0x0"),
         ("llvm.nvvm.add.rp.f 1 1e-20", "f32 0x3f800001"),
         ("llvm.nvvm.fabs nan", "keep the call: its result is not guaranteed"),
-        ("llvm.nvvm.sin.approx.f 1", "keep the call: it is not evaluated"),
+        ("llvm.nvvm.sin.approx.f 1", "keep the call: its result is not guaranteed"),
+        ("llvm.nvvm.cos.approx.f 0", "f32 0x3f800000"),
     ],
 )
 def test_the_constant_folder_example(call, output):

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from support import BUILD, ROOT, gpusem
 
-COMMANDS = ["eval", "check", "regs", "info", "list", "diff", "sweep"]
+COMMANDS = ["eval", "check", "regs", "info", "list", "diff", "sweep", "hw"]
 
 
 def info(text):
@@ -42,7 +42,7 @@ def test_eval(arguments, output):
     [
         ("eval -t ptx:sm_86 add.f32 a=1", 1, "b has no value"),
         ("eval -t ptx:sm_86 add.f32 a=1 b=one", 1, "'one' is not a f32 value"),
-        ("eval -t ptx:sm_86 sin.approx.f32 a=1", 1, "unsupported"),
+        ("eval -t ptx:sm_86 testp.f32 a=1", 1, "unsupported"),
         ("info -t ptx:sm_86 add.relu.f32", 1, "<argument>:1:4: illegal modifier"),
         ("info -t ptx:sm_86 llvm.nvvm.add.rn.ff", 1, "the nearest is 'llvm.nvvm.add.rn.f'"),
         ("info -t ptx:sm_75 llvm.nvvm.fmin.nan.f", 1, "needs sm_80 or later"),
@@ -114,7 +114,7 @@ def test_list():
     assert len({form["id"] for form in listed()}) == len(listed()) > 800
     assert {form["mnemonic"] for form in listed("add")} == {"add"}
     assert {form["mnemonic"] for form in listed("v*2.*")} >= {"vadd2", "vset2"}
-    assert {form["grade"] for form in listed("approx")} == {"described"}
+    assert {form["grade"] for form in listed("approx", "--sfu-table", "none")} == {"bounded"}
     assert [v["text"] for form in listed("add.f32") for v in form["variants"]] == ["add.f32 d, a, b"]
 
 

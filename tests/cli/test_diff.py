@@ -61,7 +61,7 @@ def test_shards_add_up(first, mode):
 
 
 def test_a_pattern_that_compares_nothing_is_an_error():
-    for arguments in (["nonesuch"], ["sin"], ["fma.rn.f32", "--exhaustive"]):
+    for arguments in (["nonesuch"], ["testp.f32"], ["fma.rn.f32", "--exhaustive"]):
         result = gpusem("diff", "-t", "ptx:sm_86", *arguments, check=False)
         assert result.returncode == 2 and "passed" not in result.stdout
 

@@ -42,7 +42,7 @@ def compile_to_sass(variants):
     sections = re.split(
         r"^\.text\.k(\d+):", run(tool("nvdisasm"), "-c", "-ndf", "all.cubin").stdout, flags=re.M
     )
-    line = re.compile(r"/\*[0-9a-f]{4}\*/\s+(.*?) ?;|^(\.L_x_\d+:)", re.M)
+    line = re.compile(r"/\*[0-9a-f]{4}\*/\s+(.*?) ?;|^((?:\.L_x_|\$)\S+:)", re.M)
     return {
         int(k): ["".join(m) for m in line.findall(text)] for k, text in zip(sections[1::2], sections[2::2])
     }

@@ -133,7 +133,7 @@ END_TEST
 
 START_TEST(a_described_form_is_not_evaluated)
 {
-    gpusem_insn *insn = parse("sin.approx.f32");
+    gpusem_insn *insn = parse("testp.f32");
     uint64_t word = 0;
     const gpusem_source in = {&word, 4, NULL};
     const gpusem_destination out = {&word, 4, NULL};

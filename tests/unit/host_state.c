@@ -109,6 +109,26 @@ START_TEST(evaluation)
 }
 END_TEST
 
+static void check_if_approximate(const gpusem_insn *insn)
+{
+    if (strstr(gpusem_insn_text(insn), ".approx") || strstr(gpusem_insn_text(insn), ".full"))
+        check_variant(insn);
+}
+
+START_TEST(evaluation_on_the_special_function_unit)
+{
+    char *table = noise_table();
+    for (gpusem_cpu cpu = GPUSEM_CPU_BASELINE; gpusem_cpu_available(cpu); cpu++) {
+        const gpusem_target_options options = {sizeof options, cpu, table};
+        gpusem_target *with_table = NULL;
+        ck_assert_int_eq(gpusem_target_open("ptx:sm_100a", &options, &with_table, NULL), GPUSEM_OK);
+        for_each_variant(with_table, 1, 0, check_if_approximate);
+        gpusem_target_free(with_table);
+    }
+    free(table);
+}
+END_TEST
+
 static uint64_t numbers_in_text(const gpusem_insn *model)
 {
     const gpusem_type *type = slot_of(model, GPUSEM_INPUT, 0).type;
@@ -132,5 +152,6 @@ END_TEST
 void add_host_state_tests(TCase *tests)
 {
     tcase_add_test(tests, evaluation);
+    tcase_add_test(tests, evaluation_on_the_special_function_unit);
     tcase_add_test(tests, reading_numbers);
 }

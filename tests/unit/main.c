@@ -4,7 +4,7 @@ gpusem_target *target;
 
 gpusem_target *open_target(const char *name, gpusem_cpu cpu)
 {
-    const gpusem_target_options options = {sizeof options, cpu};
+    const gpusem_target_options options = {sizeof options, cpu, ""};
     gpusem_target *opened = NULL;
     ck_assert_int_eq(gpusem_target_open(name, &options, &opened, NULL), GPUSEM_OK);
     return opened;
@@ -33,13 +33,6 @@ void for_each_variant(const gpusem_target *of, size_t step, uint64_t seed, varia
         }
     }
     ck_assert_uint_gt(visited, 1000);
-}
-
-gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction direction, size_t index)
-{
-    gpusem_slot slot = {.size = sizeof slot};
-    REQUIRE(gpusem_insn_slot(insn, direction, index, &slot) == GPUSEM_OK, "%s", gpusem_insn_text(insn));
-    return slot;
 }
 
 uint64_t evaluate(const gpusem_insn *insn, const uint64_t *inputs)
@@ -77,6 +70,7 @@ int main(int argc, char **argv)
         {"errors", add_error_tests},
         {"host_state", add_host_state_tests},
         {"properties", add_property_tests},
+        {"sfu", add_sfu_tests},
         {"shapes", add_shape_tests},
 #ifdef WITH_MPFR
         {"mpfr", add_mpfr_tests},

@@ -60,6 +60,9 @@ static bool value_is_right(model *of, const gpusem_insn *insn, const uint64_t *i
     const bool keeps_payloads = strstr(of->words, ".f64.") || strcmp(of->words, ".f32.f32.") == 0;
     uint64_t guaranteed = 0;
     gpusem_guaranteed(insn, in, &guaranteed);
+    /* No bit of a bounded result is guaranteed, but it has to be correctly rounded. */
+    if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE) == GPUSEM_GRADE_BOUNDED)
+        guaranteed = UINT64_MAX;
     for (unsigned i = 0; i < elements && i * width < 64; i++) {
         uint64_t sources[3] = {0};
         for (unsigned k = 0; k < of->source_count; k++)

@@ -39,6 +39,9 @@ bool make_model(const gpusem_insn *insn, model *made)
     if (!made->result || has_word(made, "rs") || is(made, "mov") || is(made, "selp") || is(made, "slct") ||
         is(made, "testp") || is(made, "copysign"))
         return false;
+    /* These work on the high word alone. */
+    if (has_word(made, "approx") && has_word(made, "ftz") && has_word(made, "f64"))
+        return false;
     bool has_floats = made->result->precision > 0;
     for (size_t i = 0; i < gpusem_insn_slot_count(insn, GPUSEM_INPUT) && i < 3; i++) {
         made->sources[i] = format_named(gpusem_type_name(slot_of(insn, GPUSEM_INPUT, i).type));
@@ -159,10 +162,19 @@ static int calculate(const model *of, mpfr_t *x, mpfr_t result)
         return (is(of, "mul") ? mpfr_mul : mpfr_div)(result, x[0], x[1], rounding);
     if (is(of, "fma") || is(of, "mad"))
         return mpfr_fma(result, x[0], x[1], x[2], rounding);
-    if (is(of, "rcp"))
+    if (is(of, "rcp") || (is(of, "rsqrt") && mpfr_zero_p(x[0])))
         return mpfr_ui_div(result, 1, x[0], rounding);
-    if (is(of, "sqrt"))
-        return mpfr_sqrt(result, x[0], rounding);
+    static const struct {
+        const char *mnemonic;
+        int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
+    } unary[] = {
+        {"sqrt", mpfr_sqrt}, {"rsqrt", mpfr_rec_sqrt}, {"sin", mpfr_sin},   {"cos", mpfr_cos},
+        {"lg2", mpfr_log2},  {"ex2", mpfr_exp2},       {"tanh", mpfr_tanh},
+    };
+    for (size_t i = 0; i < LENGTH(unary); i++) {
+        if (is(of, unary[i].mnemonic))
+            return unary[i].function(result, x[0], rounding);
+    }
     if (is(of, "abs") || is(of, "neg"))
         return (is(of, "abs") ? mpfr_abs : mpfr_neg)(result, x[0], rounding);
     if (is(of, "min") || is(of, "max")) {
@@ -204,7 +216,7 @@ static void limit_float(const model *of, mpfr_t result)
     }
 }
 
-void run_model(const model *of, const uint64_t *sources, mpfr_t result)
+void run_model_unrounded(const model *of, const uint64_t *sources, mpfr_t result)
 {
     mpfr_t x[3];
     mpfr_inits2(64, x[0], x[1], x[2], NULL);
@@ -218,14 +230,21 @@ void run_model(const model *of, const uint64_t *sources, mpfr_t result)
     } else {
         /* An inexact result that looks like a tie or a representable value is moved toward the truth. */
         int ternary = calculate(of, x, result);
-        if (ternary != 0 && mpfr_min_prec(result) < mpfr_get_prec(result))
+        if (ternary != 0 && mpfr_regular_p(result) && mpfr_min_prec(result) < mpfr_get_prec(result))
             (ternary < 0 ? mpfr_nextabove : mpfr_nextbelow)(result);
-        if (of->result->precision == 0) {
-            limit_integer(of, result);
-        } else {
-            round_to(result, of->result, rounding_of(of), flushes(of, of->result));
-            limit_float(of, result);
-        }
     }
     mpfr_clears(x[0], x[1], x[2], NULL);
+}
+
+void run_model(const model *of, const uint64_t *sources, mpfr_t result)
+{
+    run_model_unrounded(of, sources, result);
+    if (is(of, "set") || is(of, "setp"))
+        return;
+    if (of->result->precision == 0) {
+        limit_integer(of, result);
+    } else {
+        round_to(result, of->result, rounding_of(of), flushes(of, of->result));
+        limit_float(of, result);
+    }
 }

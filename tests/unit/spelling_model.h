@@ -37,5 +37,6 @@ void round_to(mpfr_t value, const number_format *format, mpfr_rnd_t rounding, bo
 
 /* One result element from one element of each source. A comparison gives 0 or 1. */
 void run_model(const model *of, const uint64_t *sources, mpfr_t result);
+void run_model_unrounded(const model *of, const uint64_t *sources, mpfr_t result);
 
 #endif

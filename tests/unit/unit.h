@@ -28,6 +28,7 @@ void add_error_tests(TCase *tests);
 void add_host_state_tests(TCase *tests);
 void add_mpfr_tests(TCase *tests);
 void add_property_tests(TCase *tests);
+void add_sfu_tests(TCase *tests);
 void add_shape_tests(TCase *tests);
 
 /* ptx:sm_100a, which has every variant, at the best CPU level. Open during each test. */
@@ -42,10 +43,19 @@ typedef void variant_visitor(const gpusem_insn *insn);
 /* Visits a sample of every `step`-th evaluated variant, and always of each form's first. */
 void for_each_variant(const gpusem_target *of, size_t step, uint64_t seed, variant_visitor *visit);
 
-gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction direction, size_t index);
+static inline gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction direction, size_t index)
+{
+    gpusem_slot slot = {.size = sizeof slot};
+    if (gpusem_insn_slot(insn, direction, index, &slot) != GPUSEM_OK)
+        abort();
+    return slot;
+}
 
 /* The first result, on the native engine. */
 uint64_t evaluate(const gpusem_insn *insn, const uint64_t *inputs);
+
+/* A whole table of special-function coefficients that approximate nothing, to be freed. */
+char *noise_table(void);
 
 uint64_t next_random(uint64_t *state);
 

@@ -1,0 +1,21 @@
+/* Writes the PTX around an instruction. A kernel takes the address of its first column and the stride to
+ * the next (batch.h), inputs first. Each block is one warp, and each thread one case. */
+#ifndef CLI_HW_KERNEL_H
+#define CLI_HW_KERNEL_H
+
+#include "../batch.h"
+
+typedef struct ptx_dialect {
+    const char *chip; /* such as "sm_90a" */
+    int version;      /* 90 for PTX 9.0 */
+} ptx_dialect;
+
+void write_module_head(FILE *out, ptx_dialect dialect);
+
+/* The kernel is named k and its number. The statement may be a block in braces. */
+void write_kernel(FILE *out, size_t number, const char *statement, const slot_list *inputs,
+                  const slot_list *outputs);
+
+void write_instruction_kernel(FILE *out, size_t number, const gpusem_insn *insn);
+
+#endif

@@ -1,0 +1,31 @@
+"""Runs `gpusem hw` against the stand-in for the driver that double/driver.c describes."""
+
+import subprocess
+
+from support import BUILD, run
+
+
+def hw(*arguments, **settings):
+    env = {f"GPUSEM_DOUBLE_{name}": value for name, value in settings.items()}
+    env["LD_LIBRARY_PATH"] = BUILD / "tests" / "double"
+    return run(BUILD / "gpusem", "hw", *arguments, check=False, env=env)
+
+
+def outputs_are_the_same(table, other):
+    """Over ranges that reach every reduced argument, with as many bits as any input shows."""
+    ranges = [
+        ("rcp.approx.ftz.f32", 0x3F800000, 1),
+        ("rsqrt.approx.ftz.f32", 0x3F800000, 2),
+        ("sqrt.approx.ftz.f32", 0x3F800000, 2),
+        ("ex2.approx.ftz.f32", 0x3F800000, 1),
+        ("lg2.approx.ftz.f32", 0x3F000000, 2),
+        ("sin.approx.ftz.f32", 0x40000000, 2),
+        ("tanh.approx.f32", 0x3B800000, 11),
+    ]
+
+    def sweep(path, spelling, first, binades):
+        options = ["--from", str(first), "--count", str(binades << 23), "--sfu-table", path]
+        command = [BUILD / "gpusem", "sweep", "-t", "ptx:sm_90", spelling, *options]
+        return subprocess.run(command, capture_output=True, check=True).stdout
+
+    return all(sweep(table, *each) == sweep(other, *each) for each in ranges)

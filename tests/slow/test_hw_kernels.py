@@ -1,0 +1,30 @@
+"""ptxas assembles every kernel that `gpusem hw` writes."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support import cuda_tool, gpusem, run
+
+# ptxas slows down on larger modules.
+KERNELS_PER_MODULE = 200
+
+
+@pytest.mark.parametrize("chip", ["sm_86", "sm_90a"])
+def test_every_kernel_assembles(chip):
+    ptxas = cuda_tool("ptxas")
+    text = gpusem("hw", "-t", f"ptx:{chip}", "--ptx").stdout
+    forms = json.loads(gpusem("list", "-t", f"ptx:{chip}", "--json").stdout)
+    evaluated = {v["text"] for form in forms for v in form["variants"] if v["grade"] != "described"}
+    assert evaluated <= {line.strip().split(";")[0] for line in text.splitlines() if "under test" in line}
+    head, *kernels = text.split("\n.visible")
+
+    def assemble(first):
+        Path(f"{first}.ptx").write_text(
+            "\n.visible".join([head, *kernels[first : first + KERNELS_PER_MODULE]])
+        )
+        return run(ptxas, f"-arch={chip}", f"{first}.ptx", "-o", f"{first}.cubin").stderr
+
+    with ThreadPoolExecutor(2) as pool:
+        assert "".join(pool.map(assemble, range(0, len(kernels), KERNELS_PER_MODULE))) == ""

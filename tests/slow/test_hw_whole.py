@@ -1,0 +1,29 @@
+"""The whole of `gpusem hw`, against the test double."""
+
+import json
+import re
+from pathlib import Path
+
+from double import hw, outputs_are_the_same
+from sfu import altered
+from support import cuda_tool, gpusem, outside_data
+
+
+def test_every_variant_is_run_and_its_recording_replays():
+    Path("unit.txt").write_text(altered(outside_data("sfu/coefficients.txt").read_text()))
+    result = hw(
+        "--recover",
+        "found.txt",
+        "--record",
+        "run.vec",
+        "--cases",
+        "64",
+        TABLE="unit.txt",
+        PTXAS=cuda_tool("ptxas"),
+    )
+    forms = json.loads(gpusem("list", "-t", "ptx:sm_90a", "--json").stdout)
+    evaluated = sum(variant["grade"] != "described" for form in forms for variant in form["variants"])
+    assert (result.returncode, result.stdout.splitlines()[-1]) == (0, f"{evaluated} passed, 0 failed")
+    assert outputs_are_the_same("unit.txt", "found.txt")
+    replayed = gpusem("check", "--sfu-table", "found.txt", "run.vec").stdout
+    assert int(re.fullmatch(r"(\d+) passed, 0 failed\n", replayed)[1]) > 3 * evaluated
