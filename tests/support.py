@@ -49,7 +49,7 @@ def cuda_tool(name):
 
 
 def outside_data(name):
-    """A file of other people's recordings, which the project does not carry. Without it the test is skipped."""
+    """A file of other people's recordings, which the project lacks. Without it the test is skipped."""
     path = Path(os.environ.get("GPUSEM_TEST_DATA", ROOT.parent / "shared" / "data")) / name
     return path if path.exists() else pytest.skip(f"GPUSEM_TEST_DATA has no {name}")
 
