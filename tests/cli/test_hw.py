@@ -83,7 +83,7 @@ def test_an_older_driver_gets_the_variants_that_it_has():
         ("rcp.approx.f32", "3f800000", "1", "2"),
         ("sqrt.approx.f32", "3f800000", "1", "2"),
         ("cos.approx.f32", "3f800000", "8", "10"),
-        ("tanh.approx.f16x2", "3fff3fff", "10000", "20000"),
+        ("tanh.approx.f16x2", "3d18bf9e", "10000", "20000"),
     ],
 )
 def test_without_a_table_the_bounds_decide(spelling, when, near, far):
