@@ -28,7 +28,8 @@ gmp = dependency('gmp', required: get_option('reference'))
 with_reference = mpfr.found() and gmp.found()
 reference_dependencies = with_reference ? [mpfr, gmp] : []
 libm = cc.find_library('m', required: false)
-cli_dependencies = [dependency('threads'), cc.find_library('dl', required: false), libm]
+libelf = dependency('libelf', required: get_option('elf'))
+cli_dependencies = [libelf, dependency('threads'), cc.find_library('dl', required: false), libm]
 
 install_subdir('include/gpusem', install_dir: get_option('includedir'))
 

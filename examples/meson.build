@@ -1,4 +1,5 @@
 examples = [
   executable('fold', 'fold.c', dependencies: gpusem_dep),
   executable('differential', 'differential.c', dependencies: gpusem_dep),
+  executable('liveness', 'liveness.c', dependencies: gpusem_dep),
 ]

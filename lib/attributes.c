@@ -1,4 +1,4 @@
-#include "lib/insn.h"
+#include "lib/isa.h"
 
 static int where(bool applies, int answer)
 {
@@ -26,13 +26,41 @@ static int rounding(const sem_op *op)
     return public_names[op->rounding];
 }
 
-static int signedness(const gpusem_form *form)
+static bool is_integer(const gpusem_type *type)
 {
-    for (unsigned i = 0; i < TABLE_MAX_TYPES && form->types[i]; i++) {
-        if (form->types[i]->kind == GPUSEM_TYPE_SIGNED || form->types[i]->kind == GPUSEM_TYPE_UNSIGNED)
-            return form->types[i]->kind == GPUSEM_TYPE_SIGNED;
+    return type && (type->kind == GPUSEM_TYPE_SIGNED || type->kind == GPUSEM_TYPE_UNSIGNED);
+}
+
+static int signedness(const gpusem_insn *insn)
+{
+    for (unsigned i = 0; i < TABLE_MAX_TYPES; i++) {
+        if (is_integer(insn->chosen.form->types[i]))
+            return insn->chosen.form->types[i]->kind == GPUSEM_TYPE_SIGNED;
+    }
+    for (unsigned i = 0; i < TABLE_ROLES; i++) {
+        const gpusem_type *type = insn->target->tables->types[insn->meaning.types[i]];
+        if (is_integer(type))
+            return type->kind == GPUSEM_TYPE_SIGNED;
     }
     return GPUSEM_NOT_APPLICABLE;
+}
+
+/* The attributes that are sets of effects, and then those of an encoding. */
+static int effect_or_field(const gpusem_insn *insn, gpusem_attribute attribute)
+{
+    static const uint8_t effects[] = {
+        [GPUSEM_ATTRIBUTE_SIDE_EFFECTS] = (uint8_t)~EFFECT_LOAD,
+        [GPUSEM_ATTRIBUTE_MAY_LOAD] = EFFECT_LOAD,
+        [GPUSEM_ATTRIBUTE_MAY_STORE] = EFFECT_STORE,
+        [GPUSEM_ATTRIBUTE_BRANCH] = EFFECT_BRANCH,
+        [GPUSEM_ATTRIBUTE_CALL] = EFFECT_CALL,
+        [GPUSEM_ATTRIBUTE_RETURN] = EFFECT_RETURN,
+        [GPUSEM_ATTRIBUTE_TERMINATOR] = EFFECT_END,
+        [GPUSEM_ATTRIBUTE_BARRIER] = EFFECT_BARRIER,
+    };
+    if ((size_t)attribute < sizeof effects)
+        return (insn->meaning.effects & effects[attribute]) != 0;
+    return insn->target->isa->field ? insn->target->isa->field(insn, attribute) : GPUSEM_NOT_APPLICABLE;
 }
 
 /* The table says whether the operation commutes; the instruction can still treat its sources unalike. */
@@ -53,7 +81,7 @@ int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
     if (!insn)
         return GPUSEM_NOT_APPLICABLE;
     const sem_op *op = &insn->meaning.op;
-    bool has_floats = sem_is_float(op->d) || sem_is_float(op->a) || sem_is_float(op->c);
+    bool has_floats = insn->meaning.ftz || sem_is_float(op->d) || sem_is_float(op->a) || sem_is_float(op->c);
     bool is_extreme = op->code == SEM_CODE_FMIN || op->code == SEM_CODE_FMAX;
     switch (attribute) {
     case GPUSEM_ATTRIBUTE_GRADE:
@@ -61,7 +89,7 @@ int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
     case GPUSEM_ATTRIBUTE_EVIDENCE:
         return (int)gpusem_evidence_of(insn);
     case GPUSEM_ATTRIBUTE_ISA_VERSION:
-        return isa_version(&insn->chosen);
+        return where(!insn->chosen.row->bits, isa_version(&insn->chosen));
     case GPUSEM_ATTRIBUTE_ROUNDING:
         return rounding(op);
     case GPUSEM_ATTRIBUTE_FTZ:
@@ -75,7 +103,7 @@ int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
     case GPUSEM_ATTRIBUTE_RELU:
         return op->clamp == SEM_CLAMP_RELU;
     case GPUSEM_ATTRIBUTE_SIGNED:
-        return signedness(insn->chosen.form);
+        return signedness(insn);
     case GPUSEM_ATTRIBUTE_NAN_GIVES_ZERO:
         return where(op->nan == SEM_NAN_ZERO || op->nan == SEM_NAN_TOP_BIT, op->nan == SEM_NAN_ZERO);
     case GPUSEM_ATTRIBUTE_PROPAGATES_NAN:
@@ -84,7 +112,9 @@ int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
         return where(is_extreme, op->magnitude == SEM_MAGNITUDE_XORSIGN);
     case GPUSEM_ATTRIBUTE_COMMUTABLE:
         return commutes(insn);
+    case GPUSEM_ATTRIBUTE_FALLS_THROUGH:
+        return !(insn->meaning.effects & EFFECT_END) || insn->guard.name || insn->meaning.conditional;
     default:
-        return GPUSEM_NOT_APPLICABLE;
+        return effect_or_field(insn, attribute);
     }
 }

@@ -1,7 +1,5 @@
-/* Instructions without text: from their parts, or as a sample of a variant. */
-#include "lib/draft.h"
-#include "lib/ptx/ptx.h"
-#include "lib/random.h"
+/* The ways to build an instruction: from text, from bytes, from its parts, or as a sample of a variant. */
+#include "lib/isa.h"
 
 static gpusem_status import_operand(const gpusem_target *target, const void *given, draft_operand *imported,
                                     gpusem_error *error)
@@ -9,33 +7,28 @@ static gpusem_status import_operand(const gpusem_target *target, const void *giv
     gpusem_operand operand = {.size = sizeof operand};
     if (gpusem_copy_sized(&operand, given) != GPUSEM_OK)
         return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "an operand's size is not set");
-    if ((unsigned)operand.kind > GPUSEM_OPERAND_SYMBOL ||
-        operand.flags > (GPUSEM_OPERAND_NEGATE | GPUSEM_OPERAND_NOT))
+    if ((unsigned)operand.kind > GPUSEM_OPERAND_KEYWORD || operand.flags >= 2 * GPUSEM_OPERAND_REUSE)
         return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "an operand has an unknown kind or flag");
     span name = span_of(operand.name);
-    bool is_named = operand.kind != GPUSEM_OPERAND_IMMEDIATE && operand.kind != GPUSEM_OPERAND_SINK;
+    bool is_named = operand.kind != GPUSEM_OPERAND_IMMEDIATE && operand.kind != GPUSEM_OPERAND_SINK &&
+                    operand.kind != GPUSEM_OPERAND_TARGET;
     if (is_named != (name.text != NULL))
         return FAIL(error, GPUSEM_ERROR_OPERAND, 0,
                     "registers and symbols need a name, and only they take one");
-    bool is_special = is_named && gpusem_ptx_special(target, name);
-    if (is_special != (operand.kind == GPUSEM_OPERAND_SPECIAL) || (is_named && !gpusem_ptx_is_name(name)))
-        return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "'%.*s' is not a name for this kind of operand",
-                    SPAN_ARGUMENTS(name));
     *imported = (draft_operand){.name = name,
                                 .selector = span_of(operand.selector),
                                 .value = operand.value,
                                 .kind = (uint8_t)operand.kind,
                                 .flags = (uint8_t)operand.flags};
-    return GPUSEM_OK;
+    return target->isa->check_part(target, imported, error);
 }
 
 static gpusem_status import_guard(draft *written, const gpusem_operand *given, gpusem_error *error)
 {
     const draft_operand *guard = &written->guard;
     gpusem_status status = import_operand(written->target, given, &written->guard, error);
-    if (status == GPUSEM_OK &&
-        (guard->kind != GPUSEM_OPERAND_REGISTER || (guard->flags & GPUSEM_OPERAND_NEGATE) ||
-         guard->selector.text || guard->value))
+    if (status == GPUSEM_OK && (guard->kind != GPUSEM_OPERAND_REGISTER ||
+                                (guard->flags & ~GPUSEM_OPERAND_NOT) || guard->selector.text || guard->value))
         return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "a guard is a predicate register, inverted or not");
     return status;
 }
@@ -70,14 +63,12 @@ gpusem_status gpusem_insn_build(const gpusem_target *target, const gpusem_insn_p
         return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "the parts' size is not set");
     if (!given.form || (given.modifier_count && !given.modifiers) || (given.operand_count && !given.operands))
         return FAIL_NULL(error);
+    if (!is_form_of(target, given.form))
+        return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "the form is of another instruction set");
     draft written = {.target = target, .forms = given.form, .form_count = 1, .form_is_given = true};
     gpusem_status status = import_parts(&written, &given, error);
     return status == GPUSEM_OK ? gpusem_draft_finish(&written, insn, error) : status;
 }
-
-enum {
-    PLAIN_TABLE = 0xe8 /* the majority of three */
-};
 
 gpusem_status gpusem_insn_sample(const gpusem_target *target, const gpusem_form *form, size_t variant_index,
                                  uint64_t seed, gpusem_insn **insn)
@@ -85,32 +76,68 @@ gpusem_status gpusem_insn_sample(const gpusem_target *target, const gpusem_form 
     variant chosen;
     if (insn)
         *insn = NULL;
-    if (!target || !form || !insn || !gpusem_variant_at(form, target, variant_index, &chosen))
+    if (!target || !form || !insn || !is_form_of(target, form) ||
+        !gpusem_variant_at(form, target, variant_index, &chosen))
         return GPUSEM_ERROR_ARGUMENT;
-
-    draft written = {.target = target, .operand_count = form->explicit_count};
-    char selectors[TABLE_MAX_PARAMETERS][PTX_SELECTOR_SIZE];
-    uint64_t state = seed;
-    /* At most one operand is negated, since no form takes every combination. */
-    bool may_negate = seed != 0 && !gpusem_variant_meaning(&chosen).op.plus_one;
-    size_t negated = may_negate ? random_below(&state, form->explicit_count) : SIZE_MAX;
-    for (size_t i = 0; i < form->explicit_count; i++) {
-        const table_parameter *parameter = &form->parameters[i];
-        draft_operand *operand = &written.operands[i];
-        if (parameter->is_table) {
-            operand->kind = GPUSEM_OPERAND_IMMEDIATE;
-            operand->value = seed ? random_below(&state, 256) : PLAIN_TABLE;
-            continue;
-        }
-        operand->name = span_of(parameter->name);
-        if (i == negated && (parameter->flags & GPUSEM_PARAMETER_NEGATE))
-            operand->flags = GPUSEM_OPERAND_NEGATE;
-        if (seed && (parameter->flags & GPUSEM_PARAMETER_NOT) && random_below(&state, 2))
-            operand->flags = GPUSEM_OPERAND_NOT;
-        if (seed && parameter->selector != SELECTOR_NONE && random_below(&state, 4)) {
-            gpusem_ptx_sample_selector(parameter->selector, &state, selectors[i]);
-            operand->selector = span_of(selectors[i]);
-        }
-    }
+    draft written = {.target = target};
+    target->isa->sample(&written, &chosen, seed);
     return gpusem_draft_instantiate(&written, &chosen, insn, NULL);
+}
+
+gpusem_status gpusem_insn_decode(const gpusem_target *target, const void *bytes, size_t size,
+                                 uint64_t address, gpusem_insn **insn, gpusem_error *error)
+{
+    if (insn)
+        *insn = NULL;
+    if (!target || !bytes || !insn)
+        return FAIL_NULL(error);
+    if (!target->isa->decode)
+        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0, "%s has no encodings", target->name);
+    draft written = {.target = target, .code = {.address = address}};
+    variant chosen;
+    gpusem_status status = target->isa->decode(bytes, size, &written, &chosen, error);
+    return status == GPUSEM_OK ? gpusem_draft_instantiate(&written, &chosen, insn, error) : status;
+}
+
+void gpusem_locate(const char *text, size_t line, size_t column, gpusem_error *error)
+{
+    if (!usable_error(error))
+        return;
+    for (size_t i = 0; i + 1 < error->column; i++) {
+        line += text[i] == '\n';
+        column = text[i] == '\n' ? 1 : column + 1;
+    }
+    error->line = line;
+    error->column = column;
+}
+
+/* An encoding needs numbered registers, so a bare spelling gets those of its plain sample. */
+static gpusem_status finish_bare(draft *written, gpusem_insn **insn, gpusem_error *error)
+{
+    variant chosen;
+    written->takes_any_operands = true;
+    const gpusem_status status = gpusem_draft_match(written, &chosen, error);
+    if (status != GPUSEM_OK)
+        return status;
+    written->target->isa->sample(written, &chosen, 0);
+    return gpusem_draft_instantiate(written, &chosen, insn, error);
+}
+
+gpusem_status gpusem_insn_parse(const gpusem_target *target, const char *text, gpusem_insn **insn,
+                                gpusem_error *error)
+{
+    if (insn)
+        *insn = NULL;
+    if (!target || !text || !insn)
+        return FAIL_NULL(error);
+    draft written;
+    gpusem_status status = target->isa->parse(target, text, &written, error);
+    if (status == GPUSEM_OK)
+        status = gpusem_draft_finish(&written, insn, error);
+    if (status == GPUSEM_ERROR_OPERAND && target->isa->decode && written.end_column &&
+        written.operand_count == 0 && !written.guard.name.text)
+        status = finish_bare(&written, insn, error);
+    if (status != GPUSEM_OK)
+        gpusem_locate(text, 1, 1, error);
+    return status;
 }

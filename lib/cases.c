@@ -35,7 +35,7 @@ static void make_plan(const gpusem_insn *insn, plan *made)
     unsigned longest = 0;
     for (size_t i = 0; i < made->slot_count; i++) {
         const insn_port *port = gpusem_insn_port(insn, GPUSEM_INPUT, i);
-        const gpusem_type *type = insn->chosen.form->parameters[port->parameter].type;
+        const gpusem_type *type = port->type;
         made->slots[i].type = type;
         made->slots[i].radix = 1;
         gpusem_list_edges(made->op, type->element, &made->slots[i].edges);

@@ -8,6 +8,7 @@
 enum {
     DRAFT_MAX_WORDS = 16,
     DRAFT_MAX_OPERANDS = 16,
+    DRAFT_ROOM = 256,
 };
 
 typedef struct draft_word {
@@ -18,6 +19,7 @@ typedef struct draft_word {
 typedef struct draft_operand {
     span name;
     span selector;
+    span spelling; /* of a SASS number or target; once complete, empty for any operand that is left out */
     uint64_t value;
     size_t column;
     uint8_t kind;   /* gpusem_operand_kind */
@@ -27,19 +29,38 @@ typedef struct draft_operand {
         literal; /* the literal_kind that an immediate was written as; 0 if it is bits of the right type */
 } draft_operand;
 
+/* What text leaves open of an encoding. */
+enum hidden_bits {
+    HIDES_CONTROL = 1,
+    HIDES_DESCRIPTOR = 2,
+    HIDES_VALUE = 4, /* of a symbol, or a NaN's payload */
+};
+
+typedef struct machine_code {
+    encoding bits;
+    uint64_t address;
+    uint8_t hidden; /* hidden_bits */
+} machine_code;
+
 typedef struct draft {
     const gpusem_target *target;
     const gpusem_form *forms; /* the candidates */
     size_t form_count;
-    bool form_is_given; /* so its name and its punctuation need not be spelt */
-    bool slots_by_name; /* input slots are sorted by name, not by operand */
-    size_t column;      /* of the mnemonic */
-    size_t end_column;  /* just past the last operand */
+    bool form_is_given;      /* so its name and its punctuation need not be spelt */
+    bool slots_by_name;      /* input slots are sorted by name, not by operand */
+    bool takes_any_operands; /* the first row that has its words is the one */
+    size_t column;           /* of the mnemonic */
+    size_t end_column;       /* just past the last operand */
     size_t word_count;
     size_t operand_count;
     draft_word words[DRAFT_MAX_WORDS];
     draft_operand operands[DRAFT_MAX_OPERANDS];
     draft_operand guard; /* its name is NULL if there is none */
+    bool is_encoded;     /* `code` is given, and the operands follow from it */
+    machine_code code;
+    span alias;            /* a modifier that only describes the operands */
+    span verbatim;         /* the text to keep, if it has symbols that the code lacks */
+    char room[DRAFT_ROOM]; /* for text that operands point to */
 } draft;
 
 /* Appends a modifier or type. */
@@ -48,16 +69,14 @@ gpusem_status gpusem_draft_add_word(draft *written, span text, size_t column, gp
 /* Finds the one variant that the words, the operands' punctuation and the target allow. */
 gpusem_status gpusem_draft_match(const draft *written, variant *found, gpusem_error *error);
 
-/* Supplies operands that are left out or implicit, checks each against its parameter, converts immediates
- * to its type, and adds to the meaning what the operands decide. */
-gpusem_status gpusem_draft_check_operands(draft *written, const variant *chosen, meaning *result,
-                                          gpusem_error *error);
-
 /* Checks the operands and allocates the instruction. */
 gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gpusem_insn **insn,
                                        gpusem_error *error);
 
 /* Matches, then instantiates. */
 gpusem_status gpusem_draft_finish(draft *written, gpusem_insn **insn, gpusem_error *error);
+
+/* Turns an error's column in the text into a line and column, given those of the text's start. */
+void gpusem_locate(const char *text, size_t line, size_t column, gpusem_error *error);
 
 #endif

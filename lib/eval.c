@@ -28,7 +28,7 @@ static void values_to_ports(const gpusem_insn *insn, const uint64_t *values, uin
 {
     for (unsigned i = 0; i < insn->meaning.op.inputs; i++) {
         const insn_port *port = &insn->inputs[i];
-        ports[i] = ((port->slot == NO_SLOT ? 0 : values[port->slot]) + port->addend) & sem_ones(port->bits);
+        ports[i] = port_input(port, port->slot == NO_SLOT ? 0 : values[port->slot]);
     }
 }
 
@@ -37,7 +37,7 @@ static void ports_to_values(const gpusem_insn *insn, const uint64_t *ports, uint
     for (unsigned i = 0; i < insn->meaning.op.outputs; i++) {
         const insn_port *port = &insn->outputs[i];
         if (port->slot != NO_SLOT)
-            values[port->slot] = ports[i] & sem_ones(port->bits);
+            values[port->slot] = port_output(port, ports[i]);
     }
 }
 
@@ -71,10 +71,15 @@ gpusem_status gpusem_guaranteed(const gpusem_insn *insn, const uint64_t *inputs,
         return status;
     uint64_t in[SEM_MAX_INPUTS] = {0};
     uint64_t out[SEM_MAX_OUTPUTS];
-    memset(out, 0xff, sizeof out);
+    memset(out, insn->meaning.op.doubt == SEM_DOUBT_EVERYTHING ? 0 : 0xff, sizeof out);
     values_to_ports(insn, inputs, in);
     out[0] = gpusem_native_guaranteed(&insn->meaning.op, in);
     ports_to_values(insn, out, masks);
+    /* Zeros above a narrow integer are as sure as it is. What lies above a 16-bit float is not known. */
+    const insn_port *first = insn->outputs;
+    if (first->slot != NO_SLOT && first->bits < first->slot_bits && !sem_is_float(insn->meaning.op.d) &&
+        masks[first->slot])
+        masks[first->slot] = sem_ones(first->slot_bits);
     return GPUSEM_OK;
 }
 
@@ -112,15 +117,15 @@ static gpusem_status check_arrays(const gpusem_insn *insn, gpusem_engine engine,
         if (port->slot == NO_SLOT)
             continue;
         const gpusem_source *from = &batch->inputs[port->slot];
-        if (!from->base || (from->high && port->bits != 64))
+        if (!from->base || (from->high && port->slot_bits != 64))
             return GPUSEM_ERROR_ARGUMENT;
     }
     for (const insn_port *port = insn->outputs; port < insn->outputs + insn->meaning.op.outputs; port++) {
         if (port->slot == NO_SLOT)
             continue;
         const gpusem_destination *to = &batch->outputs[port->slot];
-        bool lanes_collide = to->stride == 0 && count > 1 && !(port->bits == 1 && batch->masks_are_bits);
-        if (!to->base || (to->high && port->bits != 64) || lanes_collide)
+        bool lanes_collide = to->stride == 0 && count > 1 && !(port->slot_bits == 1 && batch->masks_are_bits);
+        if (!to->base || (to->high && port->slot_bits != 64) || lanes_collide)
             return GPUSEM_ERROR_ARGUMENT;
     }
     return GPUSEM_OK;

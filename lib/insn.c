@@ -1,7 +1,4 @@
-#include "lib/insn.h"
-
-#include "lib/draft.h"
-#include "lib/ptx/ptx.h"
+#include "lib/isa.h"
 
 #include <stdlib.h>
 
@@ -30,35 +27,45 @@ static insn_operand keep_operand(const draft_operand *operand, char **strings)
 gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gpusem_insn **insn,
                                        gpusem_error *error)
 {
+    const isa *set = written->target->isa;
     meaning result = gpusem_variant_meaning(chosen);
-    gpusem_status status = gpusem_draft_check_operands(written, chosen, &result, error);
+    gpusem_status status = set->complete(written, chosen, &result, error);
     if (status != GPUSEM_OK)
         return status;
     result.op.segments = written->target->segments;
 
-    size_t operand_count = chosen->form->parameter_count;
-    writer measure = {0};
-    gpusem_ptx_print(&measure, written, chosen);
-    size_t size = sizeof(gpusem_insn) + operand_count * sizeof(insn_operand) + measure.length + 1;
+    char usual[256];
+    writer text = {usual, sizeof usual, 0};
+    set->print(&text, written, chosen);
+    const size_t operand_count = chosen->form->parameter_count;
+    const size_t port_count = (size_t)result.op.inputs + result.op.outputs;
+    size_t size = sizeof(gpusem_insn) + operand_count * sizeof(insn_operand) +
+                  port_count * sizeof(insn_port) + text.length + 1 + string_room(&written->guard);
     for (size_t i = 0; i < operand_count; i++)
         size += string_room(&written->operands[i]);
-    gpusem_insn *made = calloc(1, size + string_room(&written->guard));
+    gpusem_insn *made = calloc(1, size);
     if (!made)
         return FAIL_MEMORY(error);
 
-    char *strings = (char *)&made->operands[operand_count];
-    writer text = {strings, measure.length + 1, 0};
-    gpusem_ptx_print(&text, written, chosen);
+    made->inputs = (insn_port *)&made->operands[operand_count];
+    made->outputs = made->inputs + result.op.inputs;
+    char *strings = (char *)(made->inputs + port_count);
     made->text = strings;
-    strings += text.capacity;
+    if (text.length < sizeof usual)
+        memcpy(strings, usual, text.length);
+    else
+        set->print(&(writer){strings, text.length + 1, 0}, written, chosen);
+    strings += text.length + 1;
     for (size_t i = 0; i < operand_count; i++)
         made->operands[i] = keep_operand(&written->operands[i], &strings);
     made->guard = keep_operand(&written->guard, &strings);
     made->chosen = *chosen;
     made->target = written->target;
+    made->code = written->code;
     made->meaning = result;
-    made->kernel = gpusem_native_bind(&result.op, written->target->level);
-    gpusem_insn_connect(made, written->slots_by_name);
+    set->connect(made, written);
+    made->kernel = gpusem_native_bind(&made->meaning.op, written->target->level);
+    gpusem_insn_find_short_paths(made);
     *insn = made;
     return GPUSEM_OK;
 }
@@ -78,6 +85,20 @@ void gpusem_insn_free(gpusem_insn *insn)
 const char *gpusem_insn_text(const gpusem_insn *insn)
 {
     return insn ? insn->text : NULL;
+}
+
+size_t gpusem_insn_bytes(const gpusem_insn *insn, void *bytes, size_t capacity)
+{
+    if (!insn || !insn->chosen.row->bits || (insn->code.hidden & ~HIDES_CONTROL))
+        return 0;
+    if (bytes && capacity >= sizeof insn->code.bits)
+        memcpy(bytes, &insn->code.bits, sizeof insn->code.bits);
+    return sizeof insn->code.bits;
+}
+
+uint64_t gpusem_insn_address(const gpusem_insn *insn)
+{
+    return insn ? insn->code.address : 0;
 }
 
 const gpusem_form *gpusem_insn_form(const gpusem_insn *insn)

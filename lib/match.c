@@ -1,5 +1,5 @@
 /* Matches a draft's words against the rows of the tables, and explains a failure. */
-#include "lib/draft.h"
+#include "lib/isa.h"
 
 gpusem_status gpusem_draft_add_word(draft *written, span text, size_t column, gpusem_error *error)
 {
@@ -8,7 +8,8 @@ gpusem_status gpusem_draft_add_word(draft *written, span text, size_t column, gp
     if (!word)
         return FAIL(error, GPUSEM_ERROR_MODIFIER, column, "unknown modifier '.%.*s'; the nearest is '.%s'",
                     SPAN_ARGUMENTS(text), NEAREST_NAMED(text, tables->words, tables->word_count));
-    for (size_t i = 0; !word->type && i < written->word_count; i++) {
+    for (size_t i = 0; !word->type && !written->target->isa->words_may_recur && i < written->word_count;
+         i++) {
         if (written->words[i].word != word)
             continue;
         if (word->repeatable)
@@ -42,11 +43,25 @@ typedef struct fit {
     unsigned faults;
 } fit;
 
+/* Where words can recur, those of a form's name tell forms apart by their order: F32.F64 and F64.F32. */
+static bool comes_too_late(const fit *result, unsigned suffix)
+{
+    const table_row *row = result->chosen.row;
+    for (unsigned i = suffix + 1; row->bits && row->suffixes[suffix]->names_form && i < row->suffix_count;
+         i++) {
+        if (row->suffixes[i]->names_form && result->chosen.choices[i])
+            return true;
+    }
+    return false;
+}
+
 static void place_word(fit *result, const draft_word *word)
 {
     const table_row *row = result->chosen.row;
     const table_word *rival = NULL;
     for (unsigned i = 0; i < row->suffix_count; i++) {
+        if (comes_too_late(result, i))
+            continue;
         for (unsigned k = 0; k < row->suffixes[i]->choice_count; k++) {
             const table_choice *choice = &row->suffixes[i]->choices[k];
             if (choice->word == word->word && !result->chosen.choices[i]) {
@@ -84,19 +99,6 @@ static fit fit_row(const draft *written, const gpusem_form *form, const table_ro
         }
     }
     return result;
-}
-
-static bool has_shape(const draft *written, const gpusem_form *form)
-{
-    if (written->operand_count == 0)
-        return true;
-    if (written->operand_count != form->explicit_count)
-        return false;
-    for (size_t i = 0; !written->form_is_given && i < written->operand_count; i++) {
-        if (written->operands[i].layout != form->parameters[i].layout)
-            return false;
-    }
-    return true;
 }
 
 /* Walks the rows of the forms that have the draft's types. */
@@ -220,16 +222,36 @@ static gpusem_status refuse_modifiers(const draft *written, const fit *best, gpu
     return GPUSEM_ERROR_MODIFIER;
 }
 
+/* Where the operands stop fitting the row that takes the most of them. */
+static misfit furthest_misfit(const draft *written, bool *has_too_many)
+{
+    misfit furthest = {0};
+    *has_too_many = true;
+    for (row_walk walk = {.written = written}; next_row(&walk);) {
+        misfit here;
+        if (walk.current.faults > 0 || written->target->isa->fits(written, &walk.current.chosen, &here))
+            continue;
+        *has_too_many &= here.operand >= walk.current.chosen.form->explicit_count;
+        if (here.is_only_fault)
+            return here;
+        if (here.operand > furthest.operand || (here.operand == furthest.operand && here.why))
+            furthest = here;
+    }
+    return furthest;
+}
+
 static gpusem_status refuse_shape(const draft *written, const fit *best, gpusem_error *error)
 {
-    const gpusem_form *form = best->chosen.form;
-    size_t agreed = 0;
-    while (agreed < written->operand_count && agreed < form->explicit_count &&
-           written->operands[agreed].layout == form->parameters[agreed].layout)
-        agreed++;
-    bool ran_out = agreed == written->operand_count;
-    writer out = gpusem_error_begin(error, ran_out ? written->end_column : written->operands[agreed].column);
-    if (ran_out || agreed == form->explicit_count || written->form_is_given)
+    bool has_too_many = false;
+    const misfit furthest = furthest_misfit(written, &has_too_many);
+    bool ran_out = furthest.operand == written->operand_count;
+    writer out =
+        gpusem_error_begin(error, ran_out ? written->end_column : written->operands[furthest.operand].column);
+    if (furthest.why) {
+        gpusem_write(&out, "operand %zu %s", furthest.operand + 1, furthest.why);
+        return GPUSEM_ERROR_OPERAND;
+    }
+    if (ran_out || has_too_many)
         gpusem_write(&out, "wrong operand count (%zu): ", written->operand_count);
     else
         gpusem_write(&out, "wrong operands: ");
@@ -278,7 +300,9 @@ gpusem_status gpusem_draft_match(const draft *written, variant *found, gpusem_er
         const variant *chosen = &walk.current.chosen;
         if (walk.current.faults < best.faults)
             best = walk.current;
-        if (walk.current.faults > 0 || !has_shape(written, chosen->form))
+        misfit unused;
+        if (walk.current.faults > 0 ||
+            !(written->takes_any_operands || written->target->isa->fits(written, chosen, &unused)))
             continue;
         *found = *chosen;
         if (gpusem_variant_targets(chosen) & written->target->bit)

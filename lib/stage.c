@@ -29,14 +29,15 @@ static ptrdiff_t offset_of(const stage_batch *batch, size_t lane, ptrdiff_t stri
 
 static bool is_contiguous(const insn_port *port, const stage_batch *batch, ptrdiff_t stride, const void *high)
 {
-    return stride == port->bytes && !high && port->bits > 1 && batch->lanes % NATIVE_BLOCK == 0;
+    return port->is_plain && stride == port->bytes && !high && port->bits > 1 &&
+           batch->lanes % NATIVE_BLOCK == 0;
 }
 
 static void broadcast(buffer *to, const insn_port *port, const stage_batch *batch, uint64_t value)
 {
     static const uint64_t repeaters[] = {
         [1] = EACH_BYTE, [2] = 0x0001000100010001, [4] = 0x100000001, [8] = 1};
-    uint64_t word = ((value + port->addend) & sem_ones(port->bits)) * repeaters[port->bytes];
+    uint64_t word = port_input(port, value) * repeaters[port->bytes];
     for (size_t at = 0; at < padded(batch->lanes) * port->bytes; at += sizeof word)
         memcpy(to->bytes + at, &word, sizeof word);
 }
@@ -64,32 +65,40 @@ static inline uint64_t load_lane(const gpusem_source *source, const insn_port *p
     const char *low = (const char *)source->base + offset;
     if (source->high)
         return element_load(low, 4) | element_load((const char *)source->high + offset, 4) << 32;
-    return port->bits == 1 ? *low != 0 : element_load(low, port->bytes);
+    return port->slot_bits == 1 ? *low != 0 : element_load(low, port->slot_bytes);
+}
+
+static void gather_mask(const insn_port *port, const stage_batch *batch, uint64_t mask, buffer *to)
+{
+    if (port->bits == 1)
+        spread_bits(to, batch, mask ^ -port->flip);
+    for (size_t lane = 0; port->bits > 1 && lane < padded(batch->lanes); lane++)
+        element_store(to->bytes + lane * port->bytes, port->bytes, port_input(port, mask >> lane));
 }
 
 /* The port's lanes as a kernel takes them: in place if they already are, or else in the buffer. */
 static const void *gather(const insn_port *shared_port, const stage_batch *batch, buffer *to)
 {
-    const insn_port port = *shared_port;
-    if (port.slot == NO_SLOT) {
-        broadcast(to, &port, batch, 0);
+    if (shared_port->slot == NO_SLOT) {
+        broadcast(to, shared_port, batch, 0);
         return to;
     }
-    const gpusem_source source = batch->inputs[port.slot];
-    if (port.addend == 0 && is_contiguous(&port, batch, source.stride, source.high))
+    const gpusem_source source = batch->inputs[shared_port->slot];
+    if (is_contiguous(shared_port, batch, source.stride, source.high))
         return (const char *)source.base + offset_of(batch, 0, source.stride);
 
-    if (port.bits == 1 && batch->masks_are_bits) {
-        spread_bits(to, batch, element_load(source.base, mask_bytes(batch)) ^ -port.addend);
+    const insn_port port = *shared_port;
+    if (port.slot_bits == 1 && batch->masks_are_bits) {
+        gather_mask(&port, batch, element_load(source.base, mask_bytes(batch)), to);
     } else if (source.stride == 0) {
         broadcast(to, &port, batch, load_lane(&source, &port, 0));
     } else {
-        const uint64_t width = sem_ones(port.bits);
         const size_t lanes = batch->lanes;
         ptrdiff_t offset = offset_of(batch, 0, source.stride);
         for (size_t lane = 0; lane < padded((unsigned)lanes); lane++, offset += source.stride) {
-            uint64_t value = lane < lanes ? load_lane(&source, &port, offset) + port.addend : 0;
-            element_store(to->bytes + lane * port.bytes, port.bytes, value & width);
+            uint64_t value = lane < lanes ? load_lane(&source, &port, offset) : 0;
+            element_store(to->bytes + lane * port.bytes, port.bytes,
+                          port.is_plain ? value : port_input(&port, value));
         }
     }
     return to;
@@ -109,7 +118,9 @@ static void scatter(const insn_port *port, const stage_batch *batch, const buffe
         size_t lane = (size_t)__builtin_ctzll(left);
         ptrdiff_t offset = start + (ptrdiff_t)lane * to.stride;
         uint64_t value = element_load(from->bytes + lane * bytes, bytes);
-        element_store((char *)to.base + offset, to.high ? 4 : bytes, value);
+        if (!port->is_plain)
+            value = port_output(port, value);
+        element_store((char *)to.base + offset, to.high ? 4 : port->slot_bytes, value);
         if (to.high)
             element_store((char *)to.high + offset, 4, value >> 32);
     }

@@ -1,5 +1,4 @@
-#include "lib/target.h"
-
+#include "lib/isa.h"
 #include "lib/sfu/table.h"
 #include "tables/measurements.h"
 
@@ -36,9 +35,20 @@ static gpusem_cpu best_cpu(void)
     return (gpusem_cpu)cpu;
 }
 
+/* Turns an index among all targets into one among those of its instruction set. NULL past the last. */
+static const isa *isa_of(size_t *index)
+{
+    static const isa *const sets[] = {&gpusem_ptx_isa, &gpusem_sass_isa, NULL};
+    const isa *const *set = sets;
+    for (; *set && *index >= (*set)->tables->target_count; set++)
+        *index -= (*set)->tables->target_count;
+    return *set;
+}
+
 const char *gpusem_known_target(size_t index)
 {
-    return index < gpusem_ptx_tables.target_count ? gpusem_ptx_tables.targets[index] : NULL;
+    const isa *set = isa_of(&index);
+    return set ? set->tables->targets[index] : NULL;
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -57,10 +67,10 @@ static gpusem_status refuse_name(const char *name, gpusem_error *error)
                     "'%.*s' could be PTX or SASS: write ptx:%.*s or sass:%.*s", SPAN_ARGUMENTS(quoted),
                     SPAN_ARGUMENTS(quoted), SPAN_ARGUMENTS(quoted));
     if (starts_with(name, "sass:") || starts_with(name, "gcn:") || starts_with(name, "gfx"))
-        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0, "'%.*s': this version has PTX targets only",
-                    SPAN_ARGUMENTS(quoted));
+        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0,
+                    "'%.*s': this version has only the PTX targets and sass:sm_86", SPAN_ARGUMENTS(quoted));
     writer out = gpusem_error_begin(error, 0);
-    gpusem_write(&out, "unknown target '%.*s'; the targets are ptx: followed by one of",
+    gpusem_write(&out, "unknown target '%.*s'; the targets are sass:sm_86, and ptx: followed by one of",
                  SPAN_ARGUMENTS(quoted));
     for (size_t i = 0; i < tables->target_count; i++)
         gpusem_write(&out, " %s", chip_name(tables->targets[i]));
@@ -99,18 +109,20 @@ gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *
     if (!gpusem_cpu_available(chosen.cpu))
         return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0, "this CPU lacks the level %s", cpus[chosen.cpu].name);
 
-    const isa_tables *tables = &gpusem_ptx_tables;
     size_t index = 0;
-    while (index < tables->target_count && !gpusem_equal_in_any_case(name, tables->targets[index]))
+    while (gpusem_known_target(index) && !gpusem_equal_in_any_case(name, gpusem_known_target(index)))
         index++;
-    if (index == tables->target_count)
+    const isa *set = isa_of(&index);
+    if (!set)
         return refuse_name(name, error);
+    const isa_tables *tables = set->tables;
 
     gpusem_target *opened = malloc(sizeof *opened + tables->form_count * sizeof(const gpusem_form *));
     if (!opened)
         return FAIL_MEMORY(error);
     gpusem_cpu cpu = chosen.cpu == GPUSEM_CPU_BEST ? best_cpu() : chosen.cpu;
-    *opened = (gpusem_target){.tables = tables,
+    *opened = (gpusem_target){.isa = set,
+                              .tables = tables,
                               .name = tables->targets[index],
                               .bit = (target_set)1 << index,
                               .cpu = cpu,

@@ -6,7 +6,10 @@
 #include "semantics/sfu.h"
 #include "tables/tables.h"
 
+typedef struct isa isa;
+
 struct gpusem_target {
+    const isa *isa;
     const isa_tables *tables;
     const char *name;
     target_set bit;
@@ -20,6 +23,11 @@ struct gpusem_target {
 
 /* "sm_80 or later", or the list of the set's chips. */
 void gpusem_write_targets(writer *out, const isa_tables *tables, target_set targets);
+
+static inline bool is_form_of(const gpusem_target *target, const gpusem_form *form)
+{
+    return (uintptr_t)form - (uintptr_t)target->tables->forms < target->tables->form_count * sizeof *form;
+}
 
 /* The name without its instruction set. */
 static inline const char *chip_name(const char *target_name)

@@ -66,6 +66,19 @@ typedef struct writer {
 
 void gpusem_write(writer *out, const char *format, ...) PRINTF_LIKE(2);
 
+/* The same without a format, which is much faster. */
+static inline void gpusem_write_span(writer *out, span piece)
+{
+    if (out->length < out->capacity) {
+        size_t kept =
+            out->capacity - 1 - out->length < piece.length ? out->capacity - 1 - out->length : piece.length;
+        if (kept > 0)
+            memcpy(out->buffer + out->length, piece.text, kept);
+        out->buffer[out->length + kept] = '\0';
+    }
+    out->length += piece.length;
+}
+
 /* Clears the error, sets its column, and returns a writer of its message. */
 writer gpusem_error_begin(gpusem_error *error, size_t column);
 

@@ -15,8 +15,11 @@ meaning gpusem_variant_meaning(const variant *chosen)
     meaning result = *chosen->row->meaning;
     for (unsigned i = 0; i < chosen->row->suffix_count; i++) {
         const table_choice *choice = chosen->choices[i];
-        for (unsigned k = 0; choice && k < choice->patch_count; k++)
-            ((uint8_t *)&result)[choice->patches[k].offset] = choice->patches[k].value;
+        for (unsigned k = 0; choice && k < choice->patch_count; k++) {
+            const table_patch patch = choice->patches[k];
+            uint8_t *field = (uint8_t *)&result + patch.offset;
+            *field = (uint8_t)(patch.value + (field == &result.extras ? *field : 0));
+        }
     }
     return result;
 }
@@ -76,17 +79,17 @@ size_t gpusem_form_variant_count(const gpusem_form *form, const gpusem_target *t
 {
     size_t count = 0;
     variant unused;
-    for (unsigned i = 0; form && target && i < form->row_count; i++)
+    for (unsigned i = 0; form && target && is_form_of(target, form) && i < form->row_count; i++)
         count += pick_in_row(&form->rows[i], target->bit, 0, &unused);
     return count;
 }
 
-static bool form_takes(const gpusem_form *form, target_set target, const table_word *word)
+bool gpusem_form_takes(const gpusem_form *form, target_set target, const table_word *word, bool or_in_name)
 {
     for (const table_row *row = form->rows; row < form->rows + form->row_count; row++) {
         for (unsigned i = 0; i < row->suffix_count; i++) {
             const table_suffix *suffix = row->suffixes[i];
-            for (unsigned k = 0; !suffix->names_form && k < suffix->choice_count; k++) {
+            for (unsigned k = 0; (or_in_name || !suffix->names_form) && k < suffix->choice_count; k++) {
                 if (suffix->choices[k].word == word && (suffix->choices[k].targets & row->targets & target))
                     return true;
             }
@@ -99,7 +102,7 @@ const char *gpusem_form_modifier(const gpusem_form *form, const gpusem_target *t
 {
     for (size_t i = 0; form && target && i < target->tables->word_count; i++) {
         const table_word *word = &target->tables->words[i];
-        if (form_takes(form, target->bit, word) && index-- == 0)
+        if (gpusem_form_takes(form, target->bit, word, false) && index-- == 0)
             return word->text;
     }
     return NULL;

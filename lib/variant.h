@@ -17,6 +17,9 @@ meaning gpusem_variant_meaning(const variant *chosen);
 /* Such as "fma.rn.ftz.f32". */
 void gpusem_write_variant(writer *out, const variant *chosen);
 
+/* Whether a variant on these targets has the word as a modifier, or also as part of its form's name. */
+bool gpusem_form_takes(const gpusem_form *form, target_set target, const table_word *word, bool or_in_name);
+
 /* False if the index is past the form's last variant on the target. */
 bool gpusem_variant_at(const gpusem_form *form, const gpusem_target *target, size_t index, variant *found);
 

@@ -36,15 +36,16 @@ portable_kernels = files(
   'native/select.c',
   'native/video.c',
 )
+word_kernels = files('native/carries.c', 'native/sfu.c')
 kernel_builds = [
-  ['baseline', 32, [], portable_kernels + files('native/sfu.c')],
+  ['baseline', 32, [], portable_kernels + word_kernels],
   ['baseline', 64, [], portable_kernels],
 ]
 avx2_flags = ['-mavx2', '-mfma', '-mf16c']
 if host_machine.cpu_family() == 'x86_64'
   avx2_level = avx2_flags + ['-DNATIVE_USES_AVX2']
   kernel_builds += [
-    ['avx2', 32, avx2_level, portable_kernels + files('native/arithmetic.c', 'native/half.c', 'native/sfu.c')],
+    ['avx2', 32, avx2_level, portable_kernels + word_kernels + files('native/arithmetic.c', 'native/half.c')],
     ['avx2', 64, avx2_level, portable_kernels + files('native/arithmetic.c')],
   ]
 endif

@@ -17,8 +17,11 @@ enum sem_code {
     SEM_CODE_IADD, /* a + b + carry */
     SEM_CODE_ISUB, /* a + ~b + carry, where no carry input counts as 1 */
     SEM_CODE_IMAD, /* a part of a * b, + c if there is one, + carry */
-    SEM_CODE_IDIV, /* toward zero; by zero gives all ones */
-    SEM_CODE_IREM, /* with the sign of a; by zero gives all ones */
+    SEM_CODE_ADD3, /* a + b + c + two carries; the other outputs say whether that reaches 2^32 and 2^33 */
+    SEM_CODE_SHIFT_ADD, /* a `part` of c:a << e, inverted if `negate_product`, + b + carry; a signed a needs
+                           no c */
+    SEM_CODE_IDIV,      /* toward zero; by zero gives all ones */
+    SEM_CODE_IREM,      /* with the sign of a; by zero gives all ones */
     SEM_CODE_IABS,
     SEM_CODE_INEG,
     SEM_CODE_IMIN,
@@ -27,11 +30,14 @@ enum sem_code {
     SEM_CODE_DOT,           /* c + the products of a's elements with a part of b's */
     SEM_CODE_PACK_SATURATE, /* c, a, b from the top down, a and b clamped to type d */
 
-    SEM_CODE_LOGIC,   /* `table` of a, b, c; a second output is (d != 0) combined with a predicate */
-    SEM_CODE_IS_ZERO, /* a == 0 */
+    SEM_CODE_LOGIC,       /* `table` of a, b, c; a second output is (d != 0) combined with a predicate */
+    SEM_CODE_LOGIC_PAIR,  /* `table` and `second_table` of three predicates */
+    SEM_CODE_GATHER_BITS, /* a, where bit `scale` + i is predicate i if `table` has bit i */
+    SEM_CODE_SPREAD_BITS, /* predicate i is bit i of a */
+    SEM_CODE_IS_ZERO,     /* a == 0 */
     SEM_CODE_POPCOUNT,
     SEM_CODE_CLZ,
-    SEM_CODE_FIND_TOP, /* the highest bit that differs from the sign; all ones if none */
+    SEM_CODE_FIND_TOP, /* the highest bit that differs from the sign; all ones if none, and a flag if any */
     SEM_CODE_FIND_NTH, /* the c-th one of a from bit b, downward if c < 0; all ones if none */
     SEM_CODE_REVERSE,
     SEM_CODE_EXTRACT, /* c bits of a from bit b */
@@ -42,12 +48,17 @@ enum sem_code {
     SEM_CODE_SHIFT_RIGHT,
     SEM_CODE_FUNNEL_LEFT,  /* the high word of b:a << c */
     SEM_CODE_FUNNEL_RIGHT, /* the low word of b:a >> c */
+    SEM_CODE_PAIR_LEFT,    /* a `part` of c:a << b, with the count limited by the type `pair` */
+    SEM_CODE_PAIR_RIGHT,   /* the same, shifting in that type's sign */
     SEM_CODE_PERMUTE,      /* four bytes of b:a, chosen by c */
 
     SEM_CODE_MOVE,        /* the inputs joined, lowest first, and cut into the outputs */
     SEM_CODE_SELECT,      /* c ? a : b */
     SEM_CODE_SELECT_SIGN, /* c >= 0 ? a : b */
-    SEM_CODE_COMPARE,     /* true is all ones, or 1.0; a second output has the inverse or element 1 */
+    SEM_CODE_COMPARE,     /* true is all ones, or 1.0; a second output has the inverse or element 1. With a
+                           * fourth input, that is the outcome where a == b, unless the relation is constant */
+    SEM_CODE_COMPARE_EXTREME, /* whether a is the `relation` one, passing over a NaN; whether both are NaN */
+    SEM_CODE_CHECK_DIVISION,  /* whether the exponents of a / b are outside the range that needs no scaling */
     SEM_CODE_CLASSIFY,
 
     SEM_CODE_FADD,
@@ -230,6 +241,17 @@ enum sem_function {
     SEM_FUNCTION_COMPARE,
 };
 
+/* A factor of a product, as a power of two in four bits of two's complement. */
+enum sem_power {
+    SEM_POWER_NONE = 0,
+    SEM_POWER_M2 = 1,
+    SEM_POWER_M4 = 2,
+    SEM_POWER_M8 = 3,
+    SEM_POWER_D8 = 13,
+    SEM_POWER_D4 = 14,
+    SEM_POWER_D2 = 15,
+};
+
 enum sem_curve {
     SEM_CURVE_NONE,
     SEM_CURVE_RCP,
@@ -252,11 +274,13 @@ enum sem_doubt {
     SEM_DOUBT_SEARCH = 5,      /* b is 32 or more, or c is the lowest integer */
     SEM_DOUBT_FIELD = 6,       /* position or length is above 255 */
     SEM_DOUBT_VIDEO = 7,       /* wherever ptxas's expansion may depart from the manual */
+    SEM_DOUBT_ZERO_FACTOR = 8, /* a or b is zero, or flushed to it */
+    SEM_DOUBT_EVERYTHING = 9,
 };
 
 enum {
-    SEM_MAX_INPUTS = 5,
-    SEM_MAX_OUTPUTS = 4,
+    SEM_MAX_INPUTS = 8,
+    SEM_MAX_OUTPUTS = 7,
     SEM_FILL_NAN = 0x7ff7, /* what a tensor copy stores for an element that is out of bounds */
 };
 
@@ -266,31 +290,36 @@ enum {
 #define SEM_PART_BITS(selector) ((selector) ? (unsigned)(selector) >> 8 : 32U)
 
 typedef struct sem_op {
-    uint8_t code;           /* sem_code */
-    uint8_t inputs;         /* number */
-    uint8_t outputs;        /* number */
-    uint8_t elements;       /* number: packed in a; most operations work on each by itself */
-    uint8_t d;              /* sem_type */
-    uint8_t a;              /* sem_type */
-    uint8_t b;              /* sem_type */
-    uint8_t c;              /* sem_type */
-    uint8_t e;              /* sem_type */
-    uint8_t rounding;       /* sem_rounding */
-    uint8_t flush;          /* sem_flush */
-    uint8_t nan;            /* sem_nan */
-    uint8_t clamp;          /* sem_clamp */
-    uint8_t finite;         /* number: overflow and infinity give the largest finite magnitude */
-    uint8_t part;           /* sem_part */
-    uint8_t amount;         /* sem_amount */
-    uint8_t carry_in;       /* number */
-    uint8_t carry_out;      /* number */
-    uint8_t from_top;       /* number: FIND_TOP counts from the highest bit down */
-    uint8_t table;          /* number: bit 4a + 2b + c is the result */
-    uint8_t relation;       /* sem_relation */
-    uint8_t classes;        /* sem_class */
-    uint8_t combine;        /* sem_combine */
-    uint8_t magnitude;      /* sem_magnitude */
-    uint8_t nan_wins;       /* number: min and max do not pass over a NaN */
+    uint8_t code;         /* sem_code */
+    uint8_t inputs;       /* number */
+    uint8_t outputs;      /* number */
+    uint8_t elements;     /* number: packed in a; most operations work on each by itself */
+    uint8_t d;            /* sem_type */
+    uint8_t a;            /* sem_type */
+    uint8_t b;            /* sem_type */
+    uint8_t c;            /* sem_type */
+    uint8_t e;            /* sem_type */
+    uint8_t rounding;     /* sem_rounding */
+    uint8_t flush;        /* sem_flush */
+    uint8_t nan;          /* sem_nan */
+    uint8_t clamp;        /* sem_clamp */
+    uint8_t finite;       /* number: overflow and infinity give the largest finite magnitude */
+    uint8_t part;         /* sem_part */
+    uint8_t amount;       /* sem_amount */
+    uint8_t carry_in;     /* number */
+    uint8_t carry_out;    /* number */
+    uint8_t from_top;     /* number: FIND_TOP counts from the highest bit down */
+    uint8_t table;        /* number: bit 4a + 2b + c is the result */
+    uint8_t second_table; /* number */
+    uint8_t pair;         /* sem_type */
+    uint8_t picks;     /* number: IMIN and FMIN give the maximum where c, which is then no source, is zero */
+    uint8_t power;     /* sem_power */
+    uint8_t zero_wins; /* number: a zero factor makes the product +0, whatever the other */
+    uint8_t relation;  /* sem_relation */
+    uint8_t classes;   /* sem_class */
+    uint8_t combine;   /* sem_combine */
+    uint8_t magnitude; /* sem_magnitude */
+    uint8_t nan_wins;  /* number: min and max do not pass over a NaN */
     uint8_t zero_on_fill;   /* number: a factor that is SEM_FILL_NAN gives +0 */
     uint8_t pattern;        /* sem_pattern */
     uint8_t noise;          /* sem_noise */
@@ -348,6 +377,11 @@ static inline uint64_t sem_ones(unsigned count)
 static inline bool sem_is_float(unsigned type)
 {
     return sem_format_of(type)->exponent_bits != 0;
+}
+
+static inline int sem_exponent_of(unsigned power)
+{
+    return (int)(power ^ 8) - 8;
 }
 
 static inline bool sem_uses_sfu(const sem_op *op)

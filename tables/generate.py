@@ -24,7 +24,7 @@ def main() -> int:
     arguments = parser.parse_args()
     try:
         tables = read_tables(arguments.tables)
-        vocabulary = read_vocabulary(arguments.vocabulary, list(tables.bounds))
+        vocabulary = read_vocabulary(arguments.vocabulary, tables)
         forms = build_forms(tables, vocabulary)
         if arguments.add_ids:
             append_missing_ids(forms, arguments.ids)

@@ -1,10 +1,14 @@
 generator_modules = files(
   'generator/emit.py',
+  'generator/encoded_rows.py',
+  'generator/encoding.py',
   'generator/forms.py',
   'generator/parameters.py',
+  'generator/places.py',
   'generator/rows.py',
   'generator/source.py',
   'generator/vocabulary.py',
+  'tables.h',
 )
 
 # In order: a set has to be defined before another set names it.
@@ -24,22 +28,35 @@ ptx_tables = files(
   'ptx/intrinsics.tbl',
 )
 
-generate_ptx = [python, files('generate.py'), '--isa', 'ptx', '--vocabulary', vocabulary,
-                '--ids', files('ptx/form-ids.txt'), ptx_tables]
-
-ptx_source = custom_target('ptx-tables',
-  output: 'ptx_tables.c',
-  command: generate_ptx + ['--output', '@OUTPUT@'],
-  depend_files: generator_modules,
+sass_tables = files(
+  'sass/operands.tbl',
+  'sass/integer.tbl',
+  'sass/bits.tbl',
+  'sass/float.tbl',
+  'sass/convert.tbl',
+  'sass/memory.tbl',
+  'sass/control.tbl',
+  'sass/warp.tbl',
+  'sass/texture.tbl',
 )
 
-measurement_source = custom_target('measurements',
+table_sources = []
+id_targets = []
+foreach isa, files_of_isa : {'ptx': ptx_tables, 'sass': sass_tables}
+  generate = [python, files('generate.py'), '--isa', isa, '--vocabulary', vocabulary,
+              '--ids', files(isa / 'form-ids.txt'), files_of_isa]
+  table_sources += custom_target(isa + '-tables',
+    output: isa + '_tables.c',
+    command: generate + ['--output', '@OUTPUT@'],
+    depend_files: generator_modules,
+  )
+  id_targets += run_target('add-' + isa + '-form-ids', command: generate + ['--add-ids'])
+endforeach
+alias_target('add-form-ids', id_targets)
+
+table_sources += custom_target('measurements',
   output: 'measurements.c',
   depfile: 'measurements.d',
   command: [python, files('embed.py'), '--recordings', meson.current_source_dir() / 'recordings',
             '--sfu-table', files('sfu.txt'), '--output', '@OUTPUT@', '--depfile', '@DEPFILE@'],
 )
-
-table_sources = [ptx_source, measurement_source]
-
-run_target('add-form-ids', command: generate_ptx + ['--add-ids'])

@@ -9,8 +9,9 @@
 
 enum {
     TABLE_MAX_TYPES = 3,
-    TABLE_MAX_SUFFIXES = 8,
-    TABLE_MAX_PARAMETERS = 8,
+    TABLE_MAX_SUFFIXES = 10,
+    TABLE_MAX_PARAMETERS = 10,
+    TABLE_ROLES = 5, /* the operands d, a, b, c and e */
 };
 
 /* Bit i stands for target i of the instruction set. */
@@ -31,14 +32,134 @@ struct gpusem_type {
     uint8_t literals; /* literal_kind */
 };
 
-/* All that a variant's attributes say. */
+enum effect {
+    EFFECT_NONE = 0,
+    EFFECT_LOAD = 1,
+    EFFECT_STORE = 2,
+    EFFECT_BRANCH = 4,
+    EFFECT_CALL = 8,
+    EFFECT_RETURN = 16,
+    EFFECT_END = 32, /* of a basic block */
+    EFFECT_BARRIER = 64,
+    EFFECT_OTHER = 128,
+};
+
+enum space {
+    SPACE_NONE,
+    SPACE_GLOBAL,
+    SPACE_SHARED,
+    SPACE_LOCAL,
+    SPACE_GENERIC,
+    SPACE_TEXTURE,
+    SPACE_SURFACE,
+    SPACE_GLOBAL_TO_SHARED,
+};
+
+/* How a texture instruction deals its arguments out to the operands a and b. */
+enum texture {
+    TEXTURE_NONE,
+    TEXTURE_PLAIN,    /* the coordinates; the extras */
+    TEXTURE_SPLIT,    /* half of all; the other half */
+    TEXTURE_GRADIENT, /* coordinates and extras; two gradients */
+    TEXTURE_QUERY,    /* all; none */
+};
+
+/* All that a variant's attributes say. The generator reads the comments as it does those of sem_op. */
 typedef struct meaning {
     sem_op op;
-    uint8_t evidence; /* gpusem_evidence */
-    uint8_t commutes;
-    uint8_t ftz;
-    uint8_t bound; /* the `group` of its error bounds, or 0 */
+    uint8_t evidence;           /* gpusem_evidence */
+    uint8_t commutes;           /* number */
+    uint8_t ftz;                /* number */
+    uint8_t bound;              /* number: the `group` of its error bounds, or 0 */
+    uint8_t effects;            /* effect */
+    uint8_t conditional;        /* number: its effects depend on more than its guard */
+    uint8_t space;              /* space */
+    uint8_t uniform;            /* number: it runs once for the warp, and its guard is a uniform predicate */
+    uint8_t fixed_latency;      /* number: its row has the key `reuse` */
+    uint8_t aliases;            /* number: some of its operands give it another name */
+    uint8_t layout;             /* texture */
+    uint8_t extras;             /* number: those of its modifiers add up */
+    uint8_t handle;             /* number: one of the extras is the texture's handle */
+    uint8_t half_texels;        /* number */
+    uint8_t types[TABLE_ROLES]; /* where modifiers can change an operand's type: its index in `types` */
 } meaning;
+
+/* The 128 bits of an instruction, low word first. */
+typedef struct encoding {
+    uint64_t words[2];
+} encoding;
+
+typedef struct table_bits {
+    encoding mask, value;
+} table_bits;
+
+typedef struct bit_field {
+    uint8_t first;
+    uint8_t width; /* 0 if there is no such field */
+} bit_field;
+
+typedef struct table_name {
+    const char *text; /* NULL if the value is refused */
+    uint8_t meaning;
+} table_name;
+
+typedef struct table_names {
+    const table_name *items; /* by a field's value */
+    size_t count;
+} table_names;
+
+/* The meaning of a register's part is its first bit and these. */
+enum part_flags {
+    PART_SHIFT = 63,
+    PART_FILLS_BOTH = 64,
+    PART_NEGATES_HIGH = 128,
+};
+
+enum place_kind {
+    PLACE_REGISTER,
+    PLACE_NUMBER,   /* `at` with `second` above it, or else the signed `offset` */
+    PLACE_KEYWORD,  /* the name of `at` */
+    PLACE_TARGET,   /* `offset` from the next instruction */
+    PLACE_CONSTANT, /* bank `second`, at register `at` + `offset` */
+    PLACE_ADDRESS,  /* register `at` + uniform register `second` + `offset` */
+};
+
+enum place_flags {
+    PLACE_IS_OPTIONAL = 1 << 0, /* not printed if it is the constant register, or the number `omitted` */
+    PLACE_IS_NOT = 1 << 1,      /* the bit `neg` inverts an integer */
+    PLACE_IS_SIGNED = 1 << 2,
+    PLACE_IS_IDLE = 1 << 3,   /* the result is known only if it has the value that would be left out */
+    PLACE_IS_SPREAD = 1 << 4, /* a predicate that the operation takes as a word of ones or zeros */
+    PLACE_IS_TOP = 1 << 5,    /* it gets the high word of the result */
+    PLACE_IS_HALVES = 1 << 6,
+    PLACE_IS_PAIR = 1 << 7,    /* `second` is two registers */
+    PLACE_IS_SET = 1 << 8,     /* printed as the numbers of its set bits */
+    PLACE_IS_QUAD = 1 << 9,    /* printed as four names */
+    PLACE_IS_REAL = 1 << 10,   /* if it has registers, it may not be the constant one */
+    PLACE_IS_TERSE = 1 << 11,  /* an address that is printed without a URZ */
+    PLACE_IS_SPACED = 1 << 12, /* a constant that is printed with a blank between its brackets */
+};
+
+/* Where an operand sits in the encoding. A single bit is 0 if there is none. */
+typedef struct table_place {
+    table_names names; /* of a keyword's values, or of a register's parts */
+    uint16_t flags;    /* place_flags */
+    uint8_t kind;      /* place_kind */
+    uint8_t role;      /* from 1, its index in a meaning's `types`; or 0 */
+    bit_field at, offset, second, part;
+    uint8_t scale; /* of a number or an offset */
+    uint8_t neg, abs, reuse;
+    uint8_t shown;   /* `second` is a descriptor, which is printed only if this bit is set */
+    uint8_t inverse; /* xor-ed into a register's number */
+    uint8_t omitted;
+} table_place;
+
+/* A row's inputs and outputs are its parameters' indices, or these. */
+enum port_source {
+    PORT_ZERO = 0xfd,
+    PORT_NEGATION = 0xfe, /* 1 for a negated integer source that has only been inverted so far */
+    PORT_END = 0xff,
+};
 
 /* A word that can follow a mnemonic. */
 typedef struct table_word {
@@ -59,6 +180,7 @@ typedef struct table_choice {
     const table_patch *patches;
     uint8_t patch_count;
     uint8_t isa_version;
+    const table_bits *bits; /* NULL if it has none of its own */
 } table_choice;
 
 /* One place in a row's spelling. */
@@ -77,13 +199,17 @@ typedef struct table_row {
     uint8_t suffix_count;
     uint8_t isa_version;
     bool joined; /* the first suffix has to be written first */
+    /* These are NULL without an encoding. The mask has the bits that no operand or modifier takes; the value
+     * also has those of each modifier that is left out. */
+    const table_bits *bits;
+    const uint8_t *inputs, *outputs; /* port_source */
 } table_row;
 
 /* The punctuation around an operand. */
 enum layout_flags {
     LAYOUT_OPENS = 1,  /* `{` before it */
     LAYOUT_CLOSES = 2, /* `}` after it */
-    LAYOUT_BAR = 4,    /* `|` before it, in place of a comma */
+    LAYOUT_BAR = 4,    /* `|` before it, or in SASS a space, in place of a comma */
 };
 
 enum selector_class {
@@ -98,12 +224,13 @@ enum selector_class {
 typedef struct table_parameter {
     const char *name;
     const gpusem_type *type;
-    uint16_t flags;   /* gpusem_parameter_flags */
-    uint8_t layout;   /* layout_flags */
-    uint8_t selector; /* selector_class */
-    uint8_t file;     /* gpusem_register_file */
-    bool is_byte;     /* an immediate must be 0 to 255 */
-    bool is_table;    /* the immediate is the operation's `table`, not an input */
+    uint16_t flags;           /* gpusem_parameter_flags */
+    uint8_t layout;           /* layout_flags */
+    uint8_t selector;         /* selector_class */
+    uint8_t file;             /* gpusem_register_file */
+    bool is_byte;             /* an immediate must be 0 to 255 */
+    bool is_table;            /* the immediate is the operation's `table`, not an input */
+    const table_place *place; /* NULL without an encoding */
 } table_parameter;
 
 struct gpusem_form {
@@ -144,6 +271,13 @@ typedef struct table_bound {
     double error, from, to;
 } table_bound;
 
+/* The rows in the order of their opcodes, which are the low 12 bits. */
+typedef struct table_opcode {
+    uint16_t opcode;
+    uint16_t form;
+    uint16_t row;
+} table_opcode;
+
 typedef struct isa_tables {
     const char *const *targets; /* such as "ptx:sm_86" */
     size_t target_count;
@@ -160,8 +294,11 @@ typedef struct isa_tables {
     const table_bound *bounds;
     size_t bound_count;
     size_t first_sfu_target;
+    const gpusem_type *const *types; /* from 1 */
+    const table_opcode *opcodes;
+    size_t opcode_count;
 } isa_tables;
 
-extern const isa_tables gpusem_ptx_tables;
+extern const isa_tables gpusem_ptx_tables, gpusem_sass_tables;
 
 #endif

@@ -10,10 +10,11 @@ unit_sources = files(
   'unit/host_state.c',
   'unit/main.c',
   'unit/properties.c',
+  'unit/sass.c',
   'unit/sfu.c',
   'unit/shapes.c',
 )
-unit_groups = ['api', 'errors', 'host_state', 'properties', 'sfu', 'shapes']
+unit_groups = ['api', 'errors', 'host_state', 'properties', 'sass', 'sfu', 'shapes']
 if with_reference
   unit_sources += files('unit/mpfr.c', 'unit/spelling_model.c')
   unit_groups += 'mpfr'
@@ -47,9 +48,15 @@ endif
 add_test_setup('plain', exclude_suites: 'slow', is_default: true)
 
 python_tests = {
-  'oracle': ['ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'sfu_unit', 'cuda_driver'],
-  'cli': ['diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'recordings', 'sfu_table'],
-  'slow': ['sfu_reference', 'hw_kernels', 'hw_whole'],
+  'oracle': [
+    'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'sfu_unit', 'cuda_driver',
+    'sass_encodings', 'sass_listings',
+  ],
+  'cli': [
+    'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'recordings', 'sfu_table',
+    'sass_regs',
+  ],
+  'slow': ['sfu_reference', 'hw_kernels', 'hw_whole', 'sass_corpus', 'sass_lowering', 'sass_perturbation'],
 }
 foreach suite, names : python_tests
   foreach name : names

@@ -3,6 +3,7 @@
 import ctypes as c
 import functools
 import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -58,10 +59,16 @@ class TargetOptions(c.Structure):
     _fields_ = [("size", c.c_size_t), ("cpu", c.c_int), ("sfu_table", c.c_char_p)]
 
 
+class Lanes(c.Structure):
+    _fields_ = [("base", c.c_void_p), ("stride", c.c_ssize_t), ("high", c.c_void_p)]
+
+
 class Slot(c.Structure):
-    _fields_ = [("size", c.c_size_t), ("name", c.c_char_p), ("type", c.c_void_p)] + [
-        (name, c.c_uint32) for name in ("kind", "bits", "operand", "element")
-    ]
+    _fields_ = (
+        [("size", c.c_size_t), ("name", c.c_char_p), ("type", c.c_void_p)]
+        + [(name, c.c_uint32) for name in ("kind", "bits", "operand", "element")]
+        + [("high_name", c.c_char_p)]
+    )
 
 
 @functools.cache
@@ -76,6 +83,8 @@ def library():
         ("insn_parse", c.c_int, pointer, c.c_char_p, pointer, pointer),
         ("insn_from_intrinsic", c.c_int, pointer, c.c_char_p, pointer, pointer),
         ("insn_sample", c.c_int, pointer, pointer, size, word, pointer),
+        ("insn_decode", c.c_int, pointer, c.c_char_p, size, word, pointer, pointer),
+        ("insn_bytes", size, pointer, pointer, size),
         ("insn_free", None, pointer),
         ("insn_text", c.c_char_p, pointer),
         ("insn_attribute", c.c_int, pointer, c.c_int),
@@ -84,6 +93,7 @@ def library():
         ("type_name", c.c_char_p, pointer),
         ("cases", c.c_int, pointer, word, word, size, pointer),
         ("eval", c.c_int, pointer, c.c_int, pointer, pointer),
+        ("eval_lanes", c.c_int, pointer, c.c_int, pointer, pointer, c.c_uint, word),
         ("guaranteed", c.c_int, pointer, pointer, pointer),
     ]:
         function = getattr(lib, f"gpusem_{name}")
@@ -99,7 +109,8 @@ def _until_null(function, *arguments):
 
 
 def known_targets():
-    return [name.decode().removeprefix("ptx:") for name in _until_null(library().gpusem_known_target)]
+    names = [name.decode() for name in _until_null(library().gpusem_known_target)]
+    return [name.removeprefix("ptx:") for name in names if name.startswith("ptx:")]
 
 
 def known_intrinsics():
@@ -122,6 +133,16 @@ class Insn:
 
     def attribute(self, number):
         return library().gpusem_insn_attribute(self.handle, number)
+
+    @property
+    def word(self):
+        """Its encoding, or None."""
+        encoded = c.create_string_buffer(16)
+        return (
+            int.from_bytes(encoded, "little")
+            if library().gpusem_insn_bytes(self.handle, encoded, 16)
+            else None
+        )
 
     def _slots(self, direction):
         count = library().gpusem_insn_slot_count(self.handle, direction)
@@ -161,7 +182,12 @@ class Target:
     def __init__(self, chip, sfu_table="", cpu=0):
         self.handle = c.c_void_p()
         options = c.byref(TargetOptions(c.sizeof(TargetOptions), cpu, sfu_table.encode()))
-        assert library().gpusem_target_open(f"ptx:{chip}".encode(), options, c.byref(self.handle), None) == 0
+        assert (
+            library().gpusem_target_open(
+                (chip if ":" in chip else f"ptx:{chip}").encode(), options, c.byref(self.handle), None
+            )
+            == 0
+        )
 
     def _build(self, function, *arguments):
         insn = c.c_void_p()
@@ -170,12 +196,18 @@ class Target:
     def parse(self, text):
         return self._build(library().gpusem_insn_parse, text.encode())
 
+    def decode(self, word, address=0):
+        return self._build(library().gpusem_insn_decode, word.to_bytes(16, "little"), 16, address)
+
     def intrinsic(self, name):
         return self._build(library().gpusem_insn_from_intrinsic, name.encode())
 
-    def variants(self, seed=0):
+    def variants(self, seed=0, most_per_form=None):
         for form in _until_null(library().gpusem_target_form, self.handle):
-            for index in range(library().gpusem_form_variant_count(form, self.handle)):
+            indices = range(library().gpusem_form_variant_count(form, self.handle))
+            if most_per_form and len(indices) > most_per_form:
+                indices = random.Random(seed).sample(indices, most_per_form)
+            for index in indices:
                 insn = c.c_void_p()
                 operand_seed = seed and seed + hash(
                     (form - library().gpusem_target_form(self.handle, 0), index)

@@ -9,6 +9,12 @@ typedef enum gpusem_register_file {
     GPUSEM_FILE_PREDICATE = 1,
     GPUSEM_FILE_FLAG = 2,    /* PTX's CC.CF */
     GPUSEM_FILE_SPECIAL = 3, /* %tid.x and its kin */
+    GPUSEM_FILE_UNIFORM = 4,
+    GPUSEM_FILE_UNIFORM_PREDICATE = 5,
+    GPUSEM_FILE_BARRIER = 6,    /* of convergence: B0 */
+    GPUSEM_FILE_SCOREBOARD = 7, /* one that an operand names: SB0 */
+    GPUSEM_FILE_CONSTANT = 8,   /* `first` is the bank, and `count` the words from the address in the name */
+    GPUSEM_FILE_MEMORY = 9,     /* the name is a space: global, shared, local, generic, texture or surface */
 } gpusem_register_file;
 
 enum gpusem_access_flags {
@@ -17,6 +23,7 @@ enum gpusem_access_flags {
     GPUSEM_ACCESS_CONDITIONAL = 1 << 2, /* happens only if the guard holds */
     GPUSEM_ACCESS_PARTIAL = 1 << 3,     /* a write that leaves part of the register as it was */
     GPUSEM_ACCESS_IMPLICIT = 1 << 4,    /* the text does not name the register */
+    GPUSEM_ACCESS_UNKNOWN = 1 << 5,     /* only the encoding tells which registers; the name is "UR?" */
 };
 
 /* The `operand` of the guard's access. */
@@ -39,8 +46,11 @@ typedef enum gpusem_access_view {
 } gpusem_access_view;
 
 /* Stores up to `capacity` accesses, the guard first and then by operand, and returns how many there are.
- * A register that stands in two operands is listed twice. */
+ * A register that stands in two operands is listed twice. RZ, PT and their uniform twins are never listed. */
 GPUSEM_API size_t gpusem_insn_accesses(const gpusem_insn *insn, gpusem_access_view view,
                                        gpusem_access *accesses, size_t capacity);
+
+/* The name of register `first + index` of an access, or NULL past the last that has a name of its own. */
+GPUSEM_API const char *gpusem_access_name(const gpusem_access *access, size_t index);
 
 #endif

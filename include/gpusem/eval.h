@@ -22,7 +22,8 @@ typedef enum gpusem_direction {
 
 typedef enum gpusem_slot_kind {
     GPUSEM_SLOT_PER_LANE = 0,
-    GPUSEM_SLOT_UNIFORM = 1,   /* the same for every lane, such as a symbol's address: give it stride 0 */
+    GPUSEM_SLOT_UNIFORM =
+        1, /* the same for every lane, such as a constant or a uniform register: give an input stride 0 */
     GPUSEM_SLOT_LANE_MASK = 2, /* one bit per lane: a predicate or a carry */
 } gpusem_slot_kind;
 
@@ -33,9 +34,10 @@ typedef struct gpusem_slot {
     const char *name; /* of the register or symbol */
     const gpusem_type *type;
     gpusem_slot_kind kind;
-    uint32_t bits;    /* 1, 8, 16, 32 or 64 */
-    uint32_t operand; /* the parameter's index */
-    uint32_t element; /* an operand wider than 64 bits has several slots, from its low bits up */
+    uint32_t bits;         /* 1, 8, 16, 32 or 64 */
+    uint32_t operand;      /* the parameter's index */
+    uint32_t element;      /* an operand wider than 64 bits has several slots, from its low bits up */
+    const char *high_name; /* if the slot is a pair of 32-bit registers, the second; or NULL */
 } gpusem_slot;
 
 GPUSEM_API size_t gpusem_insn_slot_count(const gpusem_insn *insn, gpusem_direction direction);

@@ -47,14 +47,16 @@ enum gpusem_parameter_flags {
     GPUSEM_PARAMETER_NOT = 1 << 9,       /* takes GPUSEM_OPERAND_NOT */
     GPUSEM_PARAMETER_SELECTOR = 1 << 10, /* takes a selector */
     GPUSEM_PARAMETER_WIDENS = 1 << 11,   /* the register may be wider than the type */
+    GPUSEM_PARAMETER_ABSOLUTE = 1 << 12, /* takes GPUSEM_OPERAND_ABSOLUTE */
+    GPUSEM_PARAMETER_OPTIONAL = 1 << 13, /* the text leaves it out if it is PT or another idle value */
 };
 
 /* A place for an operand. Each element of a vector, and each side of `p|q`, is a parameter of its own. */
 typedef struct gpusem_parameter {
     size_t size;
     const char *name;
-    const gpusem_type *type;
-    uint32_t flags; /* gpusem_parameter_flags */
+    const gpusem_type *type; /* in SASS, unless a modifier changes it */
+    uint32_t flags;          /* gpusem_parameter_flags */
 } gpusem_parameter;
 
 GPUSEM_API size_t gpusem_form_parameter_count(const gpusem_form *form);

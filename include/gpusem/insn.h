@@ -9,30 +9,50 @@ typedef struct gpusem_insn gpusem_insn;
 typedef enum gpusem_operand_kind {
     GPUSEM_OPERAND_REGISTER = 0,
     GPUSEM_OPERAND_IMMEDIATE = 1,
-    GPUSEM_OPERAND_SINK = 2,    /* a discarded result: PTX's `_` */
-    GPUSEM_OPERAND_SPECIAL = 3, /* such as %tid.x */
-    GPUSEM_OPERAND_SYMBOL = 4,  /* the address of a variable or function */
+    GPUSEM_OPERAND_SINK = 2,     /* a discarded result: PTX's `_` */
+    GPUSEM_OPERAND_SPECIAL = 3,  /* such as %tid.x */
+    GPUSEM_OPERAND_SYMBOL = 4,   /* the address of a variable or function */
+    GPUSEM_OPERAND_CONSTANT = 5, /* in a bank: the name is "c[0x0][0x160]", and the value its offset */
+    GPUSEM_OPERAND_ADDRESS = 6,  /* the name is "[R2.64+0x10]", and the value its offset */
+    GPUSEM_OPERAND_TARGET = 7,   /* of a branch: the value is its address */
+    GPUSEM_OPERAND_KEYWORD = 8,  /* such as "2D" or "PR" */
 } gpusem_operand_kind;
 
 enum gpusem_operand_flags {
-    GPUSEM_OPERAND_NEGATE = 1 << 0, /* -a */
-    GPUSEM_OPERAND_NOT = 1 << 1,    /* !p */
+    GPUSEM_OPERAND_NEGATE = 1 << 0,   /* -a */
+    GPUSEM_OPERAND_NOT = 1 << 1,      /* !p, or ~a */
+    GPUSEM_OPERAND_ABSOLUTE = 1 << 2, /* |a|, before any negation */
+    GPUSEM_OPERAND_REUSE = 1 << 3,    /* a.reuse, which changes no result */
 };
 
 typedef struct gpusem_operand {
     size_t size;
     gpusem_operand_kind kind;
     uint32_t flags;       /* gpusem_operand_flags */
-    const char *name;     /* of a register or symbol; otherwise NULL */
+    const char *name;     /* NULL for an immediate, a sink or a target */
     const char *selector; /* a part of the register, without its dot: "b0", "h10". Or NULL */
     uint64_t value;       /* an immediate's bits, in the parameter's type; otherwise an added offset */
 } gpusem_operand;
 
-/* Builds an instruction from one statement, such as "@p fma.rn.f32 %f1, %f2, 0f3F800000, %f3;".
- * Registers need no declaration. If the operands are left out, as in "fma.rn.f32", each is a register
- * named after its parameter. */
+/* Builds an instruction from one statement, such as "@p fma.rn.f32 %f1, %f2, 0f3F800000, %f3;"
+ * or "@P0 FFMA R1, R2, 1, R3 ;". Registers and labels need no declaration. If the operands are left out, as
+ * in "fma.rn.f32", each is a register: in PTX named after its parameter, in SASS as in gpusem_insn_sample().
+ */
 GPUSEM_API gpusem_status gpusem_insn_parse(const gpusem_target *target, const char *text, gpusem_insn **insn,
                                            gpusem_error *error);
+
+/* Builds the instruction that the bytes start with, in memory order. Branch targets count from its `address`.
+ * An unknown or reserved encoding is GPUSEM_ERROR_UNKNOWN, and a target without encodings is unsupported. */
+GPUSEM_API gpusem_status gpusem_insn_decode(const gpusem_target *target, const void *bytes, size_t size,
+                                            uint64_t address, gpusem_insn **insn, gpusem_error *error);
+
+/* Stores the encoding if it fits, and returns its size. 0 if there is none, or if the instruction came from
+ * text that hides some of it: a descriptor, a symbol's value or a NaN's payload. From text, its
+ * control fields wait for nothing, which a scheduler has to mend. */
+GPUSEM_API size_t gpusem_insn_bytes(const gpusem_insn *insn, void *bytes, size_t capacity);
+
+/* The address that it was decoded at, or that its listing gives; otherwise 0. */
+GPUSEM_API uint64_t gpusem_insn_address(const gpusem_insn *insn);
 
 /* Builds the PTX instruction behind an NVVM intrinsic, such as "llvm.nvvm.f2i.rm.ftz". The input slots
  * are the call's arguments in order, named a, b, c, e, f; the result is d. An overloaded intrinsic takes
@@ -59,7 +79,7 @@ GPUSEM_API gpusem_status gpusem_insn_build(const gpusem_target *target, const gp
                                            gpusem_insn **insn, gpusem_error *error);
 
 /* Builds variant number `variant` of a form, for tools that walk the tables. Seed 0 gives plain registers
- * named after the parameters. Other seeds also pick selectors, negations and required immediates, which
+ * that differ from each other. Other seeds also pick selectors, negations and required immediates, which
  * change what is computed without being modifiers. */
 GPUSEM_API gpusem_status gpusem_insn_sample(const gpusem_target *target, const gpusem_form *form,
                                             size_t variant, uint64_t seed, gpusem_insn **insn);
@@ -67,7 +87,8 @@ GPUSEM_API gpusem_status gpusem_insn_sample(const gpusem_target *target, const g
 /* NULL is allowed. */
 GPUSEM_API void gpusem_insn_free(gpusem_insn *insn);
 
-/* The canonical text, without a semicolon. Parsing it gives the same instruction. */
+/* The canonical text, without a semicolon. For SASS it is nvdisasm's. Parsing it gives the same instruction,
+ * but for what gpusem_insn_bytes() says that text hides. */
 GPUSEM_API const char *gpusem_insn_text(const gpusem_insn *insn);
 
 GPUSEM_API const gpusem_form *gpusem_insn_form(const gpusem_insn *insn);
@@ -118,6 +139,23 @@ typedef enum gpusem_attribute {
     GPUSEM_ATTRIBUTE_PROPAGATES_NAN = 11, /* float min and max: one NaN input makes the result NaN */
     GPUSEM_ATTRIBUTE_XORSIGN_ABS = 12,    /* float min and max: of magnitudes, with the signs' xor */
     GPUSEM_ATTRIBUTE_COMMUTABLE = 13,     /* the first two sources may be swapped, NaN payloads aside */
+    GPUSEM_ATTRIBUTE_SIDE_EFFECTS = 14,   /* it matters even if none of its results is used */
+    GPUSEM_ATTRIBUTE_MAY_LOAD = 15,       /* from memory other than the constant banks */
+    GPUSEM_ATTRIBUTE_MAY_STORE = 16,
+    GPUSEM_ATTRIBUTE_BRANCH = 17,
+    GPUSEM_ATTRIBUTE_CALL = 18,
+    GPUSEM_ATTRIBUTE_RETURN = 19,
+    GPUSEM_ATTRIBUTE_TERMINATOR = 20,    /* it ends a basic block */
+    GPUSEM_ATTRIBUTE_BARRIER = 21,       /* it waits for other threads, or orders memory between them */
+    GPUSEM_ATTRIBUTE_FALLS_THROUGH = 22, /* some thread may go on with the next instruction */
+    GPUSEM_ATTRIBUTE_OPCODE = 23,        /* SASS: bits 0 to 11, and bit 91 above them */
+    /* SASS's control fields, known only from an encoding. */
+    GPUSEM_ATTRIBUTE_STALL = 24, /* 0 to 15 cycles */
+    GPUSEM_ATTRIBUTE_YIELD = 25,
+    GPUSEM_ATTRIBUTE_WRITE_BARRIER = 26, /* the scoreboard that counts its result, if any */
+    GPUSEM_ATTRIBUTE_READ_BARRIER = 27,  /* the scoreboard that counts its sources, if any */
+    GPUSEM_ATTRIBUTE_WAIT_MASK = 28,     /* a bit for each of the six scoreboards */
+    GPUSEM_ATTRIBUTE_REUSE = 29,         /* a bit for each source */
 } gpusem_attribute;
 
 #define GPUSEM_NOT_APPLICABLE (-1)

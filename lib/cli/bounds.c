@@ -8,7 +8,7 @@ bool bound_for(const gpusem_insn *insn, const uint64_t *inputs, unsigned element
     size_t last = gpusem_form_parameter_count(gpusem_insn_form(insn)) - 1;
     gpusem_operand operand = {.size = sizeof operand};
     gpusem_insn_operand(insn, last, &operand);
-    uint64_t bits = operand.value + (operand.name ? inputs[sources - 1] : 0);
+    uint64_t bits = operand.value + (operand.name && sources ? inputs[sources - 1] : 0);
     double magnitude =
         fabs(gpusem_value_number(parameter_of(gpusem_insn_form(insn), last).type, bits, element));
     *bound = (gpusem_bound){.size = sizeof *bound};

@@ -23,7 +23,8 @@ static case_register *add_register(test_case *current, const char *name)
     found = &current->registers[current->register_count++];
     found->name = name;
     found->source_type = found->result_type = NULL;
-    found->is_guard = found->widens = false;
+    found->high = NULL;
+    found->is_guard = found->is_paired = found->widens = false;
     found->before.count = found->expected.count = 0;
     return found;
 }
@@ -36,7 +37,25 @@ static void add_slots(test_case *made, gpusem_direction direction)
         *(direction == GPUSEM_INPUT ? &added->source_type : &added->result_type) = slot.type;
         added->widens |=
             (parameter_of(gpusem_insn_form(made->insn), slot.operand).flags & GPUSEM_PARAMETER_WIDENS) != 0;
+        if (!slot.high_name)
+            continue;
+        added->high = add_register(made, slot.high_name);
+        *(direction == GPUSEM_INPUT ? &added->high->source_type : &added->high->result_type) = slot.type;
+        added->is_paired = added->high->is_paired = true;
     }
+}
+
+unsigned result_bits(const case_register *result)
+{
+    return result->is_paired ? 32 : gpusem_type_bits(result->result_type);
+}
+
+/* SASS may spell out the guard that is always true. */
+static bool is_constant_predicate(const gpusem_insn *insn)
+{
+    gpusem_access first;
+    return gpusem_insn_accesses(insn, GPUSEM_VIEW_ALL, &first, 1) == 0 ||
+           first.operand != GPUSEM_GUARD_OPERAND;
 }
 
 void begin_case(test_case *made, const gpusem_insn *insn)
@@ -47,7 +66,7 @@ void begin_case(test_case *made, const gpusem_insn *insn)
     add_slots(made, GPUSEM_OUTPUT);
     add_slots(made, GPUSEM_INPUT);
     gpusem_operand guard = {.size = sizeof guard};
-    if (gpusem_insn_guard(insn, &guard))
+    if (gpusem_insn_guard(insn, &guard) && !is_constant_predicate(insn))
         add_register(made, guard.name)->is_guard = true;
 }
 
@@ -98,6 +117,9 @@ static bool read_value(const case_register *to, const char *text, enum value_rol
     const gpusem_type *type = role == EXPECTED_BITS || !to->source_type ? to->result_type : to->source_type;
     int bits = type ? (int)gpusem_type_bits(type) : 1;
     int length = read_hex(text, value);
+    /* On the command line, the first register of a pair can stand for both. */
+    if (to->is_paired && !(role == ARGUMENT_VALUE && to->high))
+        bits = 32;
     if (length > bits && length <= 64 && to->widens && role != EXPECTED_BITS)
         return true;
     if (length > bits && to->widens && is_sign_extension(type, value->words[0], length)) {
@@ -113,7 +135,7 @@ static bool read_value(const case_register *to, const char *text, enum value_rol
         return true;
     if (bits == 1)
         return refuse(error, "%s is a predicate: write 0 or 1, not '%.40s'", to->name, text);
-    if (role != ARGUMENT_VALUE || bits > 64)
+    if (role != ARGUMENT_VALUE || bits != (int)gpusem_type_bits(type) || bits > 64)
         return refuse(error, "write the bits of %s in 0x hex, not '%.40s'", to->name, text);
     size_t column = error->column;
     bool is_valid = gpusem_value_parse(type, text, &value->words[0], error) == GPUSEM_OK;
@@ -125,6 +147,26 @@ static bool refuse_name(const test_case *current, const char *name, enum value_r
 {
     return refuse(error, "'%s' %s '%.40s'", gpusem_insn_text(current->insn),
                   role == EXPECTED_BITS ? "does not write" : "neither reads nor writes", name);
+}
+
+/* Gives the second register of a pair the high words, if the first was given a number or more than 32 bits.
+ */
+static bool share_with_high(case_register *low, bool is_number, gpusem_error *error)
+{
+    bool is_whole =
+        is_number && gpusem_type_bits(low->source_type ? low->source_type : low->result_type) == 64;
+    for (unsigned lane = 0; lane < low->before.count; lane++)
+        is_whole |= low->before.lanes[lane].words[0] > UINT32_MAX;
+    if (!is_whole)
+        return true;
+    if (low->high->before.count > 0)
+        return refuse(error, "%s is given twice: the value of %s covers it", low->high->name, low->name);
+    low->high->before = low->before;
+    for (unsigned lane = 0; lane < low->before.count; lane++) {
+        low->before.lanes[lane].words[0] &= UINT32_MAX;
+        low->high->before.lanes[lane].words[0] >>= 32;
+    }
+    return true;
 }
 
 bool assign(test_case *current, char *text, enum value_role role, gpusem_error *error)
@@ -142,6 +184,8 @@ bool assign(test_case *current, char *text, enum value_role role, gpusem_error *
         return refuse(error, "%s is given twice", to->name);
 
     values->anything = 0;
+    const bool is_number =
+        read_hex(item, &values->lanes[0]) < 0 && (strncmp(item, "0x", 2) != 0 || strchr(item, 'p'));
     for (char *next = NULL; item; item = next, values->count++) {
         next = strchr(item, ',');
         if (next)
@@ -155,6 +199,8 @@ bool assign(test_case *current, char *text, enum value_role role, gpusem_error *
             return false;
     }
     error->column = 1;
+    if (role == ARGUMENT_VALUE && to->high && !share_with_high(to, is_number, error))
+        return false;
     if (values->count == 1) {
         values->anything = -values->anything;
         return true;
@@ -176,6 +222,8 @@ void inputs_of_lane(test_case *current, unsigned lane, uint64_t *inputs)
     for (size_t i = 0; i < gpusem_insn_slot_count(current->insn, GPUSEM_INPUT); i++) {
         gpusem_slot slot = slot_of(current->insn, GPUSEM_INPUT, i);
         inputs[i] = value_in_lane(&find_register(current, slot.name)->before, lane).words[slot.element];
+        if (slot.high_name)
+            inputs[i] |= value_in_lane(&find_register(current, slot.high_name)->before, lane).words[0] << 32;
     }
 }
 
@@ -184,8 +232,18 @@ static bool guard_holds(test_case *current, unsigned lane)
     gpusem_operand guard = {.size = sizeof guard};
     if (!gpusem_insn_guard(current->insn, &guard))
         return true;
-    bool is_set = value_in_lane(&find_register(current, guard.name)->before, lane).words[0] != 0;
+    bool is_set = is_constant_predicate(current->insn) ||
+                  value_in_lane(&find_register(current, guard.name)->before, lane).words[0] != 0;
     return is_set != ((guard.flags & GPUSEM_OPERAND_NOT) != 0);
+}
+
+/* With no value, the register keeps its old one. */
+static void store(case_register *to, const gpusem_slot *slot, unsigned lane, const uint64_t *value)
+{
+    const uint64_t word = value ? *value : value_in_lane(&to->before, lane).words[slot->element];
+    if (slot->element == 0)
+        to->after[lane].words[1] = 0;
+    to->after[lane].words[slot->element] = word & low_bits(slot->high_name ? 32 : slot->bits);
 }
 
 void run_case(test_case *current, gpusem_engine engine)
@@ -200,11 +258,10 @@ void run_case(test_case *current, gpusem_engine engine)
         gpusem_eval(current->insn, engine, inputs, outputs);
         for (size_t i = 0; i < gpusem_insn_slot_count(current->insn, GPUSEM_OUTPUT); i++) {
             gpusem_slot slot = slot_of(current->insn, GPUSEM_OUTPUT, i);
-            case_register *to = find_register(current, slot.name);
-            uint64_t old = value_in_lane(&to->before, lane).words[slot.element] & low_bits(slot.bits);
-            if (slot.element == 0)
-                to->after[lane].words[1] = 0;
-            to->after[lane].words[slot.element] = is_active ? outputs[i] : old;
+            store(find_register(current, slot.name), &slot, lane, is_active ? &outputs[i] : NULL);
+            const uint64_t high = outputs[i] >> 32;
+            if (slot.high_name)
+                store(find_register(current, slot.high_name), &slot, lane, is_active ? &high : NULL);
         }
     }
 }
@@ -227,6 +284,10 @@ void print_registers(FILE *out, const gpusem_insn *insn, gpusem_direction direct
         if (slot.element > 0)
             continue;
         fprintf(out, "%s%s=", i > 0 ? " " : "", slot.name);
-        print_bits(out, (wide_value){{values[i], bits > 64 ? values[i + 1] : 0}}, bits);
+        if (slot.high_name)
+            fprintf(out, "0x%08" PRIx64 " %s=0x%08" PRIx64, values[i] & UINT32_MAX, slot.high_name,
+                    values[i] >> 32);
+        else
+            print_bits(out, (wide_value){{values[i], bits > 64 ? values[i + 1] : 0}}, bits);
     }
 }

@@ -18,6 +18,8 @@ typedef struct case_register {
     const char *name;
     const gpusem_type *source_type; /* NULL if it is not read, or only as the guard */
     const gpusem_type *result_type; /* NULL if it is not written */
+    struct case_register *high;     /* the second of a pair that this register starts, or NULL */
+    bool is_paired;                 /* so it has 32 bits, whatever its type */
     bool is_guard;
     bool widens;
     lane_values before;
@@ -30,7 +32,7 @@ typedef struct test_case {
     unsigned lanes;
     uint64_t active; /* after evaluation: the lanes whose guard held */
     size_t register_count;
-    case_register registers[2 * MAX_SLOTS]; /* those that are written come first */
+    case_register registers[3 * MAX_SLOTS]; /* those that are written come first */
 } test_case;
 
 enum value_role {
@@ -43,6 +45,9 @@ void begin_case(test_case *made, const gpusem_insn *insn);
 
 /* Takes NAME=VALUE[,VALUE]..., and spoils the text. An error's column counts from the text's start. */
 bool assign(test_case *current, char *text, enum value_role role, gpusem_error *error);
+
+/* The width of what is written to it. */
+unsigned result_bits(const case_register *result);
 
 wide_value value_in_lane(const lane_values *values, unsigned lane);
 

@@ -28,7 +28,6 @@ static const char *engine_name(gpusem_engine engine)
 /* Reports the first lane in which a register is not as expected. */
 static bool register_matches(const vector_line *line, const case_register *checked, gpusem_engine engine)
 {
-    unsigned bits = gpusem_type_bits(checked->result_type);
     for (unsigned lane = 0; checked->expected.count > 0 && lane < line->parsed->lanes; lane++) {
         wide_value expected = value_in_lane(&checked->expected, lane);
         if ((checked->expected.anything >> lane & 1) ||
@@ -39,9 +38,9 @@ static bool register_matches(const vector_line *line, const case_register *check
         if (line->parsed->lanes > 1)
             printf(" in lane %u", lane);
         fputs(" is ", stdout);
-        print_bits(stdout, checked->after[lane], bits);
+        print_bits(stdout, checked->after[lane], result_bits(checked));
         printf(" on the %s engine, expected ", engine_name(engine));
-        print_bits(stdout, expected, bits);
+        print_bits(stdout, expected, result_bits(checked));
         putchar('\n');
         return false;
     }

@@ -33,6 +33,7 @@ typedef struct options {
     bool has_engine;
     bool json;
     bool exhaustive;
+    bool bytes;
     bool ptx;
     bool questions;
     bool has_cases;

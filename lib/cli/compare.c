@@ -80,13 +80,13 @@ static char *compare_batch(const comparison *setup, const picked_variant *varian
     batch_values inputs;
     batch_values expected = {0};
     batch_values found = {0};
-    size_t input_slots = gpusem_insn_slot_count(variant->plain, GPUSEM_INPUT);
-    size_t output_slots = gpusem_insn_slot_count(variant->plain, GPUSEM_OUTPUT);
-    /* Each batch but the first has selectors, negations and tables of its own. */
+    /* Each batch but the first has selectors, negations and immediates of its own. */
     uint64_t operand_seed = range.counts_up ? 0 : range.first / BATCH * (2 * setup->seed + 1);
     char *report = NULL;
     for (size_t level = 0; !report && level < setup->level_count; level++) {
         gpusem_insn *insn = sample_variant(setup->targets[level], variant, operand_seed);
+        const size_t input_slots = gpusem_insn_slot_count(insn, GPUSEM_INPUT);
+        const size_t output_slots = gpusem_insn_slot_count(insn, GPUSEM_OUTPUT);
         if (level == 0) {
             if (range.counts_up)
                 count_up(insn, range.first, range.count, inputs);

@@ -5,7 +5,6 @@
 #include <float.h>
 #include <string.h>
 
-/* The library's texts have no control characters. */
 static void print_string(const char *text, bool json)
 {
     if (!json) {
@@ -16,7 +15,10 @@ static void print_string(const char *text, bool json)
     for (; *text; text++) {
         if (*text == '"' || *text == '\\')
             putchar('\\');
-        putchar(*text);
+        if ((unsigned char)*text < ' ' || (unsigned char)*text > '~')
+            printf("\\u%04x", (unsigned char)*text);
+        else
+            putchar(*text);
     }
     putchar('"');
 }
@@ -55,7 +57,7 @@ void record_number(record *out, const char *key, unsigned long value)
     printf("%lu", value);
 }
 
-static void record_flag(record *out, const char *key, int value)
+void record_flag(record *out, const char *key, int value)
 {
     if (value == GPUSEM_NOT_APPLICABLE) {
         record_text(out, key, NULL);
@@ -97,15 +99,18 @@ void record_names(record *out, const char *key, const name_list *list)
     print_names(list, out->json);
 }
 
-name_list accessed_names(const gpusem_insn *insn, unsigned flags, bool special)
+name_list accessed_names(const gpusem_insn *insn, unsigned flags, unsigned files)
 {
-    name_list list = {0};
-    gpusem_access accesses[sizeof list.names / sizeof *list.names];
+    name_list list;
+    list.count = 0;
+    gpusem_access accesses[32];
     const size_t capacity = sizeof accesses / sizeof *accesses;
     size_t count = gpusem_insn_accesses(insn, GPUSEM_VIEW_ALL, accesses, capacity);
-    for (size_t i = 0; i < count && i < capacity; i++) {
-        if ((accesses[i].flags & flags) && (accesses[i].file == GPUSEM_FILE_SPECIAL) == special)
-            add_name(&list, accesses[i].name);
+    for (const gpusem_access *each = accesses; each < accesses + (count < capacity ? count : capacity);
+         each++) {
+        for (size_t i = 0; (each->flags & flags) && (files >> each->file & 1) && gpusem_access_name(each, i);
+             i++)
+            add_name(&list, gpusem_access_name(each, i));
     }
     return list;
 }
@@ -167,6 +172,15 @@ void record_attributes(record *out, const gpusem_insn *insn)
         {"propagates_nan", GPUSEM_ATTRIBUTE_PROPAGATES_NAN},
         {"xorsign_abs", GPUSEM_ATTRIBUTE_XORSIGN_ABS},
         {"commutable", GPUSEM_ATTRIBUTE_COMMUTABLE},
+        {"side_effects", GPUSEM_ATTRIBUTE_SIDE_EFFECTS},
+        {"may_load", GPUSEM_ATTRIBUTE_MAY_LOAD},
+        {"may_store", GPUSEM_ATTRIBUTE_MAY_STORE},
+        {"branch", GPUSEM_ATTRIBUTE_BRANCH},
+        {"call", GPUSEM_ATTRIBUTE_CALL},
+        {"return", GPUSEM_ATTRIBUTE_RETURN},
+        {"terminator", GPUSEM_ATTRIBUTE_TERMINATOR},
+        {"falls_through", GPUSEM_ATTRIBUTE_FALLS_THROUGH},
+        {"barrier", GPUSEM_ATTRIBUTE_BARRIER},
     };
     record_text(out, "grade", grade_name(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE)));
     record_text(out, "evidence", evidence_name(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_EVIDENCE)));
@@ -178,7 +192,7 @@ void record_attributes(record *out, const gpusem_insn *insn)
     char version[32];
     int tenths = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_ISA_VERSION);
     snprintf(version, sizeof version, "%d.%d", tenths / 10, tenths % 10);
-    record_text(out, "isa_version", version);
+    record_text(out, "isa_version", tenths == GPUSEM_NOT_APPLICABLE ? NULL : version);
     int rounding = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_ROUNDING);
     record_text(out, "rounding", rounding == GPUSEM_NOT_APPLICABLE ? NULL : roundings[rounding]);
     record_flag(out, "ftz", gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_FTZ) == 1);

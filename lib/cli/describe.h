@@ -20,6 +20,9 @@ void record_key(record *out, const char *key);
 void record_text(record *out, const char *key, const char *value);
 void record_number(record *out, const char *key, unsigned long value);
 
+/* 0, 1 or GPUSEM_NOT_APPLICABLE. */
+void record_flag(record *out, const char *key, int value);
+
 /* Names, each once, in the order of their first appearance. */
 typedef struct name_list {
     size_t count;
@@ -30,8 +33,13 @@ void add_name(name_list *list, const char *name);
 void print_names(const name_list *list, bool json);
 void record_names(record *out, const char *key, const name_list *list);
 
-/* The registers with the given gpusem_access_flags: the special ones, or else all the others. */
-name_list accessed_names(const gpusem_insn *insn, unsigned flags, bool special);
+/* The files that `regs` lists, a bit for each. */
+#define REGISTER_FILES                                                                  \
+    (1U << GPUSEM_FILE_GENERAL | 1U << GPUSEM_FILE_PREDICATE | 1U << GPUSEM_FILE_FLAG | \
+     1U << GPUSEM_FILE_UNIFORM | 1U << GPUSEM_FILE_UNIFORM_PREDICATE)
+
+/* What has any of the gpusem_access_flags, in the files whose bits are set. */
+name_list accessed_names(const gpusem_insn *insn, unsigned flags, unsigned files);
 
 const char *grade_name(int grade);
 const char *evidence_name(int evidence);

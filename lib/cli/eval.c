@@ -55,13 +55,19 @@ static void print_doubts(test_case *current, const case_register *result, unsign
 static void print_result(test_case *current, const case_register *result, unsigned lane)
 {
     unsigned bits = gpusem_type_bits(result->result_type);
+    uint64_t value = result->after[lane].words[0];
     if (current->lanes > 1)
         printf("lane %u: ", lane);
     printf("%s=", result->name);
-    print_bits(stdout, result->after[lane], bits);
+    print_bits(stdout, result->after[lane], result_bits(result));
+    if (bits > result_bits(result)) {
+        printf(" %s=", result->high->name);
+        print_bits(stdout, result->high->after[lane], 32);
+        value |= result->high->after[lane].words[0] << 32;
+    }
     if (bits <= 64) {
         fputs("  ", stdout);
-        print_number(result->result_type, result->after[lane].words[0]);
+        print_number(result->result_type, value);
     }
     printf("  %s (%s)", grade_name(gpusem_insn_attribute(current->insn, GPUSEM_ATTRIBUTE_GRADE)),
            evidence_name(gpusem_insn_attribute(current->insn, GPUSEM_ATTRIBUTE_EVIDENCE)));
@@ -91,8 +97,10 @@ static int evaluate_arguments(const options *given, const gpusem_target *target,
     }
     run_case(&current, given->engine);
     for (unsigned lane = 0; lane < current.lanes; lane++) {
-        for (const case_register *each = current.registers; each < end && each->result_type; each++)
+        for (const case_register *each = current.registers; each < end && each->result_type; each++) {
             print_result(&current, each, lane);
+            each += gpusem_type_bits(each->result_type) > result_bits(each);
+        }
     }
     return EXIT_OK;
 }
@@ -111,7 +119,7 @@ static void fill_in_line(void *context, const vector_line *line)
         printf(" %s", result->name);
         for (unsigned lane = 0; lane < current->lanes; lane++) {
             putchar(lane > 0 ? ',' : '=');
-            print_bits(stdout, result->after[lane], gpusem_type_bits(result->result_type));
+            print_bits(stdout, result->after[lane], result_bits(result));
         }
     }
     printf("%s%s\n", *line->comment ? "  " : "", line->comment);

@@ -8,11 +8,13 @@ static void record_slots(record *out, const char *key, const gpusem_insn *insn, 
         gpusem_slot slot = slot_of(insn, direction, i);
         fputs(i > 0 ? ", " : "", stdout);
         if (!out->json) {
-            printf("%s %s", gpusem_type_name(slot.type), slot.name);
+            printf("%s %s%s%s", gpusem_type_name(slot.type), slot.name, slot.high_name ? ":" : "",
+                   slot.high_name ? slot.high_name : "");
             continue;
         }
         record member = record_begin(true);
         record_text(&member, "name", slot.name);
+        record_text(&member, "high_name", slot.high_name);
         record_text(&member, "type", gpusem_type_name(slot.type));
         record_number(&member, "bits", slot.bits);
         record_number(&member, "operand", slot.operand);
@@ -38,15 +40,47 @@ static const char *first_target(const gpusem_insn *insn)
     return name;
 }
 
+static void record_accesses(record *out, const gpusem_insn *insn)
+{
+    static const struct {
+        const char *key;
+        unsigned flags, files;
+    } lists[] = {
+        {"reads", GPUSEM_ACCESS_READ, REGISTER_FILES},
+        {"writes", GPUSEM_ACCESS_WRITE, REGISTER_FILES},
+        {"special_reads", GPUSEM_ACCESS_READ, 1U << GPUSEM_FILE_SPECIAL},
+        {"special_writes", GPUSEM_ACCESS_WRITE, 1U << GPUSEM_FILE_SPECIAL},
+        {"constant_reads", GPUSEM_ACCESS_READ, 1U << GPUSEM_FILE_CONSTANT},
+        {"barrier_reads", GPUSEM_ACCESS_READ, 1U << GPUSEM_FILE_BARRIER | 1U << GPUSEM_FILE_SCOREBOARD},
+        {"barrier_writes", GPUSEM_ACCESS_WRITE, 1U << GPUSEM_FILE_BARRIER},
+        {"memory_reads", GPUSEM_ACCESS_READ, 1U << GPUSEM_FILE_MEMORY},
+        {"memory_writes", GPUSEM_ACCESS_WRITE, 1U << GPUSEM_FILE_MEMORY},
+    };
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        const name_list names = accessed_names(insn, lists[i].flags, lists[i].files);
+        record_names(out, lists[i].key, &names);
+    }
+}
+
+static void record_encoding(record *out, const gpusem_insn *insn)
+{
+    unsigned char bytes[16];
+    char hex[2 * sizeof bytes + 1];
+    const size_t size = gpusem_insn_bytes(insn, bytes, sizeof bytes);
+    for (size_t i = 0; i < size; i++)
+        snprintf(hex + 2 * i, 3, "%02x", bytes[i]);
+    if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_OPCODE) != GPUSEM_NOT_APPLICABLE) {
+        record_number(out, "opcode", (unsigned long)gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_OPCODE));
+        record_text(out, "bytes", size ? hex : NULL);
+    }
+}
+
 static int print_info(const options *given, const gpusem_target *target, const gpusem_insn *insn)
 {
     const gpusem_form *form = gpusem_insn_form(insn);
     name_list modifiers = {0};
     for (size_t i = 0; gpusem_insn_modifier(insn, i); i++)
         add_name(&modifiers, gpusem_insn_modifier(insn, i));
-    const name_list reads = accessed_names(insn, GPUSEM_ACCESS_READ, false);
-    const name_list writes = accessed_names(insn, GPUSEM_ACCESS_WRITE, false);
-    const name_list specials = accessed_names(insn, GPUSEM_ACCESS_READ, true);
 
     record out = record_begin(given->json);
     record_text(&out, "text", gpusem_insn_text(insn));
@@ -54,14 +88,13 @@ static int print_info(const options *given, const gpusem_target *target, const g
     record_text(&out, "form", gpusem_form_name(form));
     record_number(&out, "form_id", gpusem_form_id(form));
     record_names(&out, "modifiers", &modifiers);
-    record_names(&out, "reads", &reads);
-    record_names(&out, "writes", &writes);
-    record_names(&out, "special_reads", &specials);
+    record_accesses(&out, insn);
     record_slots(&out, "inputs", insn, GPUSEM_INPUT);
     record_slots(&out, "outputs", insn, GPUSEM_OUTPUT);
     record_text(&out, "target", gpusem_target_name(target));
     record_text(&out, "first_target", first_target(insn));
     record_attributes(&out, insn);
+    record_encoding(&out, insn);
     record_end(&out);
     fputs(given->json ? "\n" : "", stdout);
     return EXIT_OK;

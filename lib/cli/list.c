@@ -42,9 +42,9 @@ static void print_line(variant_list of_form)
 
 static void print_parameter(gpusem_parameter parameter)
 {
-    static const char *const flag_names[] = {"read",      "write", "implicit", "register",
-                                             "immediate", "sink",  "special",  "symbol",
-                                             "negate",    "not",   "selector", "widens"};
+    static const char *const flag_names[] = {"read",     "write",   "implicit", "register", "immediate",
+                                             "sink",     "special", "symbol",   "negate",   "not",
+                                             "selector", "widens",  "absolute", "optional"};
     name_list flags = {0};
     for (size_t bit = 0; bit < sizeof flag_names / sizeof *flag_names; bit++) {
         if (parameter.flags >> bit & 1)
@@ -70,8 +70,9 @@ static void print_object(variant_list of_form)
     record_text(&out, "grade", grade_name(best_grade(of_form)));
     record_names(&out, "modifiers", &modifiers);
     record_key(&out, "parameters");
+    putchar('[');
     for (size_t i = 0; i < gpusem_form_parameter_count(form); i++) {
-        fputs(i > 0 ? ", " : "[", stdout);
+        fputs(i > 0 ? ", " : "", stdout);
         print_parameter(parameter_of(form, i));
     }
     putchar(']');

@@ -151,6 +151,9 @@ static bool read_plain_option(int letter, options *parsed)
     case 'p':
         parsed->ptx = true;
         break;
+    case 'b':
+        parsed->bytes = true;
+        break;
     default:
         return false;
     }
@@ -178,11 +181,9 @@ static int read_option(int letter, options *parsed)
     case 'F':
         parsed->has_from = true;
         return read_bounded(letter, 0, UINT64_MAX, &parsed->from);
-    case 'C':
+    default:
         parsed->has_count = true;
         return read_bounded(letter, 0, UINT64_MAX, &parsed->count);
-    default:
-        return usage_error("--bytes needs an instruction set with an encoding, and PTX has none");
     }
 }
 

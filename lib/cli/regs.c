@@ -1,43 +1,47 @@
-#include "describe.h"
+#include "cubin.h"
+#include "sets.h"
 
-static size_t read_file(void *file, char *buffer, size_t capacity)
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ELF_MAGIC "\177ELF"
+#define FATBIN_MAGIC "\x50\xed\x55\xba"
+#define ARCHIVE_MAGIC "!<ar"
+
+/* A file whose first bytes have been looked at, since a pipe cannot give them back. */
+typedef struct input {
+    FILE *file;
+    const char *path;
+    char head[sizeof ELF_MAGIC - 1];
+    size_t unread; /* of the head */
+} input;
+
+static size_t read_input(void *context, char *buffer, size_t capacity)
 {
-    return fread(buffer, 1, capacity, file);
+    input *from = context;
+    const size_t from_head = from->unread < capacity ? from->unread : capacity;
+    if (from_head == 0)
+        return fread(buffer, 1, capacity, from->file);
+    memcpy(buffer, from->head, from_head);
+    from->unread -= from_head;
+    memmove(from->head, from->head + from_head, from->unread);
+    return from_head;
 }
 
-static void print_sets(const gpusem_insn *insn, size_t line, bool json)
-{
-    const name_list reads = accessed_names(insn, GPUSEM_ACCESS_READ, false);
-    const name_list writes = accessed_names(insn, GPUSEM_ACCESS_WRITE, false);
-    if (json) {
-        record out = record_begin(true);
-        record_text(&out, "text", gpusem_insn_text(insn));
-        record_names(&out, "reads", &reads);
-        record_names(&out, "writes", &writes);
-        record_number(&out, "line", line);
-        record_end(&out);
-    } else {
-        printf("%s\t", gpusem_insn_text(insn));
-        print_names(&reads, false);
-        putchar('\t');
-        print_names(&writes, false);
-    }
-    putchar('\n');
-}
-
-static int print_file(const gpusem_target *target, FILE *file, const char *path, bool json)
+static int print_text(const gpusem_target *target, input *from, bool json)
 {
     gpusem_reader *reader = NULL;
-    gpusem_status status = gpusem_reader_open(target, read_file, file, &reader);
+    gpusem_status status = gpusem_reader_open(target, read_input, from, &reader);
     if (status != GPUSEM_OK)
         return input_error("%s", gpusem_status_text(status));
     GPUSEM_DECLARE_ERROR(error);
     int exit_status = EXIT_OK;
     for (gpusem_insn *insn = NULL; (status = gpusem_reader_next(reader, &insn, &error)) != GPUSEM_END;) {
         if (status == GPUSEM_OK) {
-            print_sets(insn, error.line, json);
+            print_sets(insn, (origin){.line = error.line}, json);
         } else {
-            report_at(path, error.line, error.column, error.message);
+            report_at(from->path, error.line, error.column, error.message);
             exit_status = EXIT_BAD_INPUT;
         }
         gpusem_insn_free(insn);
@@ -46,13 +50,96 @@ static int print_file(const gpusem_target *target, FILE *file, const char *path,
     return exit_status;
 }
 
+static int print_elf_file(const gpusem_target *target, input *from, bool json)
+{
+    char *image = NULL;
+    size_t size = 0;
+    for (size_t capacity = 0, read = 1; read > 0; size += read) {
+        if (size == capacity)
+            image = resize(image, capacity = 2 * capacity + 65536, 1);
+        read = read_input(from, image + size, capacity - size);
+    }
+    const int status = print_cubin_sets(target, image, size, from->path, json);
+    free(image);
+    return status;
+}
+
+/* Packs the line's bytes into its own start. They may have "0x", blanks, commas and brackets between them.
+ * Returns the column of a fault, or 0. */
+static size_t pack_hex(char *line, size_t length, size_t *size)
+{
+    *size = 0;
+    for (size_t at = 0; at < length && line[at] != '#'; at++) {
+        if (line[at] && strchr(" \t\r\n,[]", line[at]))
+            continue;
+        at += strncmp(line + at, "0x", 2) == 0 ? 2 : 0;
+        if (!isxdigit((unsigned char)line[at]) || !isxdigit((unsigned char)line[at + 1]))
+            return at + 1;
+        const char digits[] = {line[at], line[at + 1], '\0'};
+        line[(*size)++] = (char)strtoul(digits, NULL, 16);
+        at++;
+    }
+    return 0;
+}
+
+static bool print_hex_line(const gpusem_target *target, char *line, size_t length, const char *path,
+                           size_t number, bool json)
+{
+    GPUSEM_DECLARE_ERROR(error);
+    gpusem_insn *insn = NULL;
+    size_t size = 0;
+    const size_t column = pack_hex(line, length, &size);
+    const char *fault = column ? "expected a byte as two hex digits" : NULL;
+    if (!fault && size > 0 && gpusem_insn_decode(target, line, size, 0, &insn, &error) != GPUSEM_OK)
+        fault = error.message;
+    if (insn && gpusem_insn_bytes(insn, NULL, 0) < size)
+        fault = "more bytes than one instruction has";
+    if (fault)
+        report_at(path, number, column ? column : 1, fault);
+    else if (insn)
+        print_sets(insn, (origin){.line = number}, json);
+    gpusem_insn_free(insn);
+    return !fault;
+}
+
+static int print_hex_lines(const gpusem_target *target, const input *from, bool json)
+{
+    gpusem_insn *none = NULL;
+    if (gpusem_insn_decode(target, "", 0, 0, &none, NULL) == GPUSEM_ERROR_UNSUPPORTED)
+        return usage_error("--bytes needs an instruction set with an encoding, and PTX has none");
+    char *line = NULL;
+    size_t capacity = 0;
+    bool all_good = true;
+    ssize_t length = 0;
+    for (size_t number = 1; (length = getline(&line, &capacity, from->file)) >= 0; number++)
+        all_good &= print_hex_line(target, line, (size_t)length, from->path, number, json);
+    free(line);
+    return all_good ? EXIT_OK : EXIT_BAD_INPUT;
+}
+
+static bool starts_with(const input *from, const char *magic)
+{
+    return from->unread == sizeof from->head && memcmp(from->head, magic, sizeof from->head) == 0;
+}
+
+static int print_file(const options *given, const gpusem_target *target, input *from)
+{
+    if (given->bytes)
+        return print_hex_lines(target, from, given->json);
+    from->unread = fread(from->head, 1, sizeof from->head, from->file);
+    if (starts_with(from, FATBIN_MAGIC) || starts_with(from, ARCHIVE_MAGIC))
+        return input_error("%s is a fatbin or an archive; 'cuobjdump -xelf all' takes its cubins out",
+                           from->path);
+    return (starts_with(from, ELF_MAGIC) ? print_elf_file : print_text)(target, from, given->json);
+}
+
 static int run_regs(const options *given)
 {
-    const char *path = given->argument_count ? given->arguments[0] : "-";
+    input from = {.path = given->argument_count ? given->arguments[0] : "-"};
     gpusem_target *target = open_target(given);
-    FILE *file = target ? open_input(path) : NULL;
-    int status = file ? print_file(target, file, path, given->json) : EXIT_USAGE;
-    if (file && !close_input(file, path))
+    from.file = target ? open_input(from.path) : NULL;
+    int status = from.file ? print_file(given, target, &from) : EXIT_USAGE;
+    if (from.file && !close_input(from.file, from.path))
         status = EXIT_BAD_INPUT;
     gpusem_target_free(target);
     return status;
@@ -66,11 +153,13 @@ const command regs_command = {
     .most_arguments = 1,
     .summary = "List the registers that each instruction of a file reads and writes",
     .help =
-        "Usage: gpusem regs -t TARGET [--json] [FILE]\n"
+        "Usage: gpusem regs -t TARGET [--bytes] [--json] [FILE]\n"
         "Prints one line per instruction: its text, a tab, its reads, a tab, its writes. FILE holds loose\n"
-        "lines or a whole module; without it, or as '-', it is standard input. With --json, each line is an\n"
-        "object. An instruction that is not in the tables is reported, and the rest is still read.\n\n"
+        "lines, a PTX module, a listing of nvdisasm or cuobjdump, or a cubin; without it, or as '-', it is\n"
+        "standard input. With --bytes, each line is one instruction in hex, in memory order. With --json, each\n"
+        "output line is an object. A bad instruction is reported, and the rest is still read.\n\n"
         "Examples:\n"
-        "  echo 'addc.cc.u32 %r1, %r2, 4' | gpusem regs -t ptx:sm_86\n"
+        "  echo 'IMAD.WIDE R2, R0, R3, c[0x0][0x160]' | gpusem regs -t sass:sm_86\n"
+        "  gpusem regs -t sass:sm_86 kernel.cubin\n"
         "  nvcc -ptx kernel.cu -o - | gpusem regs -t ptx:sm_86\n",
 };

@@ -199,31 +199,3 @@ gpusem_status gpusem_ptx_parse(const gpusem_target *target, const char *text, dr
     bool ended = take(&in, ";");
     return peek(&in) == '\0' ? GPUSEM_OK : unexpected(&in, ended ? "one statement only" : "',' or ';'");
 }
-
-void gpusem_ptx_locate(const char *text, size_t line, size_t column, gpusem_error *error)
-{
-    if (!usable_error(error))
-        return;
-    for (size_t i = 0; i + 1 < error->column; i++) {
-        line += text[i] == '\n';
-        column = text[i] == '\n' ? 1 : column + 1;
-    }
-    error->line = line;
-    error->column = column;
-}
-
-gpusem_status gpusem_insn_parse(const gpusem_target *target, const char *text, gpusem_insn **insn,
-                                gpusem_error *error)
-{
-    if (insn)
-        *insn = NULL;
-    if (!target || !text || !insn)
-        return FAIL_NULL(error);
-    draft written;
-    gpusem_status status = gpusem_ptx_parse(target, text, &written, error);
-    if (status == GPUSEM_OK)
-        status = gpusem_draft_finish(&written, insn, error);
-    if (status != GPUSEM_OK)
-        gpusem_ptx_locate(text, 1, 1, error);
-    return status;
-}

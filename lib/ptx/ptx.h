@@ -1,19 +1,21 @@
-/* PTX text: what the rest of the library needs of it. */
+/* What the files for PTX share. */
 #ifndef LIB_PTX_H
 #define LIB_PTX_H
 
-#include "lib/draft.h"
+#include "lib/isa.h"
 
-/* Fills in a draft from one statement. Its spans point into the text. Columns count from the text's
- * start, across line breaks. */
+/* The members of gpusem_ptx_isa; isa.h says what each does. */
 gpusem_status gpusem_ptx_parse(const gpusem_target *target, const char *text, draft *written,
                                gpusem_error *error);
-
-/* Turns an error's column in the text into a line and column, given those of the text's start. */
-void gpusem_ptx_locate(const char *text, size_t line, size_t column, gpusem_error *error);
-
-/* For a draft whose operands have been checked. */
+gpusem_status gpusem_ptx_check_part(const gpusem_target *target, const draft_operand *operand,
+                                    gpusem_error *error);
+bool gpusem_ptx_fits(const draft *written, const variant *chosen, misfit *where);
+gpusem_status gpusem_ptx_complete(draft *written, const variant *chosen, meaning *result,
+                                  gpusem_error *error);
 void gpusem_ptx_print(writer *out, const draft *written, const variant *chosen);
+gpusem_reader *gpusem_ptx_open_reader(gpusem_read_function *read, void *context);
+gpusem_status gpusem_ptx_read_next(gpusem_reader *reader, gpusem_insn **insn, gpusem_error *error);
+void gpusem_ptx_free_reader(gpusem_reader *reader);
 
 /* Whether it can name a register or a symbol. */
 bool gpusem_ptx_is_name(span name);

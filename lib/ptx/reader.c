@@ -11,40 +11,32 @@ enum {
     MAX_STATEMENT = 65536
 };
 
-struct gpusem_reader {
-    const gpusem_target *target;
+typedef struct ptx_reader {
+    gpusem_reader base;
     stream in;
     symbol_table symbols;
     size_t depth;
     bool in_module;
     size_t length; /* of the text; it counts on past the room for it */
     char text[MAX_STATEMENT + 1];
-};
+} ptx_reader;
 
-gpusem_status gpusem_reader_open(const gpusem_target *target, gpusem_read_function *read, void *context,
-                                 gpusem_reader **reader)
+gpusem_reader *gpusem_ptx_open_reader(gpusem_read_function *read, void *context)
 {
+    ptx_reader *reader = calloc(1, sizeof *reader);
     if (reader)
-        *reader = NULL;
-    if (!target || !read || !reader)
-        return GPUSEM_ERROR_ARGUMENT;
-    *reader = calloc(1, sizeof **reader);
-    if (!*reader)
-        return GPUSEM_ERROR_MEMORY;
-    (*reader)->target = target;
-    gpusem_stream_open(&(*reader)->in, read, context);
-    return GPUSEM_OK;
+        gpusem_stream_open(&reader->in, read, context);
+    return (gpusem_reader *)reader;
 }
 
-void gpusem_reader_free(gpusem_reader *reader)
+void gpusem_ptx_free_reader(gpusem_reader *reader)
 {
-    if (reader)
-        gpusem_symbols_free(&reader->symbols);
+    gpusem_symbols_free(&((ptx_reader *)reader)->symbols);
     free(reader);
 }
 
 /* Moves the current character into the text. A NUL would end the text early, so it becomes DEL. */
-static void keep(gpusem_reader *reader)
+static void keep(ptx_reader *reader)
 {
     if (reader->length < MAX_STATEMENT)
         reader->text[reader->length] = (char)(reader->in.current ? reader->in.current : 0x7f);
@@ -52,7 +44,7 @@ static void keep(gpusem_reader *reader)
     gpusem_stream_advance(&reader->in);
 }
 
-static span kept_text(gpusem_reader *reader)
+static span kept_text(ptx_reader *reader)
 {
     size_t length = reader->length < MAX_STATEMENT ? reader->length : MAX_STATEMENT;
     reader->text[length] = '\0';
@@ -60,7 +52,7 @@ static span kept_text(gpusem_reader *reader)
 }
 
 /* A directive's name, an identifier or a number. */
-static span read_word(gpusem_reader *reader)
+static span read_word(ptx_reader *reader)
 {
     reader->length = 0;
     do
@@ -76,7 +68,7 @@ static void skip_past(stream *in, int last)
     gpusem_stream_advance(in);
 }
 
-static bool at_statement_end(const gpusem_reader *reader)
+static bool at_statement_end(const ptx_reader *reader)
 {
     const stream *in = &reader->in;
     return in->current == STREAM_END || (in->current == ';' && !in->in_string) ||
@@ -91,7 +83,7 @@ static bool is_one_of(span word, const char *const *words)
 }
 
 /* The rest of a declaration or of a function's header, from just after its first word. */
-static bool read_declaration(gpusem_reader *reader, span word)
+static bool read_declaration(ptx_reader *reader, span word)
 {
     static const char *const functions[] = {".entry", ".func", NULL};
     stream *in = &reader->in;
@@ -127,7 +119,7 @@ static bool read_declaration(gpusem_reader *reader, span word)
     return has_memory;
 }
 
-static gpusem_status read_directive(gpusem_reader *reader, gpusem_error *error)
+static gpusem_status read_directive(ptx_reader *reader, gpusem_error *error)
 {
     static const char *const one_liners[] = {".version", ".target", ".address_size", ".file", ".loc", NULL};
     static const char *const declarations[] = {
@@ -173,7 +165,7 @@ static gpusem_status read_directive(gpusem_reader *reader, gpusem_error *error)
     return FAIL(error, GPUSEM_ERROR_UNKNOWN, 1, "unknown directive '%.*s'", SPAN_ARGUMENTS(word));
 }
 
-static bool kept_label(gpusem_reader *reader)
+static bool kept_label(ptx_reader *reader)
 {
     span text = kept_text(reader);
     size_t length = name_length(text.text);
@@ -181,7 +173,7 @@ static bool kept_label(gpusem_reader *reader)
 }
 
 /* Gathers a statement into the text. False if it turns out to be a label or a line of debug data. */
-static bool read_statement(gpusem_reader *reader)
+static bool read_statement(ptx_reader *reader)
 {
     stream *in = &reader->in;
     size_t open_braces = 0;
@@ -202,13 +194,13 @@ static bool read_statement(gpusem_reader *reader)
     return true;
 }
 
-static gpusem_status build(gpusem_reader *reader, gpusem_insn **insn, gpusem_error *error)
+static gpusem_status build(ptx_reader *reader, gpusem_insn **insn, gpusem_error *error)
 {
     if (reader->length > MAX_STATEMENT)
         return FAIL(error, GPUSEM_ERROR_SYNTAX, 1, "the statement is longer than %d bytes", MAX_STATEMENT);
     draft written;
     variant chosen;
-    gpusem_status status = gpusem_ptx_parse(reader->target, kept_text(reader).text, &written, error);
+    gpusem_status status = gpusem_ptx_parse(reader->base.target, kept_text(reader).text, &written, error);
     if (status == GPUSEM_OK)
         status = gpusem_draft_match(&written, &chosen, error);
     if (status != GPUSEM_OK)
@@ -232,12 +224,12 @@ static gpusem_status end_of_file(stream *in, gpusem_error *error)
     if (in->open_comment_line == 0)
         return GPUSEM_END;
     gpusem_error_set(error, 1, "the comment never ends");
-    gpusem_ptx_locate("", in->open_comment_line, in->open_comment_column, error);
+    gpusem_locate("", in->open_comment_line, in->open_comment_column, error);
     in->open_comment_line = 0;
     return GPUSEM_ERROR_SYNTAX;
 }
 
-static void follow_scope(gpusem_reader *reader)
+static void follow_scope(ptx_reader *reader)
 {
     if (reader->in.current == '{')
         reader->depth++;
@@ -245,12 +237,9 @@ static void follow_scope(gpusem_reader *reader)
         gpusem_symbols_leave(&reader->symbols, reader->depth--);
 }
 
-gpusem_status gpusem_reader_next(gpusem_reader *reader, gpusem_insn **insn, gpusem_error *error)
+gpusem_status gpusem_ptx_read_next(gpusem_reader *any_reader, gpusem_insn **insn, gpusem_error *error)
 {
-    if (insn)
-        *insn = NULL;
-    if (!reader || !insn)
-        return FAIL_NULL(error);
+    ptx_reader *reader = (ptx_reader *)any_reader;
     stream *in = &reader->in;
     while (in->current != STREAM_END) {
         size_t line = in->line;
@@ -263,12 +252,12 @@ gpusem_status gpusem_reader_next(gpusem_reader *reader, gpusem_insn **insn, gpus
         } else if (in->current == '.') {
             gpusem_status status = read_directive(reader, error);
             if (status != GPUSEM_OK) {
-                gpusem_ptx_locate("", line, column, error);
+                gpusem_locate("", line, column, error);
                 return status;
             }
         } else if (read_statement(reader)) {
             gpusem_status status = build(reader, insn, error);
-            gpusem_ptx_locate(reader->text, line, column, error);
+            gpusem_locate(reader->text, line, column, error);
             return status;
         }
     }

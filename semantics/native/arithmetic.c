@@ -63,7 +63,8 @@ native_kernel *NATIVE_BINDER(arithmetic)(const sem_op *op)
         [SEM_CODE_FMA] = fma_kernel,   [SEM_CODE_FDIV] = divide_kernel,   [SEM_CODE_RCP] = reciprocal_kernel,
         [SEM_CODE_SQRT] = sqrt_kernel,
     };
-    if (op->code < SEM_CODE_FADD || op->code > SEM_CODE_SQRT || bits_of(op->d) != LANE_BITS)
+    if (op->code < SEM_CODE_FADD || op->code > SEM_CODE_SQRT || bits_of(op->d) != LANE_BITS ||
+        op->zero_wins || op->power)
         return NULL;
     bool plain =
         op->clamp == SEM_CLAMP_NONE && op->a == op->d && (LANE_BITS == 64 || op->nan == SEM_NAN_CANONICAL);

@@ -47,6 +47,7 @@ INLINE vec find_top(const sem_op *op, operands *x)
     vec a = x->a ^ (is_negative(x->a) & mask_if(is_signed_integer(op->a)));
     vec none = is_zero(a);
     vec leading = normalize(&a);
+    x->flag = ~none;
     if (op->code == SEM_CODE_CLZ)
         return leading - none;
     return (op->from_top ? leading : LANE_BITS - 1 - leading) | none;
@@ -184,6 +185,17 @@ INLINE vec copy(const sem_op *op, operands *x)
 }
 ELEMENT_KERNEL(copy, 1)
 
+/* For 64-bit lanes. */
+INLINE vec shift_pair(const sem_op *op, operands *x)
+{
+    vec pair = x->c << LANE_BITS / 2 | x->a;
+    vec count = amount(op, x->b, bits_of(op->pair));
+    pair = op->code == SEM_CODE_PAIR_LEFT ? shift_left(pair, count)
+                                          : shift_right_as(pair, count, is_signed_integer(op->pair));
+    return op->part == SEM_PART_HIGH ? pair >> LANE_BITS / 2 : pair;
+}
+ELEMENT_KERNEL(shift_pair, 3)
+
 native_kernel *NATIVE_BINDER(bits)(const sem_op *op)
 {
     switch (op->code) {
@@ -215,6 +227,9 @@ native_kernel *NATIVE_BINDER(bits)(const sem_op *op)
     case SEM_CODE_FUNNEL_LEFT:
     case SEM_CODE_FUNNEL_RIGHT:
         return funnel_kernel;
+    case SEM_CODE_PAIR_LEFT:
+    case SEM_CODE_PAIR_RIGHT:
+        return shift_pair_kernel;
     case SEM_CODE_PERMUTE:
         return permute_kernel;
     case SEM_CODE_MOVE:

@@ -14,6 +14,8 @@ typedef native_kernel *native_binder(const sem_op *op);
 native_binder NATIVE_PORTABLE_BINDERS(baseline_32), NATIVE_PORTABLE_BINDERS(baseline_64);
 native_binder NATIVE_PORTABLE_BINDERS(avx2_32), NATIVE_PORTABLE_BINDERS(avx2_64);
 
+native_binder gpusem_native_carries_baseline_32, gpusem_native_carries_avx2_32;
+
 /* These use the host's floating-point unit. */
 native_binder gpusem_native_arithmetic_avx2_32, gpusem_native_arithmetic_avx2_64, gpusem_native_half_avx2_32;
 

@@ -65,6 +65,14 @@ static bool division_is_defined(const sem_op *op, const uint64_t *in)
     return in[1] != 0 && !overflows;
 }
 
+static bool has_zero_factor(const sem_op *op, const uint64_t *in)
+{
+    bool found = false;
+    for (unsigned i = 0; i < 2U * op->elements; i++)
+        found |= is_in(SEM_CLASS_ZERO | SEM_CLASS_SUBNORMAL, op->a, element_of(in[i % 2], op->a, i / 2));
+    return found;
+}
+
 static bool inputs_are_defined(const sem_op *op, const uint64_t *in)
 {
     switch (op->doubt) {
@@ -74,8 +82,10 @@ static bool inputs_are_defined(const sem_op *op, const uint64_t *in)
         return in[1] < 32 && in[2] != UINT32_C(1) << 31;
     case SEM_DOUBT_FIELD:
         return (in[op->inputs - 2] | in[op->inputs - 1]) < 256;
+    case SEM_DOUBT_ZERO_FACTOR:
+        return !has_zero_factor(op, in);
     default:
-        return true;
+        return op->doubt != SEM_DOUBT_EVERYTHING;
     }
 }
 
@@ -87,21 +97,21 @@ static uint64_t sfu_guaranteed(const sem_op *op, const uint64_t *in)
     if (op->segments)
         return op->folded ? 0 : UINT64_MAX;
     uint64_t known = 0;
-    for (unsigned i = 0; op->inputs == 1 && i < op->elements; i++) {
-        if (is_in(listed, width == 64 ? SEM_TYPE_F64 : op->a, element_of(in[0], op->a, i)))
-            known |= sem_ones(width) << (i * width);
+    for (unsigned shift = 0; op->inputs == 1 && shift < width * op->elements && shift < 64; shift += width) {
+        if (is_in(listed, width == 64 ? SEM_TYPE_F64 : op->a, in[0] >> shift & sem_ones(width)))
+            known |= sem_ones(width) << shift;
     }
     return known;
 }
 
 uint64_t gpusem_native_guaranteed(const sem_op *op, const uint64_t *in)
 {
-    if (sem_uses_sfu(op))
-        return sfu_guaranteed(op, in);
     if (op->doubt == SEM_DOUBT_VIDEO)
         return gpusem_native_video_guaranteed(op, in);
     if (!inputs_are_defined(op, in))
         return 0;
+    if (sem_uses_sfu(op))
+        return sfu_guaranteed(op, in);
     uint64_t doubt = op->doubt_underflow ? underflow_doubt(op, in) : 0;
     if (op->doubt >= SEM_DOUBT_NAN_PAYLOAD && op->doubt <= SEM_DOUBT_NAN_INPUT) {
         for (unsigned i = 0; i < op->elements; i++)

@@ -108,7 +108,7 @@ static void bf16_kernel(const sem_op *operation, const void *const *in, void *co
 native_kernel *NATIVE_BINDER(half)(const sem_op *op)
 {
     if (op->code < SEM_CODE_FADD || op->code > SEM_CODE_FMA || op->rounding != SEM_ROUNDING_RN ||
-        op->nan != SEM_NAN_CANONICAL)
+        op->nan != SEM_NAN_CANONICAL || op->zero_wins)
         return NULL;
     if (op->d == SEM_TYPE_F16) {
         bool plain = op->code == SEM_CODE_FMA && !op->flush && !op->clamp && !op->zero_on_fill;

@@ -67,11 +67,12 @@ ELEMENT_KERNEL(negate, 1)
 
 INLINE vec extreme(const sem_op *op, operands *x)
 {
-    vec take_a = less(x->a, x->b, is_signed_integer(op->a)) ^ mask_if(op->code == SEM_CODE_IMAX);
+    vec take_a = less(x->a, x->b, is_signed_integer(op->a)) ^
+                 (op->picks ? is_zero(x->c) : mask_if(op->code == SEM_CODE_IMAX));
     vec d = choose(take_a, x->a, x->b);
     return op->clamp == SEM_CLAMP_RELU ? d & ~is_negative(d) : d;
 }
-ELEMENT_KERNEL(extreme, 2)
+ELEMENT_KERNEL(extreme, 3)
 
 INLINE vec sad(const sem_op *op, operands *x)
 {

@@ -7,10 +7,11 @@ enum {
 
 /* By level, then by whether the lanes are 64 bits wide. The first binder that takes the operation wins. */
 static native_binder *const binders[][2][MAX_BINDERS] = {
-    [NATIVE_BASELINE] = {{NATIVE_PORTABLE_BINDERS(baseline_32)}, {NATIVE_PORTABLE_BINDERS(baseline_64)}},
+    [NATIVE_BASELINE] = {{NATIVE_PORTABLE_BINDERS(baseline_32), gpusem_native_carries_baseline_32},
+                         {NATIVE_PORTABLE_BINDERS(baseline_64)}},
 #ifdef __x86_64__
-    [NATIVE_AVX2] = {{NATIVE_PORTABLE_BINDERS(avx2_32), gpusem_native_arithmetic_avx2_32,
-                      gpusem_native_half_avx2_32},
+    [NATIVE_AVX2] = {{NATIVE_PORTABLE_BINDERS(avx2_32), gpusem_native_carries_avx2_32,
+                      gpusem_native_arithmetic_avx2_32, gpusem_native_half_avx2_32},
                      {NATIVE_PORTABLE_BINDERS(avx2_64), gpusem_native_arithmetic_avx2_64}},
 #endif
 };
@@ -47,7 +48,8 @@ bool gpusem_native_has_level(enum native_level level)
 
 static bool needs_wide_lanes(const sem_op *op)
 {
-    if (op->code == SEM_CODE_VIDEO || op->code == SEM_CODE_VIDEO_MAD)
+    if (op->code == SEM_CODE_VIDEO || op->code == SEM_CODE_VIDEO_MAD || op->code == SEM_CODE_PAIR_LEFT ||
+        op->code == SEM_CODE_PAIR_RIGHT)
         return true;
     if (op->code == SEM_CODE_IMAD && op->part == SEM_PART_HIGH)
         return sem_format_of(op->a)->bits > 16;

@@ -24,10 +24,13 @@ INLINE lane true_value(const sem_op *op)
 INLINE vec compare(const sem_op *op, operands *x)
 {
     vec outcome = holds_between(op, x->a, x->b);
+    const unsigned any_order = SEM_RELATION_LESS | SEM_RELATION_EQUAL | SEM_RELATION_GREATER;
+    if (op->inputs > 3 && op->relation % any_order != 0)
+        outcome = choose(equal(x->a, x->b), -x->e, outcome);
     x->flag = combine(op, ~outcome, x->c);
     return combine(op, outcome, x->c) & true_value(op);
 }
-ELEMENT_KERNEL(compare, 3)
+ELEMENT_KERNEL(compare, 4)
 
 INLINE vec compare_halves(const sem_op *op, operands *x)
 {
@@ -75,12 +78,43 @@ INLINE vec copy_sign(const sem_op *op, operands *x)
 }
 ELEMENT_KERNEL(copy_sign, 2)
 
-/* The lesser or greater of two floats, with -0 below +0; a NaN only if both are. */
-INLINE vec extreme_of(const sem_op *op, float_codes codes, vec a, vec b)
+/* With -0 below +0. */
+INLINE vec is_below(float_codes codes, vec a, vec b)
 {
-    vec a_key = (a & codes.magnitude) ^ ~is_zero(a & codes.sign);
-    vec b_key = (b & codes.magnitude) ^ ~is_zero(b & codes.sign);
-    vec a_wins = less_signed(a_key, b_key) ^ mask_if(op->code == SEM_CODE_FMAX);
+    return less_signed((a & codes.magnitude) ^ ~is_zero(a & codes.sign),
+                       (b & codes.magnitude) ^ ~is_zero(b & codes.sign));
+}
+
+INLINE vec compare_extreme(const sem_op *op, operands *x)
+{
+    float_codes codes = codes_of(op->a);
+    vec a_wins =
+        op->relation == SEM_RELATION_LESS ? is_below(codes, x->a, x->b) : is_below(codes, x->b, x->a);
+    x->flag = combine(op, is_nan(codes, x->a) & is_nan(codes, x->b), x->c);
+    return combine(op, (a_wins | is_nan(codes, x->b)) & ~is_nan(codes, x->a), x->c);
+}
+ELEMENT_KERNEL(compare_extreme, 3)
+
+INLINE vec is_outside(vec value, lane lowest, lane highest)
+{
+    return less_unsigned(splat(highest - lowest), value - lowest);
+}
+
+/* On the biased exponents of two f32. */
+INLINE vec check_division(const sem_op *op, operands *x)
+{
+    (void)op;
+    vec above = x->a >> 23 & 0xff;
+    vec below = x->b >> 23 & 0xff;
+    return is_outside(above, 25, 254) | is_outside(below, 2, 251) |
+           is_outside(above - below, (lane)-124, 126);
+}
+ELEMENT_KERNEL(check_division, 2)
+
+/* The lesser of two floats, or the greater where the mask is set; a NaN only if both are. */
+INLINE vec extreme_of(vec greater, float_codes codes, vec a, vec b)
+{
+    vec a_wins = is_below(codes, a, b) ^ greater;
     return choose((a_wins & ~is_nan(codes, a)) | is_nan(codes, b), a, b);
 }
 
@@ -88,9 +122,11 @@ INLINE vec extreme(const sem_op *op, operands *x)
 {
     float_codes codes = codes_of(op->a);
     lane compared = op->magnitude == SEM_MAGNITUDE_SIGNED ? ALL_ONES : codes.magnitude;
-    vec d = extreme_of(op, codes, x->a & compared, x->b & compared);
-    if (op->inputs > 2)
-        d = extreme_of(op, codes, d, x->c & compared);
+    vec greater = op->picks ? is_zero(x->c) : mask_if(op->code == SEM_CODE_FMAX);
+    x->c &= mask_if(!op->picks);
+    vec d = extreme_of(greater, codes, x->a & compared, x->b & compared);
+    if (op->inputs > 2 && !op->picks)
+        d = extreme_of(greater, codes, d, x->c & compared);
     /* Flushing keeps the order, so it can wait for the winner. */
     d = flush_input(op, codes, d);
     if (op->magnitude == SEM_MAGNITUDE_XORSIGN)
@@ -107,6 +143,10 @@ native_kernel *NATIVE_BINDER(select)(const sem_op *op)
     switch (op->code) {
     case SEM_CODE_COMPARE:
         return LANE_BITS == 32 && op->elements == 2 ? compare_halves_kernel : compare_kernel;
+    case SEM_CODE_COMPARE_EXTREME:
+        return compare_extreme_kernel;
+    case SEM_CODE_CHECK_DIVISION:
+        return check_division_kernel;
     case SEM_CODE_CLASSIFY:
         return classify_kernel;
     case SEM_CODE_SELECT:

@@ -179,6 +179,9 @@ static inline soft compute(const sem_op *op, uint64_t a_bits, uint64_t b_bits, u
     soft b = unpack(op, op->b, b_bits);
     if (op->code == SEM_CODE_FDIV)
         return divide(a, b);
+    if (op->zero_wins && (a.kind == SOFT_ZERO || b.kind == SOFT_ZERO))
+        a = b = soft_special(SOFT_ZERO, false);
+    a.exponent += sem_exponent_of(op->power);
     if (op->code == SEM_CODE_FMUL)
         return multiply(a, b);
     if (op->code == SEM_CODE_FMA) {

@@ -19,6 +19,40 @@ void gpusem_ref_logic(ref_context *z, const uint64_t *in, uint64_t *out)
         out[1] = ref_combine(op, out[0] != 0, in[3]);
 }
 
+void gpusem_ref_logic_pair(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    unsigned row = 4 * bit(in[0], 0) + 2 * bit(in[1], 0) + bit(in[2], 0);
+    out[0] = bit(z->op->table, row);
+    out[1] = bit(z->op->second_table, row);
+}
+
+void gpusem_ref_gather_bits(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    mpz_set_ui(z->d, in[0]);
+    for (unsigned i = 0; i + 1 < op->inputs; i++) {
+        if (bit(op->table, i))
+            (in[1 + i] ? mpz_setbit : mpz_clrbit)(z->d, op->scale + i);
+    }
+    out[0] = ref_wrap(z->d, 32);
+}
+
+void gpusem_ref_spread_bits(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    for (unsigned i = 0; i < z->op->outputs; i++)
+        out[i] = bit(in[0], i);
+}
+
+void gpusem_ref_shift_pair(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    ref_load_bits(z->d, in[2] << 32 | in[0], 64, sem_format_of(op->pair)->is_signed);
+    unsigned count = ref_amount(op, in[1], ref_width(op->pair));
+    (op->code == SEM_CODE_PAIR_LEFT ? mpz_mul_2exp : mpz_fdiv_q_2exp)(z->d, z->d, count);
+    mpz_fdiv_q_2exp(z->d, z->d, op->part == SEM_PART_HIGH ? 32 : 0);
+    out[0] = ref_wrap(z->d, 32);
+}
+
 void gpusem_ref_count_bits(ref_context *z, const uint64_t *in, uint64_t *out)
 {
     const sem_op *op = z->op;
@@ -38,6 +72,7 @@ void gpusem_ref_count_bits(ref_context *z, const uint64_t *in, uint64_t *out)
         out[0] = NOT_FOUND;
     else
         out[0] = op->from_top ? width - length : length - 1;
+    out[1] = length != 0;
 }
 
 void gpusem_ref_find_nth(ref_context *z, const uint64_t *in, uint64_t *out)

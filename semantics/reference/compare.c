@@ -25,10 +25,14 @@ void gpusem_ref_compare(ref_context *z, const uint64_t *in, uint64_t *out)
 {
     const sem_op *op = z->op;
     unsigned width = ref_width(op->a);
+    const unsigned any_order = SEM_RELATION_LESS | SEM_RELATION_EQUAL | SEM_RELATION_GREATER;
     bool predicate = op->inputs > 2 && in[2];
     for (unsigned i = 0; i < op->elements; i++) {
         bool holds =
             op->relation & relate(op, op->a, ref_element(in[0], i, width), ref_element(in[1], i, width));
+        bool is_constant = op->relation == 0 || op->relation == any_order;
+        if (op->inputs > 3 && in[0] == in[1] && !is_constant)
+            holds = in[3];
         bool result = ref_combine(op, holds, predicate);
         if (op->d == SEM_TYPE_PRED)
             out[i] = result;
@@ -37,6 +41,35 @@ void gpusem_ref_compare(ref_context *z, const uint64_t *in, uint64_t *out)
         if (op->elements == 1 && op->outputs == 2)
             out[1] = ref_combine(op, !holds, predicate);
     }
+}
+
+void gpusem_ref_compare_extreme(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    ref_real a;
+    ref_real b;
+    gpusem_ref_decode(&a, op, op->a, in[0]);
+    gpusem_ref_decode(&b, op, op->a, in[1]);
+    unsigned order = relate(op, op->a, in[0], in[1]);
+    if (order == SEM_RELATION_EQUAL)
+        order = ref_relation((mpfr_signbit(b.value) != 0) - (mpfr_signbit(a.value) != 0));
+    bool takes_a = !mpfr_nan_p(a.value) && (mpfr_nan_p(b.value) || order == op->relation);
+    out[0] = ref_combine(op, takes_a, in[2]);
+    out[1] = ref_combine(op, mpfr_nan_p(a.value) && mpfr_nan_p(b.value), in[2]);
+}
+
+void gpusem_ref_check_division(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    ref_real a;
+    ref_real b;
+    gpusem_ref_decode(&a, z->op, z->op->a, in[0]);
+    gpusem_ref_decode(&b, z->op, z->op->a, in[1]);
+    out[0] = 1;
+    if (!mpfr_regular_p(a.value) || !mpfr_regular_p(b.value))
+        return;
+    long above = mpfr_get_exp(a.value) - 1;
+    long below = mpfr_get_exp(b.value) - 1;
+    out[0] = above < -102 || below < -125 || below > 124 || above - below < -124 || above - below > 126;
 }
 
 static unsigned class_of(const sem_op *op, uint64_t bits)

@@ -51,6 +51,12 @@ uint64_t gpusem_ref_float(const sem_op *op, const uint64_t *in)
     ref_real d;
     decode_inputs(op, in, x);
     gpusem_ref_init(&d);
+    if (op->zero_wins && (mpfr_zero_p(x[0].value) || mpfr_zero_p(x[1].value))) {
+        mpfr_set_zero(x[0].value, 1);
+        mpfr_set_zero(x[1].value, 1);
+    }
+    if (op->power)
+        mpfr_mul_2si(x[0].value, x[0].value, sem_exponent_of(op->power), MPFR_RNDZ);
     bool inexact = compute(op->code, d.value, x, MPFR_RNDZ) != 0;
     /* The sign of an exact zero sum is the one thing that cutting toward zero does not keep. */
     if (mpfr_zero_p(d.value) && op->rounding == SEM_ROUNDING_RM)
@@ -90,11 +96,11 @@ void gpusem_ref_float_extreme(ref_context *z, const uint64_t *in, uint64_t *out)
     gpusem_ref_init(&d);
     bool any_nan = false;
     /* MPFR's min and max pass over a NaN and put -0 below +0. */
-    for (unsigned i = 0; i < op->inputs; i++) {
+    for (unsigned i = 0; i < (op->picks ? 2U : op->inputs); i++) {
         any_nan |= mpfr_nan_p(x[i].value) != 0;
         if (op->magnitude != SEM_MAGNITUDE_SIGNED)
             mpfr_abs(x[i].value, x[i].value, MPFR_RNDZ);
-        if (op->code == SEM_CODE_FMIN)
+        if (op->picks ? in[2] != 0 : op->code == SEM_CODE_FMIN)
             mpfr_min(d.value, d.value, x[i].value, MPFR_RNDZ);
         else
             mpfr_max(d.value, d.value, x[i].value, MPFR_RNDZ);

@@ -44,6 +44,34 @@ void gpusem_ref_multiply_add(ref_context *z, const uint64_t *in, uint64_t *out)
     sum(z, product, op->inputs > 2 ? in[2] : 0, op->carry_in ? in[3] : 0, out);
 }
 
+void gpusem_ref_add3(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    mpz_set_ui(z->d, 0);
+    for (unsigned i = 0; i < z->op->inputs; i++)
+        mpz_add_ui(z->d, z->d, in[i]);
+    out[1] = mpz_sizeinbase(z->d, 2) > 32;
+    out[2] = mpz_sizeinbase(z->d, 2) > 33;
+    out[0] = ref_wrap(z->d, 32);
+}
+
+void gpusem_ref_shift_add(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    ref_load(z->a, in[0], op->a);
+    mpz_set_ui(z->d, in[2]);
+    mpz_mul_2exp(z->d, z->d, 32);
+    mpz_add(z->d, z->d, z->a);
+    mpz_mul_2exp(z->d, z->d, in[3] % 32);
+    if (op->part == SEM_PART_HIGH)
+        mpz_fdiv_q_2exp(z->d, z->d, 32);
+    if (op->negate_product)
+        mpz_com(z->d, z->d);
+    mpz_fdiv_r_2exp(z->d, z->d, 32);
+    mpz_add_ui(z->d, z->d, in[1] + in[4]);
+    out[1] = (uint64_t)mpz_tstbit(z->d, 32);
+    out[0] = ref_wrap(z->d, 32);
+}
+
 void gpusem_ref_divide(ref_context *z, const uint64_t *in, uint64_t *out)
 {
     load_pair(z, in);
@@ -69,7 +97,8 @@ void gpusem_ref_integer_sign(ref_context *z, const uint64_t *in, uint64_t *out)
 void gpusem_ref_integer_extreme(ref_context *z, const uint64_t *in, uint64_t *out)
 {
     load_pair(z, in);
-    bool take_a = (mpz_cmp(z->a, z->b) < 0) == (z->op->code == SEM_CODE_IMIN);
+    bool least = z->op->picks ? in[2] != 0 : z->op->code == SEM_CODE_IMIN;
+    bool take_a = (mpz_cmp(z->a, z->b) < 0) == least;
     out[0] = ref_store(z->op, take_a ? z->a : z->b);
 }
 

@@ -25,6 +25,8 @@ ref_operation gpusem_ref_logic, gpusem_ref_count_bits, gpusem_ref_find_nth, gpus
 ref_operation gpusem_ref_select, gpusem_ref_compare, gpusem_ref_classify;
 ref_operation gpusem_ref_arithmetic, gpusem_ref_float_sign, gpusem_ref_copysign, gpusem_ref_float_extreme;
 ref_operation gpusem_ref_convert, gpusem_ref_round_integral;
+ref_operation gpusem_ref_add3, gpusem_ref_shift_add, gpusem_ref_logic_pair, gpusem_ref_gather_bits,
+    gpusem_ref_spread_bits, gpusem_ref_shift_pair, gpusem_ref_compare_extreme, gpusem_ref_check_division;
 ref_operation gpusem_ref_approximate, gpusem_ref_ideal;
 ref_operation gpusem_ref_video, gpusem_ref_video_mad, gpusem_ref_video_simd;
 

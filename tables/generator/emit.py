@@ -4,8 +4,10 @@ import itertools
 from functools import reduce
 from operator import or_
 
+from .encoding import Bits, span
 from .forms import Form
 from .parameters import SELECTORS, Parameter, spell
+from .places import ROLES
 from .rows import Effect, Row, Suffix
 from .source import Tables, Type
 from .vocabulary import Vocabulary
@@ -23,14 +25,18 @@ def _string(text: str) -> str:
     return f'"{text}"'
 
 
+def _word(bits: int) -> str:
+    return _struct(_struct(hex(bits & (1 << 64) - 1), hex(bits >> 64)))
+
+
 class Emitter:
     def __init__(self, tables: Tables, forms: list[Form], vocabulary: Vocabulary) -> None:
         self.tables = tables
         self.vocabulary = vocabulary
         self.code: list[str] = []
-        self.names: dict[tuple[str, str], str] = {}
+        self.arrays: dict[tuple[str, str], str] = {}
         used = {word for f in forms for row in f.rows for s in row.suffixes for word, _ in s.choices}
-        self.words = sorted(used | set(tables.types))
+        self.words = sorted(used if tables.places else used | set(tables.types))
         self.word_array = self.array("table_word", [self.word(word) for word in self.words])
 
     def array(self, c_type: str, items: list[str]) -> str:
@@ -38,10 +44,10 @@ class Emitter:
         if not items:
             return "NULL"
         key = (c_type, ",\n    ".join(items))
-        if key not in self.names:
-            self.names[key] = f"data{len(self.names)}"
-            self.code.append(f"static {c_type} const {self.names[key]}[] = {{\n    {key[1]}\n}};")
-        return self.names[key]
+        if key not in self.arrays:
+            self.arrays[key] = f"data{len(self.arrays)}"
+            self.code.append(f"static {c_type} const {self.arrays[key]}[] = {{\n    {key[1]}\n}};")
+        return self.arrays[key]
 
     def counted(self, c_type: str, items: list[str]) -> str:
         return f"{self.array(c_type, items)}, {len(items)}"
@@ -62,7 +68,49 @@ class Emitter:
     def choice(self, word: str, effect: Effect) -> str:
         patches = [_struct(f"offsetof(meaning, {member})", value) for member, value in self.settings(effect)]
         pointer = f"&{self.word_array}[{self.words.index(word)}]"
-        return _struct(pointer, hex(effect.targets), self.counted("table_patch", patches), effect.isa_version)
+        return _struct(
+            pointer,
+            hex(effect.targets),
+            self.counted("table_patch", patches),
+            effect.isa_version,
+            self.bits(effect.bits),
+        )
+
+    def bits(self, bits: Bits) -> str:
+        return self.array("table_bits", [_struct(_word(bits.mask), _word(bits.value))] if bits.mask else [])
+
+    def names(self, name: str | None) -> str:
+        names = self.tables.names[name] if name else []
+        items = [_struct(_string(each[0]), each[1]) if each else _struct("NULL", 0) for each in names]
+        return _struct(self.counted("table_name", items))
+
+    def place(self, p: Parameter) -> str:
+        place = dict(p.place)
+        flags = {
+            name: name in p.flags
+            for name in ("optional", "not", "signed", "idle", "spread", "top", "halves", "real", "terse")
+        }
+        flags |= {"pair": "pair" in place} | {style: place.get("style") == style for style in ("set", "quad")}
+        flags["spaced"] = place["kind"] == "constant" and "parts" in place
+        members = {
+            "kind": f"PLACE_{place['kind'].upper()}",
+            "role": ROLES.find(p.name) + 1,
+            "flags": _bits("PLACE_IS_", flags),
+            "scale": place.get("scale", 1),
+            "names": self.names(place.get("parts", place.get("names"))),
+        }
+        members |= {k: _struct(*span("", place[k])) for k in ("at", "offset", "second", "part") if k in place}
+        members |= {k: place[k] for k in ("neg", "abs", "reuse", "shown", "inverse", "omitted") if k in place}
+        return self.array("table_place", [_struct(*(f".{key} = {value}" for key, value in members.items()))])
+
+    def ports(self, row: Row, names: tuple[str, ...]) -> str:
+        numbers = {p.name: str(i) for i, p in enumerate(row.parameters)} | {
+            "0": "PORT_ZERO",
+            "n": "PORT_NEGATION",
+        }
+        return self.array(
+            "uint8_t", [*(numbers[name] for name in names), "PORT_END"] if self.tables.places else []
+        )
 
     def suffix(self, suffix: Suffix) -> str:
         choices = self.counted("table_choice", [self.choice(*choice) for choice in suffix.choices])
@@ -76,6 +124,9 @@ class Emitter:
             self.counted("const table_suffix *", [self.suffix(suffix) for suffix in row.suffixes]),
             row.effect.isa_version,
             row.joined,
+            self.bits(row.effect.bits),
+            self.ports(row, row.inputs),
+            self.ports(row, row.outputs),
         )
 
     def parameter(self, p: Parameter) -> str:
@@ -91,6 +142,20 @@ class Emitter:
             "selector": selector != "none",
         } | {name: name in p.flags for name in ("sink", "special", "symbol", "negate", "widens")}
         file = "FLAG" if p.implicit else "PREDICATE" if p.type.kind == "predicate" else "GENERAL"
+        if place := dict(p.place):
+            selector, file = "none", place["file"].replace("none", "general").upper()
+            flags = {
+                "read": not p.writes or "updates" in p.flags,
+                "write": p.writes,
+                "register": place["kind"] == "register",
+                "immediate": place["kind"] == "number",
+                "special": place["file"] == "special",
+                "negate": "neg" in place and "neg" in p.flags,
+                "not": "neg" in place and "neg" not in p.flags,
+                "absolute": "abs" in place,
+                "selector": "parts" in place,
+                "optional": "optional" in p.flags,
+            }
         return _struct(
             _string(p.name),
             self.type(p.type),
@@ -100,6 +165,7 @@ class Emitter:
             f"GPUSEM_FILE_{file}",
             "byte" in p.flags,
             "table" in p.flags,
+            self.place(p) if p.place else "NULL",
         )
 
     def form(self, form: Form) -> str:
@@ -108,7 +174,7 @@ class Emitter:
         return _struct(
             _string(form.rows[0].mnemonic),
             _string(form.name),
-            _string(spell(explicit, [p.name for p in explicit], ", ")),
+            _string(spell(explicit, [p.spelling for p in explicit], ", ")),
             _struct(*types or ["NULL"]),
             self.array("table_parameter", [self.parameter(p) for p in form.parameters]),
             self.array("table_row", [self.row(row) for row in form.rows]),
@@ -125,8 +191,8 @@ def _limits(forms: list[Form]) -> list[str]:
     needs = {
         "TABLE_MAX_SUFFIXES": max(len(row.suffixes) for row in rows),
         "TABLE_MAX_PARAMETERS": max(len(row.parameters) for row in rows),
-        "SEM_MAX_INPUTS": max(int(dict(row.effect.settings)["inputs"]) for row in rows),
-        "SEM_MAX_OUTPUTS": max(int(dict(row.effect.settings)["outputs"]) for row in rows),
+        "SEM_MAX_INPUTS": max(int(dict(row.effect.settings).get("inputs", 0)) for row in rows),
+        "SEM_MAX_OUTPUTS": max(int(dict(row.effect.settings).get("outputs", 0)) for row in rows),
     }
     return [
         f'_Static_assert({name} >= {need}, "a row needs a higher {name}");' for name, need in needs.items()
@@ -149,6 +215,12 @@ def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) ->
         for number, pieces in enumerate(tables.bounds.values(), 1)
         for b in pieces
     ]
+    opcodes = sorted(
+        (row.effect.bits.value & 0xFFF, number, row_number)
+        for number, form in enumerate(forms)
+        for row_number, row in enumerate(form.rows)
+        if tables.places
+    )
     index = _struct(
         out.counted("const char *", [_string(f"{isa}:{name}") for name in tables.targets]),
         f"{form_array}, {len(forms)}",
@@ -158,6 +230,8 @@ def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) ->
         out.counted("table_intrinsic", intrinsics),
         out.counted("table_bound", bounds),
         tables.first_sfu_target,
+        out.array("const gpusem_type *", ["NULL", *map(out.type, tables.types.values())]),
+        out.counted("table_opcode", [_struct(*opcode) for opcode in opcodes]),
     )
     header = ["/* Generated by tables/generate.py. */", '#include "tables/tables.h"', *_limits(forms)]
     return "\n".join([*header, *out.code, f"const isa_tables gpusem_{isa}_tables = {index};", ""])

@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .encoded_rows import check_encodings, expand_encoded_line
 from .parameters import Signature, spell
 from .rows import Row, expand_line
 from .source import TableError, Tables
@@ -20,6 +21,8 @@ class Form:
     @property
     def key(self) -> str:
         """What the id list knows the form by."""
+        if any(p.place for p in self.parameters) or not self.parameters:
+            return f"{self.name} {spell(self.parameters, [p.spelling for p in self.parameters], ',')}".strip()
         texts = [
             ("w:" if p.writes else "r:") + (p.name if p.implicit else p.type.name) for p in self.parameters
         ]
@@ -47,8 +50,11 @@ def _check_overlaps(rows: list[Row]) -> None:
 
 def build_forms(tables: Tables, vocabulary: Vocabulary) -> list[Form]:
     """Sorted by mnemonic, and within one in the order of the tables."""
-    rows = [row for line in tables.lines for row in expand_line(line, tables, vocabulary)]
-    _check_overlaps(rows)
+    expand, check = (
+        (expand_encoded_line, check_encodings) if tables.places else (expand_line, _check_overlaps)
+    )
+    rows = [row for line in tables.lines for row in expand(line, tables, vocabulary)]
+    check(rows)
     forms: dict[str, Form] = {}
     for row in sorted(rows, key=lambda row: row.mnemonic):
         name = ".".join([row.mnemonic, *(s.choices[0][0] for s in row.suffixes if s.names_form)])

@@ -19,6 +19,11 @@ class Parameter:
     opens: bool
     closes: bool
     bar: bool
+    place: tuple[tuple[str, str], ...] = ()  # in the encoding, if there is one
+
+    @property
+    def spelling(self) -> str:
+        return dict(self.place).get("spelling", self.name)
 
     @property
     def implicit(self) -> bool:
@@ -35,7 +40,7 @@ Signature = tuple[Parameter, ...]
 
 def spell(parameters: Signature, texts: list[str], comma: str) -> str:
     spelled = "".join(
-        ("|" if p.bar else comma) + "{" * p.opens + text + "}" * p.closes
+        ((" " if p.place else "|") if p.bar else comma) + "{" * p.opens + text + "}" * p.closes
         for p, text in zip(parameters, texts, strict=True)
     )
     return spelled.removeprefix(comma)

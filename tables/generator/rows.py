@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from .encoding import Bits, read_bits
 from .parameters import Signature, read_signatures
 from .source import Attributes, Line, Member, TableError, Tables
 from .vocabulary import Vocabulary
@@ -21,6 +22,7 @@ class Effect:
     targets: int
     isa_version: int
     settings: Attributes
+    bits: Bits
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Row:
     parameters: Signature
     effect: Effect
     joined: bool
+    inputs: tuple[str, ...] = ()  # of a row with an encoding: the operands behind the operation's
+    outputs: tuple[str, ...] = ()
 
 
 def _target_mask(place: str, names: list[str], tables: Tables) -> int:
@@ -50,12 +54,15 @@ def _target_mask(place: str, names: list[str], tables: Tables) -> int:
     return mask
 
 
-def _effect(place: str, attributes: Attributes, tables: Tables, vocabulary: Vocabulary) -> Effect:
+def effect_of(place: str, attributes: Attributes, tables: Tables, vocabulary: Vocabulary) -> Effect:
     targets = (1 << len(tables.targets)) - 1
     isa_version = 10
     settings = {}
+    bits = Bits()
     for key, value in attributes:
-        if key == "since":
+        if key in ("bits", "opcode"):
+            bits = bits.then(read_bits(place, key, value))
+        elif key == "since":
             targets &= -_target_mask(place, [value], tables)
         elif key == "only":
             targets &= _target_mask(place, value.split(","), tables)
@@ -67,7 +74,7 @@ def _effect(place: str, attributes: Attributes, tables: Tables, vocabulary: Voca
             raise TableError(place, f"'{key}' has no value '{value}'")
         else:
             settings[key] = value
-    return Effect(targets, isa_version, tuple(sorted(settings.items())))
+    return Effect(targets, isa_version, tuple(sorted(settings.items())), bits)
 
 
 def _operand_attributes(parameters: Signature) -> Attributes:
@@ -84,23 +91,26 @@ def _operand_attributes(parameters: Signature) -> Attributes:
     )
 
 
-def _check_rules(row: Row) -> None:
+def _is_set_by_modifier(row: Row, key: str) -> bool:
+    return any(
+        not suffix.optional and all(key in dict(effect.settings) for _, effect in suffix.choices)
+        for suffix in row.suffixes
+    )
+
+
+def check_rules(row: Row) -> None:
     settings = dict(row.effect.settings)
-    if "code" not in settings:
+    if "code" not in settings and not _is_set_by_modifier(row, "code"):
         raise TableError(row.place, "the row names no operation (code=)")
-    operands = row.parameters[-1:] if settings["code"] == "select_sign" else row.parameters
-    if settings["code"] in BIT_MOVERS or all(p.type.kind != "float" for p in operands):
+    operands = row.parameters[-1:] if settings.get("code") == "select_sign" else row.parameters
+    if settings.get("code") in BIT_MOVERS or all(p.type.kind != "float" for p in operands):
         return
     for rule in FLOAT_RULES:
-        by_modifier = any(
-            not suffix.optional and all(rule in dict(effect.settings) for _, effect in suffix.choices)
-            for suffix in row.suffixes
-        )
-        if rule not in settings and not by_modifier:
+        if rule not in settings and not _is_set_by_modifier(row, rule):
             raise TableError(row.place, f"a float form needs a '{rule}' rule")
 
 
-def _split_syntax(line: Line) -> list[re.Match[str]]:
+def split_syntax(line: Line) -> list[re.Match[str]]:
     parts = list(SYNTAX.finditer(line.syntax))
     if not parts or parts[0]["slot"] or "".join(part[0] for part in parts) != line.syntax:
         raise TableError(line.place, f"malformed syntax '{line.syntax}'")
@@ -108,8 +118,8 @@ def _split_syntax(line: Line) -> list[re.Match[str]]:
 
 
 def expand_line(line: Line, tables: Tables, vocabulary: Vocabulary) -> Iterator[Row]:
-    parts = _split_syntax(line)
-    anywhere = _effect(line.place, (), tables, vocabulary)
+    parts = split_syntax(line)
+    anywhere = effect_of(line.place, (), tables, vocabulary)
     alternatives = [
         tables.members(part["each"].split("|")) if part["each"] else [Member(part["word"] or "")]
         for part in parts
@@ -129,11 +139,13 @@ def expand_line(line: Line, tables: Tables, vocabulary: Vocabulary) -> Iterator[
                 suffixes.append(Suffix(((pick.word, anywhere),), optional=False, names_form=True))
                 continue
             members = tables.members([variables.get(name, name) for name in part["slot"][2:-1].split("|")])
-            choices = tuple((m.word, _effect(line.place, m.attributes, tables, vocabulary)) for m in members)
+            choices = tuple(
+                (m.word, effect_of(line.place, m.attributes, tables, vocabulary)) for m in members
+            )
             suffixes.append(Suffix(choices, optional=part["slot"][0] == "{", names_form=False))
 
         for parameters in read_signatures(line.place, line.operands, variables, tables):
-            effect = _effect(line.place, _operand_attributes(parameters) + attributes, tables, vocabulary)
+            effect = effect_of(line.place, _operand_attributes(parameters) + attributes, tables, vocabulary)
             row = Row(line.place, picks[0].word, types, tuple(suffixes), parameters, effect, joined)
-            _check_rules(row)
+            check_rules(row)
             yield row

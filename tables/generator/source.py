@@ -58,6 +58,8 @@ class Tables:
     specials: dict[str, tuple[Type, int]] = field(default_factory=dict)
     intrinsics: dict[str, str] = field(default_factory=dict)
     bounds: dict[str, list[Bound]] = field(default_factory=dict)
+    names: dict[str, list[tuple[str, int] | None]] = field(default_factory=dict)
+    places: dict[str, dict[str, str]] = field(default_factory=dict)
     first_sfu_target: int = 0
     lines: list[Line] = field(default_factory=list)
 
@@ -139,7 +141,56 @@ def _read_sfu_since(tables: Tables, place: str, words: list[str], attributes: At
     tables.first_sfu_target = tables.targets.index(words[0])
 
 
+def _read_field(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    """A set of the values of some bits. An attribute lists one value for each, or one for all."""
+    name, bits, *spellings = words
+    if name in tables.sets:
+        raise TableError(place, f"'{name}' is defined already")
+    for key, values in attributes:
+        if len(values.split("/")) not in (1, len(spellings)):
+            raise TableError(place, f"'{key}' needs one value, or {len(spellings)}")
+    tables.sets[name] = [
+        Member(
+            word,
+            (
+                ("bits", f"{bits}:{number}"),
+                *(
+                    (k, str(number) if v == "*" else v.split("/")[number % len(v.split("/"))])
+                    for k, v in attributes
+                ),
+            ),
+        )
+        for number, word in enumerate(spellings)
+        if word != "-"
+    ]
+
+
+def _read_names(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    _only(place, attributes)
+    names = tables.names.setdefault(words[0], [])
+    for word in words[1:]:
+        number, _, word = word.rpartition("@")
+        names += [None] * (int(number or 0) - len(names))
+        text, _, meaning = word.partition(":")
+        names.append(None if text == "-" else ("" if text == "_" else text, int(meaning or 0)))
+
+
+def _read_place(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    name, kind = words
+    if name in tables.places:
+        raise TableError(place, f"'{name}' is defined already")
+    tables.places[name] = _only(place, attributes, *PLACE_KEYS) | {"kind": kind}
+
+
+PLACE_KEYS = (
+    *("at", "offset", "second", "part", "neg", "abs", "half_neg", "half_abs", "reuse", "shown"),
+    *("scale", "file", "inverse", "omitted", "pair", "names", "style"),
+)
+
 DECLARATIONS = {
+    "field": _read_field,
+    "names": _read_names,
+    "place": _read_place,
     "type": _read_type,
     "set": _read_set,
     "special": _read_special,

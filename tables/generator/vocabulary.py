@@ -1,8 +1,11 @@
 """The attributes that a table may set, read from the C header that defines them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+from .source import Tables
 
 
 @dataclass(frozen=True)
@@ -26,17 +29,24 @@ Vocabulary = dict[str, Field]
 EVIDENCE = {name: f"GPUSEM_EVIDENCE_{name.upper()}" for name in ("inferred", "specified")}
 
 
-def read_vocabulary(header: Path, bounds: list[str]) -> Vocabulary:
-    text = header.read_text()
-    fields = {
-        "evidence": Field("evidence", EVIDENCE),
-        "commutes": Field("commutes", None, 1),
-        "ftz": Field("ftz", None, 1),
-        "bound": Field("bound", {name: str(number) for number, name in enumerate(bounds, 1)}),
-    }
-    body = text[text.index("typedef struct sem_op {") : text.index("} sem_op;")]
+def _fields(text: str, struct: str, member_prefix: str) -> Vocabulary:
+    fields = {}
+    body = text[text.index(f"typedef struct {struct} {{") : text.index(f"}} {struct};")]
     for bits, name, kind in re.findall(r"uint(8|16)_t (\w+); +/\* (\w+)", body):
         enumerators = re.findall(rf"^ +({kind.upper()}_(\w+))\b", text, re.MULTILINE)
         values = None if kind == "number" else {short.lower(): full for full, short in enumerators}
-        fields[name] = Field(f"op.{name}", values, (1 << int(bits)) - 1)
+        fields[name] = Field(member_prefix + name, values, (1 << int(bits)) - 1)
     return fields
+
+
+def read_vocabulary(header: Path, tables: Tables) -> Vocabulary:
+    def numbered(names: Iterable[str]) -> dict[str, str]:
+        return {name: str(number) for number, name in enumerate(names, 1)}
+
+    fields = _fields(header.read_text(), "sem_op", "op.")
+    fields |= _fields((Path(__file__).parent.parent / "tables.h").read_text(), "meaning", "")
+    fields |= {"evidence": Field("evidence", EVIDENCE), "bound": Field("bound", numbered(tables.bounds))}
+    # An encoded comparison is its own set of outcomes.
+    relations = {str(number): str(number) for number in range(16)} | (fields["relation"].values or {})
+    fields["relation"] = Field("op.relation", relations)
+    return fields | {f"type_{r}": Field(f"types[{i}]", numbered(tables.types)) for i, r in enumerate("dabce")}

@@ -23,11 +23,11 @@ def diff(*arguments):
     return variants, cases
 
 
-@pytest.mark.parametrize("chip", MAIN_TARGETS)
-def test_every_evaluated_variant_agrees(chip):
-    forms = json.loads(gpusem("list", "-t", f"ptx:{chip}", "--json").stdout)
+@pytest.mark.parametrize("target", [*(f"ptx:{chip}" for chip in MAIN_TARGETS), "sass:sm_86"])
+def test_every_evaluated_variant_agrees(target):
+    forms = json.loads(gpusem("list", "-t", target, "--json").stdout)
     evaluated = sum(variant["grade"] != "described" for form in forms for variant in form["variants"])
-    assert diff("-t", f"ptx:{chip}")[0] == evaluated
+    assert diff("-t", target)[0] == evaluated
 
 
 def test_a_16_bit_source_gets_all_inputs():

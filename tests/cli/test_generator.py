@@ -43,6 +43,31 @@ def test_a_faulty_row(row, message):
     assert result.returncode == 1 and result.stderr.startswith(f"new.tbl:2: {message}")
 
 
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("TWO d:w:Rd opcode=0x1 code=none", "TWO overlaps the encoding at new.tbl:1"),
+        ("TWO d:w:Rd opcode=0x2 bits=16:1 code=none", "an operand overlaps a modifier or a fixed bit"),
+        ("TWO d:w:Rx opcode=0x2 code=none", "malformed operand or unknown place"),
+        ("TWO d:w:Rd opcode=0x2 bits=72:2 code=none", "'2' does not fit bits 72"),
+        ("TWO[.rnd] d:w:Rd opcode=0x2 code=none", "'[.rnd]' has braces only if"),
+    ],
+)
+def test_a_faulty_encoding(row, message):
+    Path("new.tbl").write_text(f"ONE d:w:Rd opcode=0x1 code=none\n{row}")
+    Path("ids.txt").write_text("")
+    arguments = ["--isa", "sass", "--vocabulary", ROOT / "semantics" / "vocabulary.h", "--ids", "ids.txt"]
+    result = run(
+        sys.executable,
+        TABLES / "generate.py",
+        *arguments,
+        TABLES / "sass" / "operands.tbl",
+        "new.tbl",
+        check=False,
+    )
+    assert result.returncode == 1 and result.stderr.startswith(f"new.tbl:2: {message}")
+
+
 def test_ids_are_only_appended():
     assert generate("abs.s32 d:w a:r code=iabs\n" + GOOD, "--add-ids").returncode == 0
     assert Path("ids.txt").read_text() == "1 add.s32 w:s32,r:s32,r:s32\n2 abs.s32 w:s32,r:s32\n"

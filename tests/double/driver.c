@@ -129,6 +129,8 @@ unsigned cuCtxSetCurrent(cuda_context context)
     return SUCCESS;
 }
 
+/* The signatures are the driver's. NOLINTBEGIN(readability-non-const-parameter) */
+
 static bool compiles(const char *text)
 {
     const char *newest = getenv("GPUSEM_DOUBLE_PTX");
@@ -198,6 +200,8 @@ unsigned cuLinkAddData(cuda_link link, unsigned type, void *data, size_t size, c
     link->cubin = read_file("linked.cubin", &link->size);
     return SUCCESS;
 }
+
+/* NOLINTEND(readability-non-const-parameter) */
 
 unsigned cuLinkComplete(cuda_link link, void **cubin, size_t *size)
 {

@@ -164,7 +164,7 @@ static void compute(const step *current, size_t lanes)
         destinations[i] =
             (gpusem_destination){current->outputs[i]->lanes, (ptrdiff_t)current->outputs[i]->bytes, NULL};
     gpusem_eval_array(current->insn, GPUSEM_ENGINE_NATIVE, sources, destinations, lanes);
-    if (current->is_faulty)
+    if (current->is_faulty && current->inputs[0] && current->outputs[0])
         plant_fault(current, lanes);
 }
 

@@ -1,9 +1,10 @@
-"""Compiles integer instructions with ptxas, and runs the resulting code."""
+"""Compiles PTX instructions with ptxas, and runs the resulting code."""
 
 import re
 from pathlib import Path
 
 from integer_sass import Machine
+from nvdisasm import code_sections
 from support import GRADE, cuda_tool, run, tool
 
 
@@ -13,7 +14,11 @@ def kernel(name, insn):
     declared = {}
     for index, slot in enumerate(insn.inputs + insn.outputs):
         register, place, is_input = slot.name.decode(), f"[at+{8 * index}]", index < len(insn.inputs)
-        declared[register] = "pred" if slot.bits == 1 else f"b{slot.bits}"
+        if slot.element:
+            continue
+        declared[register] = (
+            "pred" if slot.bits == 1 else "b128" if slot.type_name == "b128" else f"b{slot.bits}"
+        )
         if register == "CC.CF":
             load, store = "add.cc.u32 t, t, 0xffffffff;", "addc.u32 t, 0, 0;"
         else:
@@ -23,9 +28,9 @@ def kernel(name, insn):
         elif slot.bits == 1:
             after.append(f"{store} st.volatile.global.u32 {place}, t;")
         elif is_input:
-            before.append(f"ld.volatile.global.b{slot.bits} {register}, {place};")
+            before.append(f"ld.volatile.global.{declared[register]} {register}, {place};")
         else:
-            after.append(f"st.volatile.global.b{slot.bits} {place}, {register};")
+            after.append(f"st.volatile.global.{declared[register]} {place}, {register};")
     declarations = " ".join(
         f".reg .{kind} {register};" for register, kind in declared.items() if register != "CC.CF"
     )
@@ -35,10 +40,25 @@ def kernel(name, insn):
     )
 
 
-def compile_to_sass(variants):
+def assemble(variants):
     kernels = "".join(kernel(f"k{index}", insn) for index, insn in enumerate(variants))
     Path("all.ptx").write_text(".version 9.0\n.target sm_86\n.address_size 64\n" + kernels)
     run(cuda_tool("ptxas"), "-arch=sm_86", "--disable-optimizer-constants", "all.ptx", "-o", "all.cubin")
+
+
+def compile_to_words(variants):
+    assemble(variants)
+    image = Path("all.cubin").read_bytes()
+    return {
+        int(name.removeprefix(".text.k")): [
+            int.from_bytes(image[at : at + 16], "little") for at in range(offset, offset + size, 16)
+        ]
+        for name, _, offset, size in code_sections(image)
+    }
+
+
+def compile_to_sass(variants):
+    assemble(variants)
     sections = re.split(
         r"^\.text\.k(\d+):", run(tool("nvdisasm"), "-c", "-ndf", "all.cubin").stdout, flags=re.M
     )
@@ -52,8 +72,11 @@ def is_integer_only(insn):
     return insn.attribute(GRADE) != 0 and not re.search(r"\.(b?f16|t?f32|f64|b128)", insn.spelling)
 
 
-def run_lowered(program, insn, cases):
-    """Each case's outputs."""
+def run_lowered(program, insn, cases, machine=None):
+    """Each case's outputs, from the given machine or else the one that is written in Python."""
     memory = {8 * slot: list(column) for slot, column in enumerate(zip(*cases))}
-    Machine(memory, len(cases)).run(program)
+    if machine:
+        machine.run(program, memory)
+    else:
+        Machine(memory, len(cases)).run(program)
     return zip(*(memory[8 * (len(insn.inputs) + slot)] for slot in range(len(insn.outputs))))

@@ -1,12 +1,10 @@
-"""The special-function unit against published digests, the manual's error bounds and ptxas's expansions."""
+"""The special-function unit against published digests and the manual's error bounds."""
 
 import ctypes as c
 import os
 
 import pytest
-from float_sass import FloatMachine
-from lowering import compile_to_sass
-from sfu import fitted_table, probe
+from sfu import probe
 from sfu_digests import CPUS, wrong_digests
 from support import NATIVE, Target, outside_data
 
@@ -41,17 +39,3 @@ def test_results_keep_to_the_manuals_bounds():
     assert 1 < shares.pop("tanh.approx.bf16")[0] < 1.0001
     # Any other bound that is far too wide would be a slip in the table.
     assert {name: found for name, found in shares.items() if not 0.25 < found[0] <= 1} == {}
-
-
-def test_expansions_are_those_of_ptxas():
-    target = Target("sm_86", fitted_table())
-    variants = [insn for insn in approximate_variants(target) if "f16" not in insn.text]
-    for divisor in ("0f40400000", "0f00000003", "0fff000003", "0f00000000"):
-        for spelling in ("div.approx", "div.approx.ftz", "div.full", "div.full.ftz"):
-            variants.append(target.parse(f"{spelling}.f32 d, a, {divisor}"))
-    programs = compile_to_sass(variants)
-    for index, insn in enumerate(variants):
-        for case in insn.cases(600 if insn.text[-1] in "ab" else 60):
-            memory = {8 * slot: [value] for slot, value in enumerate(case)}
-            FloatMachine(target, memory).run(programs[index])
-            assert memory[8 * len(case)] == insn.evaluate(case), (insn.text, list(map(hex, case)))

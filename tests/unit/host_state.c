@@ -102,7 +102,7 @@ static void check_variant(const gpusem_insn *insn)
 START_TEST(evaluation)
 {
     for (gpusem_cpu cpu = GPUSEM_CPU_BASELINE; gpusem_cpu_available(cpu); cpu++) {
-        gpusem_target *at_level = open_target("ptx:sm_100a", cpu);
+        gpusem_target *at_level = open_target(full_targets[_i], cpu);
         for_each_variant(at_level, 1, 0, check_variant);
         gpusem_target_free(at_level);
     }
@@ -151,7 +151,7 @@ END_TEST
 
 void add_host_state_tests(TCase *tests)
 {
-    tcase_add_test(tests, evaluation);
+    tcase_add_loop_test(tests, evaluation, 0, FULL_TARGETS);
     tcase_add_test(tests, evaluation_on_the_special_function_unit);
     tcase_add_test(tests, reading_numbers);
 }

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 gpusem_target *target;
+const char *const full_targets[] = {"ptx:sm_100a", "sass:sm_86"};
 
 gpusem_target *open_target(const char *name, gpusem_cpu cpu)
 {
@@ -8,6 +9,12 @@ gpusem_target *open_target(const char *name, gpusem_cpu cpu)
     gpusem_target *opened = NULL;
     ck_assert_int_eq(gpusem_target_open(name, &options, &opened, NULL), GPUSEM_OK);
     return opened;
+}
+
+void use_target(const char *name)
+{
+    gpusem_target_free(target);
+    target = open_target(name, GPUSEM_CPU_BEST);
 }
 
 gpusem_insn *parse(const char *text)
@@ -18,7 +25,8 @@ gpusem_insn *parse(const char *text)
     return insn;
 }
 
-void for_each_variant(const gpusem_target *of, size_t step, uint64_t seed, variant_visitor *visit)
+void for_each_sample(const gpusem_target *of, size_t step, uint64_t seed, bool evaluated_only,
+                     variant_visitor *visit)
 {
     const gpusem_form *form = NULL;
     size_t visited = 0;
@@ -27,12 +35,18 @@ void for_each_variant(const gpusem_target *of, size_t step, uint64_t seed, varia
             gpusem_insn *insn = NULL;
             REQUIRE(gpusem_insn_sample(of, form, variant, seed * ++visited, &insn) == GPUSEM_OK, "%s",
                     gpusem_form_name(form));
-            if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE) != GPUSEM_GRADE_DESCRIBED)
+            if (!evaluated_only ||
+                gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE) != GPUSEM_GRADE_DESCRIBED)
                 visit(insn);
             gpusem_insn_free(insn);
         }
     }
     ck_assert_uint_gt(visited, 1000);
+}
+
+void for_each_variant(const gpusem_target *of, size_t step, uint64_t seed, variant_visitor *visit)
+{
+    for_each_sample(of, step, seed, true, visit);
 }
 
 uint64_t evaluate(const gpusem_insn *insn, const uint64_t *inputs)
@@ -70,6 +84,7 @@ int main(int argc, char **argv)
         {"errors", add_error_tests},
         {"host_state", add_host_state_tests},
         {"properties", add_property_tests},
+        {"sass", add_sass_tests},
         {"sfu", add_sfu_tests},
         {"shapes", add_shape_tests},
 #ifdef WITH_MPFR

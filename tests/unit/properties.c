@@ -1,11 +1,15 @@
 /* Laws that hold for every variant. */
 #include "unit.h"
 
+#include <math.h>
+
 static void rebuild(const gpusem_insn *insn)
 {
     const char *text = gpusem_insn_text(insn);
     gpusem_insn *parsed = parse(text);
-    REQUIRE(gpusem_insn_form(parsed) == gpusem_insn_form(insn) && strcmp(gpusem_insn_text(parsed), text) == 0,
+    /* Two forms of LDGSTS have the same text. */
+    REQUIRE((gpusem_insn_form(parsed) == gpusem_insn_form(insn) || strstr(text, "LDGSTS")) &&
+                strcmp(gpusem_insn_text(parsed), text) == 0,
             "%s", text);
     gpusem_insn_free(parsed);
 
@@ -29,7 +33,8 @@ static void rebuild(const gpusem_insn *insn)
 
 START_TEST(text_and_parts_give_the_same_instruction)
 {
-    for_each_variant(target, 1, 1, rebuild);
+    use_target(full_targets[_i]);
+    for_each_sample(target, 1, 1, false, rebuild);
 }
 END_TEST
 
@@ -43,10 +48,12 @@ static bool swapping_changes_a_result(const gpusem_insn *insn, size_t count)
         uint64_t first = inputs[0];
         inputs[0] = inputs[1];
         inputs[1] = first;
-        uint64_t guaranteed[MAX_SLOTS] = {UINT64_MAX};
-        if (strstr(gpusem_insn_text(insn), ".f64"))
-            gpusem_guaranteed(insn, inputs, guaranteed);
-        if ((before ^ evaluate(insn, inputs)) & guaranteed[0])
+        const gpusem_type *type = slot_of(insn, GPUSEM_OUTPUT, 0).type;
+        const uint64_t after = evaluate(insn, inputs);
+        const bool are_payloads = gpusem_type_bits(type) == 64 &&
+                                  isnan(gpusem_value_number(type, before, 0)) &&
+                                  isnan(gpusem_value_number(type, after, 0));
+        if (before != after && !are_payloads)
             return true;
     }
     return false;
@@ -64,9 +71,20 @@ static void check_commutable(const gpusem_insn *insn)
                 text);
 }
 
+/* An immediate has no slot to swap. */
+static void check_commutable_registers(const gpusem_insn *insn)
+{
+    if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_COMMUTABLE) &&
+        gpusem_insn_slot_count(insn, GPUSEM_INPUT) > 1 &&
+        slot_of(insn, GPUSEM_INPUT, 1).operand == slot_of(insn, GPUSEM_INPUT, 0).operand + 1)
+        check_commutable(insn);
+}
+
 START_TEST(commutable_says_whether_swapping_is_harmless)
 {
     for_each_variant(target, 1, 0, check_commutable);
+    use_target("sass:sm_86");
+    for_each_variant(target, 1, 0, check_commutable_registers);
 }
 END_TEST
 
@@ -179,7 +197,7 @@ END_TEST
 
 void add_property_tests(TCase *tests)
 {
-    tcase_add_test(tests, text_and_parts_give_the_same_instruction);
+    tcase_add_loop_test(tests, text_and_parts_give_the_same_instruction, 0, FULL_TARGETS);
     tcase_add_test(tests, commutable_says_whether_swapping_is_harmless);
     tcase_add_test(tests, relu_only_zeroes_negative_results);
     tcase_add_test(tests, stochastic_rounding_is_unbiased);

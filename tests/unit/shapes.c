@@ -98,7 +98,8 @@ static void run_trial(call *trial, gpusem_engine engine)
     gpusem_destination destinations[MAX_SLOTS];
     lay_out_inputs(trial, cases, in, sources);
 
-    bool in_place = input_count > 0 && in[0].stride != 0 && next_random(&trial->state) % 2 &&
+    bool in_place = input_count > 0 && output_count > 0 && in[0].stride != 0 &&
+                    next_random(&trial->state) % 2 &&
                     slot_of(insn, GPUSEM_INPUT, 0).bits == slot_of(insn, GPUSEM_OUTPUT, 0).bits;
     for (size_t i = 0; i < output_count; i++) {
         out[i] = i == 0 && in_place ? in[0] : make_layout(trial, slot_of(insn, GPUSEM_OUTPUT, i), false);
@@ -147,7 +148,7 @@ static void try_layouts(const gpusem_insn *insn)
 START_TEST(every_form_at_every_level)
 {
     for (gpusem_cpu cpu = GPUSEM_CPU_BASELINE; gpusem_cpu_available(cpu); cpu++) {
-        gpusem_target *at_level = open_target("ptx:sm_100a", cpu);
+        gpusem_target *at_level = open_target(full_targets[_i], cpu);
         for_each_variant(at_level, 7, cpu, try_layouts);
         gpusem_target_free(at_level);
     }
@@ -203,7 +204,7 @@ END_TEST
 
 void add_shape_tests(TCase *tests)
 {
-    tcase_add_test(tests, every_form_at_every_level);
+    tcase_add_loop_test(tests, every_form_at_every_level, 0, FULL_TARGETS);
     tcase_add_test(tests, immediates_sinks_and_offsets);
     tcase_add_test(tests, a_vector_move_swaps_in_place);
     tcase_add_test(tests, any_non_zero_byte_is_true);

@@ -20,7 +20,7 @@
     } while (0)
 
 enum {
-    MAX_SLOTS = 8
+    MAX_SLOTS = 10
 };
 
 void add_api_tests(TCase *tests);
@@ -28,19 +28,31 @@ void add_error_tests(TCase *tests);
 void add_host_state_tests(TCase *tests);
 void add_mpfr_tests(TCase *tests);
 void add_property_tests(TCase *tests);
+void add_sass_tests(TCase *tests);
 void add_sfu_tests(TCase *tests);
 void add_shape_tests(TCase *tests);
 
-/* ptx:sm_100a, which has every variant, at the best CPU level. Open during each test. */
+/* ptx:sm_100a, at the best CPU level. Open during each test. */
 extern gpusem_target *target;
 
 gpusem_target *open_target(const char *name, gpusem_cpu cpu);
+
+/* Makes another target the current one for the rest of the test. */
+void use_target(const char *name);
+
+/* Between them they have every variant. A loop test takes one for each `_i`. */
+#define FULL_TARGETS 2
+extern const char *const full_targets[FULL_TARGETS];
 
 gpusem_insn *parse(const char *text);
 
 typedef void variant_visitor(const gpusem_insn *insn);
 
-/* Visits a sample of every `step`-th evaluated variant, and always of each form's first. */
+/* Visits a sample of every `step`-th variant, and always of each form's first. */
+void for_each_sample(const gpusem_target *of, size_t step, uint64_t seed, bool evaluated_only,
+                     variant_visitor *visit);
+
+/* The same, for those that are evaluated. */
 void for_each_variant(const gpusem_target *of, size_t step, uint64_t seed, variant_visitor *visit);
 
 static inline gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction direction, size_t index)

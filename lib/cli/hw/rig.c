@@ -69,6 +69,10 @@ static bool open_ptx_target(const options *given, rig *made)
     if (!made->target)
         return false;
     snprintf(made->target_name, sizeof made->target_name, "%s", gpusem_target_name(made->target));
+    if (strncmp(made->target_name, "ptx:", strlen("ptx:")) != 0) {
+        usage_error("hw runs PTX, so it needs a ptx: target");
+        return false;
+    }
     made->dialect = (ptx_dialect){strchr(made->target_name, ':') + 1, NEWEST_PTX};
     complaint why;
     if (given->ptx || find_version(made, &why))

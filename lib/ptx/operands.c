@@ -1,5 +1,4 @@
 /* Checks a draft's operands against a form's parameters. */
-#include "lib/draft.h"
 #include "lib/number.h"
 #include "lib/ptx/ptx.h"
 
@@ -120,8 +119,7 @@ static gpusem_status check_operand(draft *written, const gpusem_form *form, size
     return status;
 }
 
-gpusem_status gpusem_draft_check_operands(draft *written, const variant *chosen, meaning *result,
-                                          gpusem_error *error)
+gpusem_status gpusem_ptx_complete(draft *written, const variant *chosen, meaning *result, gpusem_error *error)
 {
     const gpusem_form *form = chosen->form;
     for (size_t i = written->operand_count; i < form->parameter_count; i++)
@@ -144,5 +142,31 @@ gpusem_status gpusem_draft_check_operands(draft *written, const variant *chosen,
     if (result->op.negate_product + result->op.negate_addend + result->op.plus_one > 1)
         return FAIL(error, GPUSEM_ERROR_OPERAND, written->operands[1].column,
                     "a negated product, a negated addend and '.po' exclude each other");
+    return GPUSEM_OK;
+}
+
+bool gpusem_ptx_fits(const draft *written, const variant *chosen, misfit *where)
+{
+    const gpusem_form *form = chosen->form;
+    *where = (misfit){0};
+    while (where->operand < written->operand_count && where->operand < form->explicit_count &&
+           (written->form_is_given ||
+            written->operands[where->operand].layout == form->parameters[where->operand].layout))
+        where->operand++;
+    return where->operand == written->operand_count &&
+           (where->operand == 0 || where->operand == form->explicit_count);
+}
+
+gpusem_status gpusem_ptx_check_part(const gpusem_target *target, const draft_operand *operand,
+                                    gpusem_error *error)
+{
+    if (operand->kind > GPUSEM_OPERAND_SYMBOL ||
+        operand->flags > (GPUSEM_OPERAND_NEGATE | GPUSEM_OPERAND_NOT))
+        return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "an operand has a kind or flag that PTX lacks");
+    bool is_special = operand->name.text && gpusem_ptx_special(target, operand->name);
+    if (is_special != (operand->kind == GPUSEM_OPERAND_SPECIAL) ||
+        (operand->name.text && !gpusem_ptx_is_name(operand->name)))
+        return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "'%.*s' is not a name for this kind of operand",
+                    SPAN_ARGUMENTS(operand->name));
     return GPUSEM_OK;
 }

@@ -1,0 +1,128 @@
+/* From bytes to a variant. Every bit that no operand takes has to be as its row says. */
+#include "lib/sass/sass.h"
+
+#include <inttypes.h>
+
+#define OPCODE_FIELD ((bit_field){0, 12})
+#define REUSE_FIELD ((bit_field){122, 3})
+
+static bool has_reuse_flags(const sass_view *view)
+{
+    return view->meaning->fixed_latency && has_bit(view->bits, KEEP_GOING_BIT);
+}
+
+static bool agrees(const encoding *bits, const encoding *mask, const encoding *value)
+{
+    return ((word_of(bits) ^ word_of(value)) & word_of(mask)) == 0;
+}
+
+static bool choose_modifier(const encoding *bits, unsigned index, variant *found)
+{
+    const table_suffix *suffix = found->row->suffixes[index];
+    for (const table_choice *choice = suffix->choices; choice < suffix->choices + suffix->choice_count;
+         choice++) {
+        if (!choice->bits || agrees(bits, &choice->bits->mask, &choice->bits->value)) {
+            found->choices[index] = choice;
+            return true;
+        }
+    }
+    return suffix->optional && agrees(bits, &suffix->choices->bits->mask, &found->row->bits->value);
+}
+
+static bool is_row(const encoding *bits, variant *found)
+{
+    bool fits = agrees(bits, &found->row->bits->mask, &found->row->bits->value);
+    for (unsigned i = 0; fits && i < found->row->suffix_count; i++)
+        fits = choose_modifier(bits, i, found);
+    return fits;
+}
+
+static const table_opcode *first_with(const isa_tables *tables, uint64_t opcode)
+{
+    const table_opcode *first = tables->opcodes;
+    for (size_t count = tables->opcode_count; count > 0; count /= 2) {
+        if (first[count / 2].opcode < opcode) {
+            first += count / 2 + 1;
+            count--;
+        }
+    }
+    return first;
+}
+
+/* The reuse bits are flags of the operands only where latency is fixed and the warp does not yield. Elsewhere
+ * they are a number, which nvdisasm takes up to 5 and does not show. */
+static bool has_legal_reuse(const sass_view *view)
+{
+    const uint64_t value = get_field(view->bits, REUSE_FIELD);
+    uint64_t reusable = 0;
+    for (size_t i = 0; i < view->chosen->form->parameter_count; i++) {
+        const unsigned bit = view->chosen->form->parameters[i].place->reuse - REUSE_FIELD.first;
+        reusable |= bit < REUSE_FIELD.width ? 1U << bit : 0;
+    }
+    if (has_reuse_flags(view))
+        return (value & ~reusable) == 0;
+    return value <= 5 && (value != 3 || reusable || !view->meaning->fixed_latency);
+}
+
+static gpusem_status check_operands(const draft *written, const variant *found, gpusem_error *error)
+{
+    const meaning decided = gpusem_variant_meaning(found);
+    const sass_view view = {written->target->tables, found, &decided, &written->code.bits};
+    for (size_t i = 0; i < found->form->parameter_count; i++) {
+        const char *fault = gpusem_sass_fault(&view, &found->form->parameters[i]);
+        if (fault)
+            return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "illegal encoding of %s: operand %s %s",
+                        found->form->name, found->form->parameters[i].name, fault);
+    }
+    if (!has_legal_reuse(&view))
+        return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "illegal encoding of %s: reserved reuse bits",
+                    found->form->name);
+    return GPUSEM_OK;
+}
+
+gpusem_status gpusem_sass_decode(const void *bytes, size_t size, draft *written, variant *found,
+                                 gpusem_error *error)
+{
+    if (size < SASS_BYTES)
+        return FAIL(error, GPUSEM_ERROR_SYNTAX, 0, "an instruction has %d bytes, not %zu", SASS_BYTES, size);
+    const isa_tables *tables = written->target->tables;
+    const encoding *bits = memcpy(&written->code.bits, bytes, SASS_BYTES);
+    const uint64_t opcode = get_field(bits, OPCODE_FIELD);
+    const char *mnemonic = NULL;
+    written->is_encoded = true;
+    for (const table_opcode *entry = first_with(tables, opcode);
+         entry < tables->opcodes + tables->opcode_count && entry->opcode == opcode; entry++) {
+        const gpusem_form *form = &tables->forms[entry->form];
+        *found = (variant){.form = form, .row = &form->rows[entry->row]};
+        if (is_row(bits, found))
+            return check_operands(written, found, error);
+        mnemonic = form->mnemonic;
+    }
+    if (mnemonic)
+        return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0,
+                    "unknown or reserved encoding of %s: 0x%016" PRIx64 "%016" PRIx64, mnemonic,
+                    bits->words[1], bits->words[0]);
+    return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "unknown opcode 0x%03" PRIx64, opcode);
+}
+
+int gpusem_sass_field(const gpusem_insn *insn, gpusem_attribute attribute)
+{
+    static const bit_field control[] = {
+        [GPUSEM_ATTRIBUTE_STALL] = {105, 4},         [GPUSEM_ATTRIBUTE_YIELD] = {KEEP_GOING_BIT, 1},
+        [GPUSEM_ATTRIBUTE_WRITE_BARRIER] = {110, 3}, [GPUSEM_ATTRIBUTE_READ_BARRIER] = {113, 3},
+        [GPUSEM_ATTRIBUTE_WAIT_MASK] = {116, 6},     [GPUSEM_ATTRIBUTE_REUSE] = {122, 3},
+    };
+    const int no_barrier = 7;
+    const machine_code *code = &insn->code;
+    const sass_view view = view_of(insn);
+    if (attribute == GPUSEM_ATTRIBUTE_OPCODE)
+        return (int)get_field(&code->bits, OPCODE_FIELD) | has_bit(&code->bits, 91) << OPCODE_FIELD.width;
+    if ((size_t)attribute >= sizeof control / sizeof *control || (code->hidden & HIDES_CONTROL))
+        return GPUSEM_NOT_APPLICABLE;
+    int value = (int)get_field(&code->bits, control[attribute]);
+    if (attribute == GPUSEM_ATTRIBUTE_WRITE_BARRIER || attribute == GPUSEM_ATTRIBUTE_READ_BARRIER)
+        return value == no_barrier ? GPUSEM_NOT_APPLICABLE : value;
+    if (attribute == GPUSEM_ATTRIBUTE_REUSE)
+        return has_reuse_flags(&view) ? value : 0;
+    return attribute == GPUSEM_ATTRIBUTE_YIELD ? !value : value;
+}

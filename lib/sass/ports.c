@@ -1,0 +1,222 @@
+/* Ties an instruction's operands to its operation. */
+#include "lib/sass/sass.h"
+
+enum {
+    PREDICATES = 7
+};
+
+static bool is_every_predicate(const table_parameter *parameter)
+{
+    return parameter->place->kind == PLACE_KEYWORD && is_predicate_file(parameter->file);
+}
+
+static bool is_negated_integer(const sass_view *view, const table_parameter *parameter)
+{
+    return (parameter->flags & GPUSEM_PARAMETER_NEGATE) && has_bit(view->bits, parameter->place->neg) &&
+           gpusem_sass_type(view, parameter)->kind != GPUSEM_TYPE_FLOAT;
+}
+
+static unsigned count_negations(const sass_view *view)
+{
+    unsigned count = 0;
+    for (size_t i = 0; i < view->chosen->form->parameter_count; i++)
+        count += is_negated_integer(view, &view->chosen->form->parameters[i]);
+    return count;
+}
+
+static unsigned count_carries(const table_row *row)
+{
+    unsigned count = 0;
+    for (const uint8_t *source = row->inputs; *source != PORT_END; source++)
+        count += *source == PORT_NEGATION;
+    return count;
+}
+
+/* Counts the ports, and gives each of the first ones its operand's type unless the row says another. */
+static uint8_t plan(const sass_view *view, const uint8_t *sources, uint8_t *const *types, size_t type_count)
+{
+    uint8_t count = 0;
+    for (; *sources != PORT_END; sources++) {
+        const table_parameter *parameter =
+            *sources < PORT_ZERO ? &view->chosen->form->parameters[*sources] : NULL;
+        unsigned type = *sources == PORT_ZERO ? SEM_TYPE_U32 : SEM_TYPE_PRED;
+        if (parameter)
+            type = gpusem_sass_type(view, parameter)->element;
+        if (count < type_count && *types[count] == SEM_TYPE_NONE)
+            *types[count] = (uint8_t)type;
+        count = (uint8_t)(count + (parameter && is_every_predicate(parameter) ? PREDICATES : 1));
+    }
+    return count;
+}
+
+void gpusem_sass_plan_ports(const sass_view *view, meaning *result)
+{
+    const gpusem_form *form = view->chosen->form;
+    const table_row *row = view->chosen->row;
+    sem_op *op = &result->op;
+    uint8_t *table = &op->table;
+    for (const table_parameter *each = form->parameters; each < form->parameters + form->parameter_count;
+         each++) {
+        const table_name *special =
+            each->file == GPUSEM_FILE_SPECIAL ? name_at(view->bits, each->place) : NULL;
+        result->effects |= special && special->meaning ? EFFECT_OTHER : EFFECT_NONE;
+        if ((each->place->flags & PLACE_IS_IDLE) && !gpusem_sass_is_idle(view->bits, each))
+            op->code = SEM_CODE_NONE;
+        if (needs_bare_magnitude(view, each) &&
+            (!has_bit(view->bits, each->place->abs) || has_bit(view->bits, each->place->neg)))
+            op->code = SEM_CODE_NONE;
+        if ((result->effects & EFFECT_END) && is_predicate_file(each->file) &&
+            !gpusem_sass_is_idle(view->bits, each))
+            result->conditional = 1;
+        if (each->is_table) {
+            *table = (uint8_t)gpusem_sass_number(view->bits, each->place);
+            table = &op->second_table;
+        }
+    }
+    if (count_carries(row) > 0 && count_negations(view) > count_carries(row))
+        op->code = SEM_CODE_NONE;
+    if (op->code == SEM_CODE_NONE)
+        return;
+    op->elements = op->elements ? op->elements : 1;
+    op->inputs = plan(view, row->inputs, (uint8_t *const[]){&op->a, &op->b, &op->c, &op->e}, 4);
+    op->outputs = plan(view, row->outputs, (uint8_t *const[]){&op->d}, 1);
+}
+
+static insn_port constant_port(uint8_t bits, uint64_t value)
+{
+    return (insn_port){.flip = value, .slot = NO_SLOT, .bits = bits, .slot_bits = bits};
+}
+
+/* The operand's slot, if it has one. The operation's side is left to the caller. */
+static insn_port operand_port(gpusem_insn *insn, uint8_t index, gpusem_direction direction)
+{
+    const sass_view view = view_of(insn);
+    const table_parameter *parameter = &insn->chosen.form->parameters[index];
+    const insn_operand *operand = &insn->operands[index];
+    insn_port port = {.slot = NO_SLOT,
+                      .parameter = index,
+                      .name = operand->name,
+                      .type = gpusem_sass_type(&view, parameter)};
+    port.bits = port.slot_bits = port.type->bits;
+    port.is_uniform = parameter->file == GPUSEM_FILE_UNIFORM || operand->kind == GPUSEM_OPERAND_CONSTANT;
+    bool is_constant = !operand->name || strcmp(operand->name, "SRZ") == 0;
+    if (parameter->place->kind == PLACE_REGISTER) {
+        const uint32_t number = register_at(view.bits, parameter->place);
+        is_constant = number == gpusem_constant_register(parameter->file);
+        port.high_name = port.slot_bits == 64 ? gpusem_register_name(parameter->file, number + 1) : NULL;
+    }
+    if (!is_constant)
+        port.slot = insn->slot_counts[direction]++;
+    else if (port.slot_bits == 1)
+        port.flip = 1;
+    else if (!operand->name)
+        port.flip = operand->value;
+    return port;
+}
+
+/* The predicates in the mask have slots. Returns the port after them. */
+static insn_port *add_every_predicate(gpusem_insn *insn, uint8_t index, gpusem_direction direction,
+                                      insn_port *port)
+{
+    const table_parameter *parameter = &insn->chosen.form->parameters[index];
+    for (unsigned i = 0; i < PREDICATES; i++, port++) {
+        *port = constant_port(1, 0);
+        port->name = gpusem_register_name(parameter->file, i);
+        port->type = parameter->type;
+        port->parameter = index;
+        if (insn->meaning.op.table >> i & 1)
+            port->slot = insn->slot_counts[direction]++;
+    }
+    return port;
+}
+
+static void apply_signs(gpusem_insn *insn, insn_port *port, unsigned type)
+{
+    const unsigned flags = insn->operands[port->parameter].flags;
+    sem_op *op = &insn->meaning.op;
+    if (sem_is_float(type)) {
+        const uint64_t signs = sem_ones(port->bits) / sem_ones(sem_format_of(type)->storage)
+                               << (sem_format_of(type)->storage - 1);
+        port->clear = flags & GPUSEM_OPERAND_ABSOLUTE ? signs : 0;
+        port->flip ^= flags & GPUSEM_OPERAND_NEGATE ? signs : 0;
+        port->treatment |=
+            type == SEM_TYPE_F64 && port->slot != NO_SLOT && (port->clear | port->flip) ? PORT_SPARES_NAN : 0;
+    } else if (flags & (GPUSEM_OPERAND_NEGATE | GPUSEM_OPERAND_NOT)) {
+        /* It is the shifted value that is inverted. */
+        if (op->code == SEM_CODE_SHIFT_ADD && port == insn->inputs)
+            op->negate_product = 1;
+        else
+            port->flip ^= sem_ones(port->slot_bits);
+        port->addend = (flags & GPUSEM_OPERAND_NEGATE) && count_carries(insn->chosen.row) == 0;
+    }
+}
+
+static void shape_input(gpusem_insn *insn, insn_port *port)
+{
+    const sem_op *op = &insn->meaning.op;
+    const table_place *place = insn->chosen.form->parameters[port->parameter].place;
+    const uint8_t types[SEM_MAX_INPUTS] = {op->a, op->b, op->c, op->e, SEM_TYPE_PRED};
+    const unsigned type = types[port - insn->inputs];
+    const table_name *part = place->kind == PLACE_KEYWORD ? NULL : name_at(&insn->code.bits, place);
+    if (type == SEM_TYPE_PRED)
+        port->bits = 1;
+    else if (op->elements == 1)
+        port->bits = sem_format_of(type)->storage;
+    if (place->flags & PLACE_IS_SPREAD) {
+        port->bits = 32;
+        port->treatment = PORT_SPREADS;
+    }
+    port->shift = part ? part->meaning & PART_SHIFT : 0;
+    port->treatment |= part && (part->meaning & PART_FILLS_BOTH) ? PORT_FILLS_BOTH : 0;
+    port->flip ^= part && (part->meaning & PART_NEGATES_HIGH) ? UINT32_C(1) << 31 : 0;
+    const sass_view view = view_of(insn);
+    if (!needs_bare_magnitude(&view, &insn->chosen.form->parameters[port->parameter]))
+        apply_signs(insn, port, type);
+}
+
+static void shape_first_output(const gpusem_insn *insn, insn_port *port)
+{
+    const sem_op *op = &insn->meaning.op;
+    const sem_format *format = sem_format_of(op->d);
+    if (insn->chosen.form->parameters[port->parameter].place->flags & PLACE_IS_TOP) {
+        port->bits = 64;
+        port->shift = 32;
+    } else if (op->inputs == 1 && format->storage < port->slot_bits) {
+        port->bits = format->storage;
+        port->treatment = port->type->kind == GPUSEM_TYPE_SIGNED && format->is_signed ? PORT_EXTENDS : 0;
+    }
+}
+
+void gpusem_sass_connect(gpusem_insn *insn, const draft *written)
+{
+    (void)written;
+    sem_op *op = &insn->meaning.op;
+    if (op->code == SEM_CODE_NONE)
+        return;
+    const sass_view view = view_of(insn);
+    const table_parameter *parameters = insn->chosen.form->parameters;
+    unsigned negations = count_negations(&view);
+    insn_port *port = insn->inputs;
+    for (const uint8_t *source = insn->chosen.row->inputs; *source != PORT_END; source++) {
+        if (*source == PORT_ZERO) {
+            *port++ = constant_port(32, 0);
+        } else if (*source == PORT_NEGATION) {
+            *port++ = constant_port(1, negations > 0);
+            negations -= negations > 0;
+        } else if (is_every_predicate(&parameters[*source])) {
+            port = add_every_predicate(insn, *source, GPUSEM_INPUT, port);
+        } else {
+            *port = operand_port(insn, *source, GPUSEM_INPUT);
+            shape_input(insn, port++);
+        }
+    }
+    for (const uint8_t *source = insn->chosen.row->outputs; *source != PORT_END; source++) {
+        if (is_every_predicate(&parameters[*source]))
+            port = add_every_predicate(insn, *source, GPUSEM_OUTPUT, port);
+        else
+            *port++ = operand_port(insn, *source, GPUSEM_OUTPUT);
+    }
+    shape_first_output(insn, insn->outputs);
+    if (insn->code.hidden & HIDES_VALUE)
+        op->doubt = SEM_DOUBT_EVERYTHING;
+}

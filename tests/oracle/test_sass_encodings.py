@@ -1,0 +1,110 @@
+"""Whatever the tables decode, compiled or not, has nvdisasm's text and sets."""
+
+import functools
+import os
+import random
+import re
+from pathlib import Path
+
+import nvdisasm
+from sass_comparison import as_nvdisasm_has_it, differences
+from support import Target, cuda_tool, gpusem, run, tool
+
+SEED = int(os.environ.get("GPUSEM_SASS_SEED", "1"))
+PER_FORM = int(os.environ.get("GPUSEM_SASS_PER_FORM", "24"))
+SASS = "sass:sm_86"
+TERMINATOR, CALL = 20, 18
+# Fields that are often special when all ones or all zeros.
+FIELDS = [
+    (12, 4),
+    (16, 8),
+    (24, 8),
+    (32, 8),
+    (32, 6),
+    (32, 32),
+    (40, 24),
+    (64, 8),
+    (64, 6),
+    (81, 3),
+    (84, 3),
+    (87, 4),
+    (122, 3),
+    (109, 1),
+]
+
+
+def mutations(target, word, chance):
+    """Walks away from the word, through those that still decode."""
+    for _ in range(12):
+        first, width = chance.choice(FIELDS)
+        field = (1 << width) - 1 << first
+        flipped = word ^ 1 << chance.choice([*range(12, 105), 109, 122, 123, 124])
+        candidate = chance.choice(
+            [
+                word | field,
+                word & ~field,
+                word & ~field | 1 << first << chance.randrange(width),
+                flipped,
+                flipped,
+            ]
+        )
+        if candidate != word and target.decode(candidate):
+            word = candidate
+            yield word
+
+
+@functools.cache
+def words():
+    target, chance = Target(SASS), random.Random(SEED)
+    samples = [insn.word for seed in (0, SEED) for insn in target.variants(seed, PER_FORM)]
+    return samples + [word for sample in samples[::2] for word in mutations(target, sample, chance)]
+
+
+def first_of_each_kind(problems):
+    kinds = {re.search(r"(?<![@!\w])[A-Z]\w+", problem)[0]: problem for problem in problems}
+    return "\n".join([f"{len(problems)} differ", *kinds.values()]) if problems else ""
+
+
+def test_the_text_is_nvdisasms():
+    target = Target(SASS)
+    theirs = nvdisasm.raw_texts(tool("nvdisasm"), words())
+    ours = [target.decode(word, 16 * number).text for number, word in enumerate(words())]
+    wrong = [f"{w:032x} {a}, but {b}" for w, a, b in zip(words(), ours, theirs) if as_nvdisasm_has_it(a) != b]
+    assert not wrong, first_of_each_kind(wrong)
+    assert len(ours) > 30000
+
+
+def test_the_text_parses_to_the_same_instruction():
+    target = Target(SASS)
+    wrong = []
+    for word in words():
+        insn = target.decode(word)
+        parsed = target.parse(insn.text)
+        # Text does not show the width or scale of an address's RZ, nor LDGSTS's URZ.
+        without_control = (
+            (1 << 105) - 1 if not re.search(r"\[(RZ|UR|-?0x)|LDGSTS.*\.64(\+-?0x\w+)?\]", insn.text) else 0
+        )
+        if not parsed or parsed.text != insn.text or (parsed.word and (parsed.word ^ word) & without_control):
+            wrong.append(f"{word:032x} {insn.text}, but {parsed and parsed.text}")
+    assert not wrong, first_of_each_kind(wrong)
+
+
+def test_the_sets_are_nvdisasms():
+    """Its life ranges need a cubin, so the words overwrite a long kernel."""
+    target = Target(SASS)
+    flows = [target.decode(word) for word in words()[:: max(1, 200 // PER_FORM)]]
+    chosen = [i.word for i in flows if not (i.attribute(TERMINATOR) or i.attribute(CALL) or "BSSY" in i.text)]
+    body = "pmevent 1;\n" * 1000
+    Path("k.ptx").write_text(f".version 9.0\n.target sm_86\n.address_size 64\n.entry k() {{ {body} }}\n")
+    run(cuda_tool("ptxas"), "-arch=sm_86", "k.ptx", "-o", "k.cubin")
+    image = nvdisasm.with_register_count(Path("k.cubin").read_bytes(), lambda _: 254)
+    (_, _, offset, _), wrong = next(nvdisasm.code_sections(image)), []
+    chosen = [word for word in chosen if not re.search(r"\bR25[0-4]\b", target.decode(word).text)]
+    for first in range(0, len(chosen), 1000):
+        code = nvdisasm.to_bytes(chosen[first : first + 1000])
+        Path("k.cubin").write_bytes(image[:offset] + code + image[offset + len(code) :])
+        rows = nvdisasm.disassemble(tool("nvdisasm"), "k.cubin")
+        assert rows[0].reads is not None
+        lines = gpusem("regs", "-t", SASS, "k.cubin").stdout.splitlines()
+        wrong += differences(rows[: len(code) // 16], lines[: len(code) // 16])
+    assert not wrong, first_of_each_kind(wrong)
