@@ -19,6 +19,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# The tables are mostly pointers, whose plain relocations would be a third of the library.
+if cc.compiles('#include <stdlib.h>\n_Static_assert(__GLIBC__ * 100 + __GLIBC_MINOR__ >= 236, "");', name: 'glibc 2.36')
+  add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'), language: 'c')
+endif
+
 public_headers = include_directories('include')
 private_headers = include_directories('.', 'include')
 posix = ['-D_POSIX_C_SOURCE=200809L']

@@ -1,6 +1,26 @@
 /* Access sets: the guard, and the views of what an instruction set lists. */
+#include "lib/access.h"
+
 #include "lib/isa.h"
 #include "lib/registers.h"
+
+void gpusem_add_memory_access(access_list *list, const meaning *of, bool is_destination)
+{
+    static const char *const names[] = {
+        [SPACE_GLOBAL] = "global",   [SPACE_SHARED] = "shared",   [SPACE_LOCAL] = "local",
+        [SPACE_GENERIC] = "generic", [SPACE_TEXTURE] = "texture", [SPACE_SURFACE] = "surface",
+    };
+    const uint32_t store = GPUSEM_ACCESS_WRITE | GPUSEM_ACCESS_PARTIAL;
+    uint32_t flags =
+        (of->effects & EFFECT_LOAD ? GPUSEM_ACCESS_READ : 0) | (of->effects & EFFECT_STORE ? store : 0);
+    unsigned space = of->space;
+    if (space >= SPACE_GLOBAL_TO_SHARED) {
+        space = is_destination == (space == SPACE_GLOBAL_TO_SHARED) ? SPACE_SHARED : SPACE_GLOBAL;
+        flags = is_destination ? store : GPUSEM_ACCESS_READ;
+    }
+    if (space != SPACE_NONE)
+        add_access(list, names[space], GPUSEM_FILE_MEMORY, 0, 1, flags);
+}
 
 static size_t list_guard(const gpusem_insn *insn, gpusem_access *access)
 {

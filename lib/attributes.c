@@ -21,9 +21,14 @@ static int rounding(const sem_op *op)
         [SEM_ROUNDING_NONE] = GPUSEM_NOT_APPLICABLE,  [SEM_ROUNDING_RN] = GPUSEM_ROUND_NEAREST_EVEN,
         [SEM_ROUNDING_RZ] = GPUSEM_ROUND_TOWARD_ZERO, [SEM_ROUNDING_RM] = GPUSEM_ROUND_DOWN,
         [SEM_ROUNDING_RP] = GPUSEM_ROUND_UP,          [SEM_ROUNDING_RNA] = GPUSEM_ROUND_NEAREST_AWAY,
-        [SEM_ROUNDING_RS] = GPUSEM_ROUND_STOCHASTIC,
+        [SEM_ROUNDING_RS] = GPUSEM_ROUND_STOCHASTIC,  [SEM_ROUNDING_MODE] = GPUSEM_ROUND_BY_MODE,
     };
     return public_names[op->rounding];
+}
+
+static int flushes(const sem_op *op, unsigned surely, unsigned by_mode)
+{
+    return op->flush & by_mode ? GPUSEM_BY_MODE : (op->flush & surely) != 0;
 }
 
 static bool is_integer(const gpusem_type *type)
@@ -39,6 +44,8 @@ static int signedness(const gpusem_insn *insn)
     }
     for (unsigned i = 0; i < TABLE_ROLES; i++) {
         const gpusem_type *type = insn->target->tables->types[insn->meaning.types[i]];
+        if (insn->chosen.row->wires && i < insn->chosen.form->explicit_count)
+            type = insn->chosen.form->parameters[i].type;
         if (is_integer(type))
             return type->kind == GPUSEM_TYPE_SIGNED;
     }
@@ -68,6 +75,8 @@ static bool commutes(const gpusem_insn *insn)
 {
     const sem_op *op = &insn->meaning.op;
     const sem_op *plain = &insn->chosen.row->meaning->op;
+    if (insn->meaning.crossing || (op->code == SEM_CODE_LOGIC && insn->meaning.extra_outputs > 1))
+        return false;
     if (op->code == SEM_CODE_LOGIC && op->inputs > 1)
         return (op->table >> 2 & 3) == (op->table >> 4 & 3);
     if (op->code == SEM_CODE_VIDEO_SIMD &&
@@ -93,13 +102,14 @@ int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
     case GPUSEM_ATTRIBUTE_ROUNDING:
         return rounding(op);
     case GPUSEM_ATTRIBUTE_FTZ:
-        return where(has_floats, insn->meaning.ftz);
+        return where(has_floats, insn->chosen.row->wires ? flushes(op, SEM_FLUSH_BOTH, SEM_FLUSH_MODE)
+                                                         : insn->meaning.ftz);
     case GPUSEM_ATTRIBUTE_FLUSHES_INPUTS:
-        return where(has_floats, (op->flush & SEM_FLUSH_INPUTS) != 0);
+        return where(has_floats, flushes(op, SEM_FLUSH_INPUTS, SEM_FLUSH_MODE_INPUTS));
     case GPUSEM_ATTRIBUTE_FLUSHES_RESULT:
-        return where(has_floats, (op->flush & SEM_FLUSH_RESULT) != 0);
+        return where(has_floats, flushes(op, SEM_FLUSH_RESULT, SEM_FLUSH_MODE_RESULT));
     case GPUSEM_ATTRIBUTE_SATURATES:
-        return op->clamp == SEM_CLAMP_RANGE || op->clamp == SEM_CLAMP_UNIT || op->finite;
+        return (op->clamp != SEM_CLAMP_NONE && op->clamp != SEM_CLAMP_RELU) || op->finite || op->output_clamp;
     case GPUSEM_ATTRIBUTE_RELU:
         return op->clamp == SEM_CLAMP_RELU;
     case GPUSEM_ATTRIBUTE_SIGNED:
@@ -112,6 +122,8 @@ int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
         return where(is_extreme, op->magnitude == SEM_MAGNITUDE_XORSIGN);
     case GPUSEM_ATTRIBUTE_COMMUTABLE:
         return commutes(insn);
+    case GPUSEM_ATTRIBUTE_CROSS_LANE:
+        return insn->meaning.crossing != CROSSING_NONE;
     case GPUSEM_ATTRIBUTE_FALLS_THROUGH:
         return !(insn->meaning.effects & EFFECT_END) || insn->guard.name || insn->meaning.conditional;
     default:

@@ -7,7 +7,7 @@ static gpusem_status import_operand(const gpusem_target *target, const void *giv
     gpusem_operand operand = {.size = sizeof operand};
     if (gpusem_copy_sized(&operand, given) != GPUSEM_OK)
         return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "an operand's size is not set");
-    if ((unsigned)operand.kind > GPUSEM_OPERAND_KEYWORD || operand.flags >= 2 * GPUSEM_OPERAND_REUSE)
+    if ((unsigned)operand.kind > GPUSEM_OPERAND_KEYWORD || operand.flags >= 2 * GPUSEM_OPERAND_EXTEND)
         return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "an operand has an unknown kind or flag");
     span name = span_of(operand.name);
     bool is_named = operand.kind != GPUSEM_OPERAND_IMMEDIATE && operand.kind != GPUSEM_OPERAND_SINK &&

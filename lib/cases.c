@@ -8,6 +8,7 @@
 
 enum {
     COMBINATION_BUDGET = 2048,
+    CASES_PER_MODE = 32,
     SCRAMBLE = 1000003, /* a prime above any count of structured cases */
 };
 
@@ -15,12 +16,15 @@ enum {
  * slot goes through all of its own. */
 typedef struct plan {
     const sem_op *op;
-    size_t slot_count;
+    size_t slot_count; /* without MODE, which is the last */
+    bool has_mode;
     unsigned elements;
     uint64_t combinations;
     uint64_t structured;
     struct {
         const gpusem_type *type;
+        unsigned elements,
+            width; /* a narrow operand is repeated, so that every part of its register has one */
         unsigned radix;
         edge_list edges;
     } slots[SEM_MAX_INPUTS];
@@ -29,7 +33,8 @@ typedef struct plan {
 static void make_plan(const gpusem_insn *insn, plan *made)
 {
     made->op = &insn->meaning.op;
-    made->slot_count = insn->slot_counts[GPUSEM_INPUT];
+    made->has_mode = insn->wave.mode != NULL;
+    made->slot_count = (size_t)insn->slot_counts[GPUSEM_INPUT] - made->has_mode;
     made->elements = 1;
     made->combinations = 1;
     unsigned longest = 0;
@@ -40,7 +45,10 @@ static void make_plan(const gpusem_insn *insn, plan *made)
         made->slots[i].radix = 1;
         gpusem_list_edges(made->op, type->element, &made->slots[i].edges);
         longest = made->slots[i].edges.count > longest ? made->slots[i].edges.count : longest;
-        made->elements = type->elements > made->elements ? type->elements : made->elements;
+        made->slots[i].width = (unsigned)type->bits / type->elements;
+        made->slots[i].elements =
+            type->bits < port->slot_bits ? port->slot_bits / type->bits : type->elements;
+        made->elements = made->slots[i].elements > made->elements ? made->slots[i].elements : made->elements;
     }
     for (bool grew = true; grew;) {
         grew = false;
@@ -144,6 +152,8 @@ static uint64_t random_value(const plan *cases, size_t slot, const uint64_t *ear
 static void aim(const plan *cases, uint64_t *values, uint64_t *state)
 {
     const sem_op *op = cases->op;
+    if (op->code == SEM_CODE_DIVISION_SCALE && cases->slot_count == 3)
+        values[0] = values[1 + random_below(state, 2)];
     if (op->code < SEM_CODE_FADD || op->code > SEM_CODE_SQRT || op->a != op->d ||
         cases->slot_count != op->inputs)
         return;
@@ -177,8 +187,7 @@ static void aim(const plan *cases, uint64_t *values, uint64_t *state)
 
 static uint64_t element_mask(const plan *cases, size_t slot)
 {
-    const gpusem_type *type = cases->slots[slot].type;
-    return sem_ones((unsigned)type->bits / type->elements);
+    return sem_ones(cases->slots[slot].width);
 }
 
 static void random_case(const plan *cases, uint64_t *values, uint64_t *state)
@@ -191,7 +200,13 @@ static void random_case(const plan *cases, uint64_t *values, uint64_t *state)
 
 static void make_case(const plan *cases, uint64_t seed, uint64_t index, uint64_t *inputs)
 {
-    uint64_t state = random_word(&seed) ^ index;
+    const uint64_t start = random_word(&seed);
+    /* The same for a run of cases, so that kernels see whole vectors. */
+    uint64_t state = start - index / CASES_PER_MODE;
+    if (cases->has_mode)
+        inputs[cases->slot_count] =
+            index < CASES_PER_MODE ? GPUSEM_USUAL_MODE : random_below(&state, 1 << 10);
+    state = start ^ index;
     state = random_word(&state);
     for (size_t i = 0; i < cases->slot_count; i++)
         inputs[i] = 0;
@@ -204,9 +219,8 @@ static void make_case(const plan *cases, uint64_t seed, uint64_t index, uint64_t
         else
             random_case(cases, values, &state);
         for (size_t i = 0; i < cases->slot_count; i++) {
-            const gpusem_type *type = cases->slots[i].type;
-            if (element < type->elements)
-                inputs[i] |= (values[i] & element_mask(cases, i)) << (element * type->bits / type->elements);
+            if (element < cases->slots[i].elements)
+                inputs[i] |= (values[i] & element_mask(cases, i)) << (element * cases->slots[i].width);
         }
     }
 }
@@ -223,7 +237,7 @@ gpusem_status gpusem_cases(const gpusem_insn *insn, uint64_t seed, uint64_t firs
     plan cases;
     make_plan(insn, &cases);
     for (size_t i = 0; i < count; i++)
-        make_case(&cases, seed, first + i, inputs + i * cases.slot_count);
+        make_case(&cases, seed, first + i, inputs + i * insn->slot_counts[GPUSEM_INPUT]);
     return GPUSEM_OK;
 }
 

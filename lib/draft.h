@@ -39,6 +39,7 @@ enum hidden_bits {
 typedef struct machine_code {
     encoding bits;
     uint64_t address;
+    uint8_t size;   /* in bytes; 0 without an encoding */
     uint8_t hidden; /* hidden_bits */
 } machine_code;
 

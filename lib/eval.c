@@ -41,12 +41,34 @@ static void ports_to_values(const gpusem_insn *insn, const uint64_t *ports, uint
     }
 }
 
+static gpusem_status run_as_one_lane(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs,
+                                     uint64_t *outputs)
+{
+    if (insn->meaning.crossing)
+        return GPUSEM_ERROR_UNSUPPORTED;
+    uint64_t values[SEM_MAX_INPUTS + SEM_MAX_OUTPUTS] = {0};
+    uint64_t *const results = values + SEM_MAX_INPUTS;
+    gpusem_source sources[SEM_MAX_INPUTS];
+    gpusem_destination destinations[SEM_MAX_OUTPUTS];
+    for (unsigned i = 0; i < insn->slot_counts[GPUSEM_INPUT]; i++) {
+        values[i] = inputs[i] & sem_ones(gpusem_insn_port(insn, GPUSEM_INPUT, i)->slot_bits);
+        sources[i] = (gpusem_source){&values[i], 0, NULL};
+    }
+    for (unsigned i = 0; i < insn->slot_counts[GPUSEM_OUTPUT]; i++)
+        destinations[i] = (gpusem_destination){&results[i], 0, NULL};
+    gpusem_wave_run(insn, engine, &(stage_batch){sources, destinations, 0, 1, 1, false});
+    memcpy(outputs, results, insn->slot_counts[GPUSEM_OUTPUT] * sizeof *outputs);
+    return GPUSEM_OK;
+}
+
 gpusem_status gpusem_eval(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs,
                           uint64_t *outputs)
 {
     gpusem_status status = check_call(insn, engine, inputs, outputs);
     if (status != GPUSEM_OK)
         return status;
+    if (insn->needs_wave)
+        return run_as_one_lane(insn, engine, inputs, outputs);
 #ifdef GPUSEM_WITH_REFERENCE
     if (engine == GPUSEM_ENGINE_REFERENCE) {
         ref_lane lane;
@@ -64,6 +86,22 @@ gpusem_status gpusem_eval(const gpusem_insn *insn, gpusem_engine engine, const u
     return GPUSEM_OK;
 }
 
+/* With output modifiers and flags after it, a doubt about any bit of a result is one about all. */
+static void guarantee_wholes(const gpusem_insn *insn, const uint64_t *inputs, const uint64_t *in,
+                             uint64_t *masks)
+{
+    const insn_port *mode = insn->wave.mode;
+    const sem_op op =
+        mode ? gpusem_apply_mode(&insn->meaning, (uint32_t)inputs[mode->slot]) : insn->meaning.op;
+    const bool is_sure = (~gpusem_native_guaranteed(&op, in) & sem_ones(insn->outputs->bits)) == 0;
+    for (const insn_port *port = insn->outputs; port < insn->outputs + insn->port_counts[GPUSEM_OUTPUT];
+         port++) {
+        if (port->slot != NO_SLOT)
+            masks[port->slot] =
+                is_sure && !(op.doubt == SEM_DOUBT_FLAG && port->source == 1) ? sem_ones(port->slot_bits) : 0;
+    }
+}
+
 gpusem_status gpusem_guaranteed(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks)
 {
     gpusem_status status = check_call(insn, GPUSEM_ENGINE_NATIVE, inputs, masks);
@@ -73,6 +111,10 @@ gpusem_status gpusem_guaranteed(const gpusem_insn *insn, const uint64_t *inputs,
     uint64_t out[SEM_MAX_OUTPUTS];
     memset(out, insn->meaning.op.doubt == SEM_DOUBT_EVERYTHING ? 0 : 0xff, sizeof out);
     values_to_ports(insn, inputs, in);
+    if (insn->chosen.row->wires) {
+        guarantee_wholes(insn, inputs, in, masks);
+        return GPUSEM_OK;
+    }
     out[0] = gpusem_native_guaranteed(&insn->meaning.op, in);
     ports_to_values(insn, out, masks);
     /* Zeros above a narrow integer are as sure as it is. What lies above a 16-bit float is not known. */
@@ -113,18 +155,21 @@ static gpusem_status check_arrays(const gpusem_insn *insn, gpusem_engine engine,
     gpusem_status status = check_call(insn, engine, batch->inputs, batch->outputs);
     if (status != GPUSEM_OK || count == 0)
         return status;
-    for (const insn_port *port = insn->inputs; port < insn->inputs + insn->meaning.op.inputs; port++) {
+    for (const insn_port *port = insn->inputs; port < insn->inputs + insn->port_counts[GPUSEM_INPUT];
+         port++) {
         if (port->slot == NO_SLOT)
             continue;
         const gpusem_source *from = &batch->inputs[port->slot];
         if (!from->base || (from->high && port->slot_bits != 64))
             return GPUSEM_ERROR_ARGUMENT;
     }
-    for (const insn_port *port = insn->outputs; port < insn->outputs + insn->meaning.op.outputs; port++) {
+    for (const insn_port *port = insn->outputs; port < insn->outputs + insn->port_counts[GPUSEM_OUTPUT];
+         port++) {
         if (port->slot == NO_SLOT)
             continue;
         const gpusem_destination *to = &batch->outputs[port->slot];
-        bool lanes_collide = to->stride == 0 && count > 1 && !(port->slot_bits == 1 && batch->masks_are_bits);
+        bool lanes_collide = to->stride == 0 && count > 1 &&
+                             !(batch->masks_are_bits && (port->slot_bits == 1 || port->is_uniform));
         if (!to->base || (to->high && port->slot_bits != 64) || lanes_collide)
             return GPUSEM_ERROR_ARGUMENT;
     }
@@ -141,7 +186,7 @@ static __attribute__((noinline)) gpusem_status run_lanes_staged(const gpusem_ins
         return GPUSEM_ERROR_ARGUMENT;
     const stage_batch batch = {inputs, outputs, 0, lanes, mask & sem_ones(lanes), true};
     gpusem_status status = check_arrays(insn, engine, &batch, lanes);
-    if (status == GPUSEM_OK && batch.active)
+    if (status == GPUSEM_OK && (batch.active || (insn->needs_wave && lanes > 0)))
         gpusem_stage_run(insn, engine, &batch);
     return status;
 }

@@ -33,7 +33,9 @@ gpusem_evidence gpusem_evidence_of(const gpusem_insn *insn)
         if (is_on_chip(insn->target, recording->chip) && is_recorded(insn, recording))
             return GPUSEM_EVIDENCE_MEASURED;
     }
-    bool only_the_manual = gpusem_grade_of(insn) == GPUSEM_GRADE_BOUNDED && insn->meaning.bound;
+    /* Where coefficients could make it exact, the row's evidence is for that result. */
+    const bool only_the_manual = gpusem_grade_of(insn) == GPUSEM_GRADE_BOUNDED && insn->meaning.bound &&
+                                 insn->target->tables->first_sfu_target < insn->target->tables->target_count;
     return only_the_manual ? GPUSEM_EVIDENCE_SPECIFIED : (gpusem_evidence)insn->meaning.evidence;
 }
 

@@ -38,9 +38,13 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
     writer text = {usual, sizeof usual, 0};
     set->print(&text, written, chosen);
     const size_t operand_count = chosen->form->parameter_count;
-    const size_t port_count = (size_t)result.op.inputs + result.op.outputs;
+    const uint8_t input_count = result.op.inputs + result.extra_inputs;
+    const uint8_t output_count = result.op.outputs + result.extra_outputs;
+    const size_t port_count = (size_t)input_count + output_count;
+    const size_t origin_count = result.crossing == CROSSING_ROUTE ? WAVE_LANES : 0;
     size_t size = sizeof(gpusem_insn) + operand_count * sizeof(insn_operand) +
-                  port_count * sizeof(insn_port) + text.length + 1 + string_room(&written->guard);
+                  port_count * sizeof(insn_port) + origin_count + text.length + 1 +
+                  string_room(&written->guard);
     for (size_t i = 0; i < operand_count; i++)
         size += string_room(&written->operands[i]);
     gpusem_insn *made = calloc(1, size);
@@ -48,8 +52,11 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
         return FAIL_MEMORY(error);
 
     made->inputs = (insn_port *)&made->operands[operand_count];
-    made->outputs = made->inputs + result.op.inputs;
-    char *strings = (char *)(made->inputs + port_count);
+    made->outputs = made->inputs + input_count;
+    made->port_counts[GPUSEM_INPUT] = input_count;
+    made->port_counts[GPUSEM_OUTPUT] = output_count;
+    made->wave.origins = origin_count ? (uint8_t *)(made->inputs + port_count) : NULL;
+    char *strings = (char *)(made->inputs + port_count) + origin_count;
     made->text = strings;
     if (text.length < sizeof usual)
         memcpy(strings, usual, text.length);
@@ -91,9 +98,9 @@ size_t gpusem_insn_bytes(const gpusem_insn *insn, void *bytes, size_t capacity)
 {
     if (!insn || !insn->chosen.row->bits || (insn->code.hidden & ~HIDES_CONTROL))
         return 0;
-    if (bytes && capacity >= sizeof insn->code.bits)
-        memcpy(bytes, &insn->code.bits, sizeof insn->code.bits);
-    return sizeof insn->code.bits;
+    if (bytes && capacity >= insn->code.size)
+        memcpy(bytes, &insn->code.bits, insn->code.size);
+    return insn->code.size;
 }
 
 uint64_t gpusem_insn_address(const gpusem_insn *insn)

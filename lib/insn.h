@@ -15,12 +15,31 @@ typedef struct insn_operand {
     uint8_t flags; /* gpusem_operand_flags */
 } insn_operand;
 
+enum {
+    WAVE_LANES = 64,
+    NO_LANE = UINT8_MAX,
+};
+
+/* What wave.c needs besides the ports of the operation. Pointers are NULL for what is not there. */
+typedef struct wave_plan {
+    const insn_port *mode;
+    const insn_port *old;  /* the first output's former value */
+    const insn_port *lane; /* for CROSSING_PICK and CROSSING_PUT */
+    /* For CROSSING_ROUTE. */
+    uint8_t *origins; /* each lane's source, or NO_LANE */
+    uint64_t enabled; /* the lanes that may be written */
+    bool reads_zero;  /* a lane with no active source takes zero, where else it is not written */
+} wave_plan;
+
 struct gpusem_insn {
     native_kernel *kernel;  /* NULL if the instruction is only described */
     bool direct;            /* the ports are the slots as they stand, and none is a lane mask */
     uint8_t slot_counts[2]; /* by gpusem_direction */
+    bool needs_wave;        /* it has more than a kernel's ports, or they do more than stage.c does */
+    uint8_t port_counts[2];
     meaning meaning;
     insn_port *inputs, *outputs;
+    wave_plan wave;
     variant chosen;
     const gpusem_target *target;
     const char *text;

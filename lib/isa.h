@@ -58,6 +58,6 @@ struct isa {
     void (*free_reader)(gpusem_reader *reader);
 };
 
-extern const isa gpusem_ptx_isa, gpusem_sass_isa;
+extern const isa gpusem_ptx_isa, gpusem_sass_isa, gpusem_gcn_isa;
 
 #endif

@@ -222,6 +222,12 @@ static gpusem_status refuse_modifiers(const draft *written, const fit *best, gpu
     return GPUSEM_ERROR_MODIFIER;
 }
 
+/* A form that is encoded otherwise on another target has no say in an error. */
+static bool is_elsewhere(const draft *written, const variant *chosen)
+{
+    return chosen->row->bits && !(chosen->row->targets & written->target->bit);
+}
+
 /* Where the operands stop fitting the row that takes the most of them. */
 static misfit furthest_misfit(const draft *written, bool *has_too_many)
 {
@@ -229,7 +235,8 @@ static misfit furthest_misfit(const draft *written, bool *has_too_many)
     *has_too_many = true;
     for (row_walk walk = {.written = written}; next_row(&walk);) {
         misfit here;
-        if (walk.current.faults > 0 || written->target->isa->fits(written, &walk.current.chosen, &here))
+        if (walk.current.faults > 0 || is_elsewhere(written, &walk.current.chosen) ||
+            written->target->isa->fits(written, &walk.current.chosen, &here))
             continue;
         *has_too_many &= here.operand >= walk.current.chosen.form->explicit_count;
         if (here.is_only_fault)
@@ -259,7 +266,8 @@ static gpusem_status refuse_shape(const draft *written, const fit *best, gpusem_
     const char *lead = " takes";
     const gpusem_form *listed = NULL;
     for (row_walk walk = {.written = written}; next_row(&walk);) {
-        if (walk.current.faults == 0 && walk.current.chosen.form != listed) {
+        if (walk.current.faults == 0 && walk.current.chosen.form != listed &&
+            !is_elsewhere(written, &walk.current.chosen)) {
             listed = walk.current.chosen.form;
             gpusem_write(&out, "%s '%s'", lead, listed->syntax);
             lead = " or";

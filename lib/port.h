@@ -10,10 +10,17 @@ enum {
 };
 
 enum port_treatment {
-    PORT_FILLS_BOTH = 1, /* an input's low half goes to both halves */
-    PORT_SPARES_NAN = 2, /* an f64 NaN keeps its sign */
-    PORT_SPREADS = 4,    /* a predicate becomes all ones or all zeros */
-    PORT_EXTENDS = 8,    /* an output's sign fills the rest of the slot */
+    PORT_FILLS_BOTH = 1,  /* an input's low half goes to both halves */
+    PORT_SPARES_NAN = 2,  /* an f64 NaN keeps its sign */
+    PORT_SPREADS = 4,     /* a predicate becomes all ones or all zeros */
+    PORT_EXTENDS = 8,     /* an output's sign fills the rest of the slot */
+    PORT_TESTS_ZERO = 16, /* an input is whether the slot is zero */
+    PORT_TESTS_ANY = 32,  /* an output is whether the value is not zero */
+    /* These need the whole wave; see wave.c. */
+    PORT_LANES_BELOW = 64, /* an input is the mask of the lanes below this one */
+    PORT_FROM_INPUT = 128, /* an output's `source` is an input */
+    PORT_CLEARS = 256,     /* an output's inactive lanes become zero */
+    PORT_KEEPS = 512,      /* an output's old value stays outside its `part` */
 };
 
 typedef struct insn_port {
@@ -21,9 +28,11 @@ typedef struct insn_port {
     uint8_t slot;        /* an input that has none is zero, before the rest is applied */
     uint8_t bits, bytes; /* of the operation's value */
     uint8_t slot_bits, slot_bytes;
-    uint8_t shift;     /* to the right, first of all */
-    uint8_t treatment; /* port_treatment */
-    bool is_plain;     /* the slot's value is the operation's */
+    uint8_t shift;      /* to the right, first of all */
+    uint16_t treatment; /* port_treatment */
+    bit_field part;     /* what is left of an input last of all, or where an output goes in its slot */
+    uint8_t source;     /* of an output after those of the operation */
+    bool is_plain;      /* the slot's value is the operation's */
     bool is_uniform;
     uint8_t parameter;
     uint8_t element;
@@ -34,17 +43,34 @@ typedef struct insn_port {
 static inline uint64_t port_input(const insn_port *port, uint64_t value)
 {
     value = (value & sem_ones(port->slot_bits)) >> port->shift;
+    if (port->treatment & PORT_TESTS_ZERO)
+        value = value == 0;
     if (port->treatment & PORT_FILLS_BOTH)
         value = (value & 0xffff) * 0x10001;
     bool is_spared = (port->treatment & PORT_SPARES_NAN) && value << 1 > UINT64_C(0x7ff) << 53;
     value = (is_spared ? value : (value & ~port->clear) ^ port->flip) + port->addend;
+    if (port->part.width)
+        value = value >> port->part.first & sem_ones(port->part.width);
     return (port->treatment & PORT_SPREADS ? -value : value) & sem_ones(port->bits);
 }
 
 static inline uint64_t port_output(const insn_port *port, uint64_t value)
 {
-    uint64_t sign = port->treatment & PORT_EXTENDS ? sem_ones(port->bits) / 2 + 1 : 0;
-    return (((value & sem_ones(port->bits)) ^ sign) - sign) >> port->shift & sem_ones(port->slot_bits);
+    const uint64_t kept =
+        sem_ones(port->part.width && port->part.width < port->bits ? port->part.width : port->bits);
+    const uint64_t sign = port->treatment & PORT_EXTENDS
+                              ? sem_ones(port->part.width ? port->part.width : port->bits) / 2 + 1
+                              : 0;
+    if (port->treatment & PORT_TESTS_ANY)
+        return (value & kept) != 0;
+    value = (((value & kept) ^ sign) - sign) >> port->shift << port->part.first;
+    return (value ^ port->flip) & sem_ones(port->slot_bits);
+}
+
+/* One bit for each lane, where a uniform predicate is a byte. */
+static inline bool is_lane_mask(const insn_port *port)
+{
+    return port->slot_bits == 1 && !port->is_uniform;
 }
 
 #endif

@@ -17,4 +17,14 @@ static inline unsigned random_below(uint64_t *state, unsigned bound)
     return (unsigned)((random_word(state) >> 32) * bound >> 32);
 }
 
+/* Small numbers are shift counts, and runs of ones the edges of every type. */
+static inline uint64_t random_immediate(uint64_t *state)
+{
+    const unsigned kind = random_below(state, 3);
+    if (kind < 2)
+        return kind ? random_word(state) : random_below(state, 70);
+    const uint64_t from_one_end = UINT64_MAX << random_below(state, 33);
+    return from_one_end ^ UINT64_MAX << random_below(state, 33);
+}
+
 #endif

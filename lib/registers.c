@@ -18,13 +18,40 @@ static const register_name predicates[] = {"P0", "P1", "P2", "P3", "P4", "P5", "
 static const register_name uniform_predicates[] = {"UP0", "UP1", "UP2", "UP3", "UP4", "UP5", "UP6", "UPT"};
 static const register_name barriers[16] = {TEN("B"), "B10", "B11", "B12", "B13", "B14", "B15"};
 
+static const register_name vectors[256] = {TEN("v"),   NINETY("v"), TEN("v10"), NINETY("v1"), TEN("v20"),
+                                           TEN("v21"), TEN("v22"),  TEN("v23"), TEN("v24"),   "v250",
+                                           "v251",     "v252",      "v253",     "v254",       "v255"};
+static const char scalars[][sizeof "flat_scratch_lo"] = {TEN("s"),
+                                                         NINETY("s"),
+                                                         "s100",
+                                                         "s101",
+                                                         "s102",
+                                                         "s103",
+                                                         "flat_scratch_lo",
+                                                         "flat_scratch_hi",
+                                                         "vcc_lo",
+                                                         "vcc_hi",
+                                                         "tba_lo",
+                                                         "tba_hi",
+                                                         "tma_lo",
+                                                         "tma_hi",
+                                                         TEN("ttmp"),
+                                                         "ttmp10",
+                                                         "ttmp11",
+                                                         "m0",
+                                                         "",
+                                                         "exec_lo",
+                                                         "exec_hi",
+                                                         "scc",
+                                                         "mode"};
+
 static const struct {
     const register_name *names;
     uint32_t count;
 } files[] = {
     [GPUSEM_FILE_GENERAL] = {general, 256}, [GPUSEM_FILE_PREDICATE] = {predicates, 8},
     [GPUSEM_FILE_UNIFORM] = {uniform, 64},  [GPUSEM_FILE_UNIFORM_PREDICATE] = {uniform_predicates, 8},
-    [GPUSEM_FILE_BARRIER] = {barriers, 16},
+    [GPUSEM_FILE_BARRIER] = {barriers, 16}, [GPUSEM_FILE_VECTOR] = {vectors, 256},
 };
 
 uint32_t gpusem_constant_register(unsigned file)
@@ -34,7 +61,9 @@ uint32_t gpusem_constant_register(unsigned file)
 
 const char *gpusem_register_name(unsigned file, size_t number)
 {
-    return file <= GPUSEM_FILE_BARRIER && number < files[file].count ? files[file].names[number] : NULL;
+    if (file == GPUSEM_FILE_SCALAR)
+        return number < sizeof scalars / sizeof *scalars && scalars[number][0] ? scalars[number] : NULL;
+    return file <= GPUSEM_FILE_VECTOR && number < files[file].count ? files[file].names[number] : NULL;
 }
 
 bool gpusem_read_register(span name, unsigned file, uint32_t *number)

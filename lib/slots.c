@@ -8,8 +8,8 @@ static bool measure_ports(insn_port *ports, unsigned count)
     for (insn_port *port = ports; port < ports + count; port++) {
         port->bytes = (uint8_t)((port->bits + 7) / 8);
         port->slot_bytes = (uint8_t)((port->slot_bits + 7) / 8);
-        port->is_plain = port->bits == port->slot_bits &&
-                         !(port->clear | port->flip | port->addend | port->shift | port->treatment);
+        port->is_plain = port->bits == port->slot_bits && !(port->clear | port->flip | port->addend |
+                                                            port->shift | port->treatment | port->part.width);
         are_direct &= port->slot == port - ports && port->is_plain && port->bits > 1;
     }
     return are_direct;
@@ -17,8 +17,13 @@ static bool measure_ports(insn_port *ports, unsigned count)
 
 void gpusem_insn_find_short_paths(gpusem_insn *insn)
 {
-    insn->direct = measure_ports(insn->inputs, insn->meaning.op.inputs);
-    insn->direct &= measure_ports(insn->outputs, insn->meaning.op.outputs) && insn->kernel;
+    insn->needs_wave = insn->meaning.extra_inputs || insn->meaning.extra_outputs || insn->meaning.crossing ||
+                       sem_has_finish(&insn->meaning.op);
+    for (unsigned i = 0; i < insn->meaning.op.outputs; i++)
+        insn->needs_wave |= insn->outputs[i].treatment >= PORT_LANES_BELOW;
+    insn->direct = measure_ports(insn->inputs, insn->port_counts[GPUSEM_INPUT]);
+    insn->direct &=
+        measure_ports(insn->outputs, insn->port_counts[GPUSEM_OUTPUT]) && insn->kernel && !insn->needs_wave;
 }
 
 size_t gpusem_insn_slot_count(const gpusem_insn *insn, gpusem_direction direction)
@@ -47,7 +52,7 @@ gpusem_status gpusem_insn_slot(const gpusem_insn *insn, gpusem_direction directi
         .size = sizeof described,
         .name = port->name,
         .type = port->type,
-        .kind = port->slot_bits == 1 ? GPUSEM_SLOT_LANE_MASK : kind,
+        .kind = is_lane_mask(port) ? GPUSEM_SLOT_LANE_MASK : kind,
         .bits = port->slot_bits,
         .operand = port->parameter,
         .element = port->element,

@@ -8,10 +8,6 @@
 
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
-typedef struct buffer {
-    _Alignas(32) unsigned char bytes[STAGE_LANES * sizeof(uint64_t)];
-} buffer;
-
 static size_t padded(unsigned lanes)
 {
     return ((size_t)lanes + NATIVE_BLOCK - 1) / NATIVE_BLOCK * NATIVE_BLOCK;
@@ -76,8 +72,7 @@ static void gather_mask(const insn_port *port, const stage_batch *batch, uint64_
         element_store(to->bytes + lane * port->bytes, port->bytes, port_input(port, mask >> lane));
 }
 
-/* The port's lanes as a kernel takes them: in place if they already are, or else in the buffer. */
-static const void *gather(const insn_port *shared_port, const stage_batch *batch, buffer *to)
+const void *gpusem_stage_gather(const insn_port *shared_port, const stage_batch *batch, buffer *to)
 {
     if (shared_port->slot == NO_SLOT) {
         broadcast(to, shared_port, batch, 0);
@@ -88,7 +83,7 @@ static const void *gather(const insn_port *shared_port, const stage_batch *batch
         return (const char *)source.base + offset_of(batch, 0, source.stride);
 
     const insn_port port = *shared_port;
-    if (port.slot_bits == 1 && batch->masks_are_bits) {
+    if (is_lane_mask(&port) && batch->masks_are_bits) {
         gather_mask(&port, batch, element_load(source.base, mask_bytes(batch)), to);
     } else if (source.stride == 0) {
         broadcast(to, &port, batch, load_lane(&source, &port, 0));
@@ -104,12 +99,14 @@ static const void *gather(const insn_port *shared_port, const stage_batch *batch
     return to;
 }
 
-static void scatter(const insn_port *port, const stage_batch *batch, const buffer *from)
+void gpusem_stage_scatter(const insn_port *port, const stage_batch *batch, const buffer *from)
 {
     const gpusem_destination to = batch->outputs[port->slot];
-    if (port->bits == 1 && batch->masks_are_bits) {
-        uint64_t kept = element_load(to.base, mask_bytes(batch)) & ~batch->active;
-        element_store(to.base, mask_bytes(batch), kept | (collect_bits(from, batch) & batch->active));
+    if (is_lane_mask(port) && batch->masks_are_bits) {
+        const uint64_t replaced = port->treatment & PORT_CLEARS ? sem_ones(batch->lanes) : batch->active;
+        const uint64_t kept = element_load(to.base, mask_bytes(batch)) & ~replaced;
+        element_store(to.base, mask_bytes(batch),
+                      kept | ((collect_bits(from, batch) ^ -port->flip) & batch->active));
         return;
     }
     const size_t bytes = port->bytes;
@@ -138,9 +135,9 @@ static void *place(const insn_port *port, const stage_batch *batch, buffer *spar
 }
 
 #ifdef GPUSEM_WITH_REFERENCE
-static void run_reference(const gpusem_insn *insn, const void *const *in, void *const *out, unsigned count)
+static void run_reference(const gpusem_insn *insn, const sem_op *op, const void *const *in, void *const *out,
+                          unsigned count)
 {
-    const sem_op *op = &insn->meaning.op;
     ref_lane lanes[STAGE_LANES];
     for (unsigned i = 0; i < op->inputs; i++) {
         size_t bytes = insn->inputs[i].bytes;
@@ -156,8 +153,27 @@ static void run_reference(const gpusem_insn *insn, const void *const *in, void *
 }
 #endif
 
+void gpusem_stage_compute(const gpusem_insn *insn, const sem_op *op, gpusem_engine engine,
+                          const void *const *in, void *const *out, unsigned count)
+{
+#ifdef GPUSEM_WITH_REFERENCE
+    if (engine == GPUSEM_ENGINE_REFERENCE) {
+        run_reference(insn, op, in, out, count);
+        return;
+    }
+#endif
+    (void)engine;
+    insn->kernel(op, in, out, count);
+    if (sem_has_finish(op))
+        gpusem_native_finish(op, out[0], count);
+}
+
 void gpusem_stage_run(const gpusem_insn *insn, gpusem_engine engine, const stage_batch *batch)
 {
+    if (insn->needs_wave) {
+        gpusem_wave_run(insn, engine, batch);
+        return;
+    }
     const sem_op *op = &insn->meaning.op;
     const unsigned output_count = op->outputs;
     buffer sources[SEM_MAX_INPUTS];
@@ -165,19 +181,13 @@ void gpusem_stage_run(const gpusem_insn *insn, gpusem_engine engine, const stage
     const void *in[SEM_MAX_INPUTS];
     void *out[SEM_MAX_OUTPUTS];
     for (unsigned i = 0; i < op->inputs; i++)
-        in[i] = gather(&insn->inputs[i], batch, &sources[i]);
+        in[i] = gpusem_stage_gather(&insn->inputs[i], batch, &sources[i]);
     for (unsigned i = 0; i < output_count; i++)
         out[i] = place(&insn->outputs[i], batch, &results[i]);
 
-    if (engine == GPUSEM_ENGINE_NATIVE)
-        insn->kernel(op, in, out, batch->lanes);
-#ifdef GPUSEM_WITH_REFERENCE
-    else
-        run_reference(insn, in, out, batch->lanes);
-#endif
-
+    gpusem_stage_compute(insn, op, engine, in, out, batch->lanes);
     for (unsigned i = 0; i < output_count; i++) {
         if (out[i] == &results[i] && insn->outputs[i].slot != NO_SLOT)
-            scatter(&insn->outputs[i], batch, &results[i]);
+            gpusem_stage_scatter(&insn->outputs[i], batch, &results[i]);
     }
 }

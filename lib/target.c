@@ -38,7 +38,7 @@ static gpusem_cpu best_cpu(void)
 /* Turns an index among all targets into one among those of its instruction set. NULL past the last. */
 static const isa *isa_of(size_t *index)
 {
-    static const isa *const sets[] = {&gpusem_ptx_isa, &gpusem_sass_isa, NULL};
+    static const isa *const sets[] = {&gpusem_ptx_isa, &gpusem_sass_isa, &gpusem_gcn_isa, NULL};
     const isa *const *set = sets;
     for (; *set && *index >= (*set)->tables->target_count; set++)
         *index -= (*set)->tables->target_count;
@@ -66,15 +66,25 @@ static gpusem_status refuse_name(const char *name, gpusem_error *error)
         return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0,
                     "'%.*s' could be PTX or SASS: write ptx:%.*s or sass:%.*s", SPAN_ARGUMENTS(quoted),
                     SPAN_ARGUMENTS(quoted), SPAN_ARGUMENTS(quoted));
-    if (starts_with(name, "sass:") || starts_with(name, "gcn:") || starts_with(name, "gfx"))
-        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0,
-                    "'%.*s': this version has only the PTX targets and sass:sm_86", SPAN_ARGUMENTS(quoted));
     writer out = gpusem_error_begin(error, 0);
-    gpusem_write(&out, "unknown target '%.*s'; the targets are sass:sm_86, and ptx: followed by one of",
-                 SPAN_ARGUMENTS(quoted));
+    gpusem_write(
+        &out,
+        "unknown target '%.*s'; the targets are sass:sm_86, gcn:gfx600, gcn:gfx700, gcn:gfx803 and their chips, and ptx: followed by one of",
+        SPAN_ARGUMENTS(quoted));
     for (size_t i = 0; i < tables->target_count; i++)
         gpusem_write(&out, " %s", chip_name(tables->targets[i]));
     return GPUSEM_ERROR_UNKNOWN;
+}
+
+const char *gpusem_generation_of(const char *chip)
+{
+    const isa_tables *tables = &gpusem_gcn_tables;
+    for (size_t i = 0; i < tables->alias_count; i++) {
+        if (gpusem_equal_in_any_case(chip + (starts_with(chip, "gcn:") ? strlen("gcn:") : 0),
+                                     tables->aliases[i].name))
+            return tables->targets[tables->aliases[i].target];
+    }
+    return NULL;
 }
 
 /* The text is checked even for a chip whose unit is not modelled. */
@@ -109,6 +119,7 @@ gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *
     if (!gpusem_cpu_available(chosen.cpu))
         return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0, "this CPU lacks the level %s", cpus[chosen.cpu].name);
 
+    name = gpusem_generation_of(name) ? gpusem_generation_of(name) : name;
     size_t index = 0;
     while (gpusem_known_target(index) && !gpusem_equal_in_any_case(name, gpusem_known_target(index)))
         index++;

@@ -21,6 +21,9 @@ struct gpusem_target {
     const gpusem_form *forms[];
 };
 
+/* The target that a GCN chip's name stands for, or NULL. */
+const char *gpusem_generation_of(const char *chip);
+
 /* "sm_80 or later", or the list of the set's chips. */
 void gpusem_write_targets(writer *out, const isa_tables *tables, target_set targets);
 

@@ -72,7 +72,7 @@ static inline void gpusem_write_span(writer *out, span piece)
     if (out->length < out->capacity) {
         size_t kept =
             out->capacity - 1 - out->length < piece.length ? out->capacity - 1 - out->length : piece.length;
-        if (kept > 0)
+        if (kept > 0 && piece.text)
             memcpy(out->buffer + out->length, piece.text, kept);
         out->buffer[out->length + kept] = '\0';
     }

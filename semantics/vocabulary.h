@@ -22,12 +22,15 @@ enum sem_code {
                            no c */
     SEM_CODE_IDIV,      /* toward zero; by zero gives all ones */
     SEM_CODE_IREM,      /* with the sign of a; by zero gives all ones */
-    SEM_CODE_IABS,
+    SEM_CODE_IABS,      /* of a, or of a - b once that has wrapped */
     SEM_CODE_INEG,
-    SEM_CODE_IMIN,
+    SEM_CODE_IMIN, /* here and in IMAX, a second output says whether a wins outright */
     SEM_CODE_IMAX,
-    SEM_CODE_SAD,           /* |a - b| + c */
-    SEM_CODE_DOT,           /* c + the products of a's elements with a part of b's */
+    SEM_CODE_SAD,          /* |a - b| + c */
+    SEM_CODE_SAD_ELEMENTS, /* c + (the sum of |a - b| over elements of type `piece`) << scale */
+    SEM_CODE_SAD_WINDOWS,  /* the same on bytes, for four windows of a; each sum goes onto a `piece` of e:c */
+    SEM_CODE_AVERAGE,      /* of each byte of a and b, and the low bit of that of c */
+    SEM_CODE_DOT,          /* c + the products of a's elements with a part of b's */
     SEM_CODE_PACK_SATURATE, /* c, a, b from the top down, a and b clamped to type d */
 
     SEM_CODE_LOGIC,       /* `table` of a, b, c; a second output is (d != 0) combined with a predicate */
@@ -35,10 +38,13 @@ enum sem_code {
     SEM_CODE_GATHER_BITS, /* a, where bit `scale` + i is predicate i if `table` has bit i */
     SEM_CODE_SPREAD_BITS, /* predicate i is bit i of a */
     SEM_CODE_IS_ZERO,     /* a == 0 */
-    SEM_CODE_POPCOUNT,
+    SEM_CODE_POPCOUNT,    /* of a, or of a & c; + b */
     SEM_CODE_CLZ,
     SEM_CODE_FIND_TOP, /* the highest bit that differs from the sign; all ones if none, and a flag if any */
-    SEM_CODE_FIND_NTH, /* the c-th one of a from bit b, downward if c < 0; all ones if none */
+    SEM_CODE_FIND_LOW, /* the lowest one; all ones if none */
+    SEM_CODE_WHOLE_QUADS, /* four ones for each four bits that are not all zero */
+    SEM_CODE_QUAD_MASK,   /* the same, with one bit for each */
+    SEM_CODE_FIND_NTH,    /* the c-th one of a from bit b, downward if c < 0; all ones if none */
     SEM_CODE_REVERSE,
     SEM_CODE_EXTRACT, /* c bits of a from bit b */
     SEM_CODE_INSERT,  /* a into b, at bit c, for e bits */
@@ -46,11 +52,12 @@ enum sem_code {
     SEM_CODE_MASK,    /* b ones from bit a */
     SEM_CODE_SHIFT_LEFT,
     SEM_CODE_SHIFT_RIGHT,
-    SEM_CODE_FUNNEL_LEFT,  /* the high word of b:a << c */
-    SEM_CODE_FUNNEL_RIGHT, /* the low word of b:a >> c */
-    SEM_CODE_PAIR_LEFT,    /* a `part` of c:a << b, with the count limited by the type `pair` */
-    SEM_CODE_PAIR_RIGHT,   /* the same, shifting in that type's sign */
-    SEM_CODE_PERMUTE,      /* four bytes of b:a, chosen by c */
+    SEM_CODE_FUNNEL_LEFT,   /* the high word of b:a << c */
+    SEM_CODE_FUNNEL_RIGHT,  /* the low word of b:a >> c */
+    SEM_CODE_PAIR_LEFT,     /* a `part` of c:a << b, with the count limited by the type `pair` */
+    SEM_CODE_PAIR_RIGHT,    /* the same, shifting in that type's sign */
+    SEM_CODE_PERMUTE,       /* four bytes of b:a, chosen by c */
+    SEM_CODE_PERMUTE_BYTES, /* each byte of c picks: 0-7 of b:a, 8-11 a half's sign, 12 zero, or else ones */
 
     SEM_CODE_MOVE,        /* the inputs joined, lowest first, and cut into the outputs */
     SEM_CODE_SELECT,      /* c ? a : b */
@@ -60,6 +67,13 @@ enum sem_code {
     SEM_CODE_COMPARE_EXTREME, /* whether a is the `relation` one, passing over a NaN; whether both are NaN */
     SEM_CODE_CHECK_DIVISION,  /* whether the exponents of a / b are outside the range that needs no scaling */
     SEM_CODE_CLASSIFY,
+    SEM_CODE_CLASS_MASK, /* the bit of b for a's class: signalling, quiet, then from -infinity up to +infinity
+                          */
+    SEM_CODE_PICK,       /* a if the `relation` holds, else b */
+    /* The `rank` among two or three integers or floats, with -0 < +0. It goes from the left, passes over a
+     * quiet NaN, and takes a signalling one unless `keeps_signalling`. With any NaN, the middle is the least.
+     */
+    SEM_CODE_RANK,
 
     SEM_CODE_FADD,
     SEM_CODE_FSUB,
@@ -84,6 +98,23 @@ enum sem_code {
 
     SEM_CODE_CONVERT,        /* every element of every source, packed with the first source on top */
     SEM_CODE_ROUND_INTEGRAL, /* float to the same float type */
+
+    /* These take one lane of floats apart. */
+    SEM_CODE_MAD,          /* FMUL, then FADD */
+    SEM_CODE_LIGHTING_MUL, /* FMUL, but the lowest finite number unless c > 0 and b is above that number */
+    SEM_CODE_LDEXP,        /* a * 2^b; for f16, the low half of b */
+    SEM_CODE_FREXP, /* the significand in [0.5, 1), or if d is an integer the exponent that goes with it */
+    SEM_CODE_FRACT, /* a - floor(a), kept below 1 */
+    SEM_CODE_CUBE,  /* a `coordinate` of the cube map's face that (a, b, c) points at */
+    SEM_CODE_DIVISION_SCALE, /* a, which is b or c, scaled so that c / b can be refined; whether that scales c
+                                / b */
+    SEM_CODE_DIVISION_FMA,   /* FMA, scaled back before it is rounded if e holds */
+    SEM_CODE_DIVISION_FIXUP, /* a with the sign of c / b, or what special values and range make of c / b */
+    SEM_CODE_TWO_OVER_PI,    /* 53 bits of it: segment b of those that matter for the exponent of a */
+    SEM_CODE_NORMALIZE, /* a and b in [-1, 1] or [0, 1] as fractions of the largest `piece`, with a on top */
+    SEM_CODE_INSERT_BYTE,   /* c with byte b replaced by a, clamped */
+    SEM_CODE_ROUND_HALF_UP, /* floor(a + 1/2), clamped */
+    SEM_CODE_SIXTEENTHS,    /* the integer a / 16 */
 
     SEM_CODE_VIDEO,      /* `function` of parts of a and b; then a secondary function or a merge with c */
     SEM_CODE_VIDEO_MAD,  /* (parts of a * b + c) >> scale */
@@ -130,7 +161,8 @@ enum sem_rounding {
     SEM_ROUNDING_RM,
     SEM_ROUNDING_RP,
     SEM_ROUNDING_RNA,
-    SEM_ROUNDING_RS, /* away from zero if adding random bits to the dropped bits carries; see sem_noise */
+    SEM_ROUNDING_RS,   /* away from zero if adding random bits to the dropped bits carries; see sem_noise */
+    SEM_ROUNDING_MODE, /* a register decides; no engine sees this */
 };
 
 /* A result is flushed if it is subnormal after rounding with an unbounded exponent. */
@@ -139,6 +171,10 @@ enum sem_flush {
     SEM_FLUSH_INPUTS = 1,
     SEM_FLUSH_RESULT = 2,
     SEM_FLUSH_BOTH = 3,
+    /* A register decides; no engine sees these. */
+    SEM_FLUSH_MODE_INPUTS = 4,
+    SEM_FLUSH_MODE_RESULT = 8,
+    SEM_FLUSH_MODE = 12,
 };
 
 /* What stands in for a NaN result. */
@@ -162,6 +198,34 @@ enum sem_clamp {
     SEM_CLAMP_RANGE, /* to the integer type d */
     SEM_CLAMP_UNIT,  /* to [+0, 1]; NaN gives +0 */
     SEM_CLAMP_RELU,  /* a result with its sign set gives +0; NaN stays */
+    SEM_CLAMP_EXACT, /* as RANGE, where neither a product nor a difference wraps first */
+};
+
+/* What `carry_out` reports. */
+enum sem_flag {
+    SEM_FLAG_CARRY,
+    SEM_FLAG_OVERFLOW, /* of the signed sum */
+    SEM_FLAG_NEGATIVE, /* the signed sum, before it wraps */
+};
+
+enum sem_rank {
+    SEM_RANK_LEAST,
+    SEM_RANK_MIDDLE,
+    SEM_RANK_GREATEST,
+};
+
+enum sem_coordinate {
+    SEM_COORDINATE_FACE, /* 0, 2 or 4 for the major axis, + 1 if that is negative */
+    SEM_COORDINATE_S,
+    SEM_COORDINATE_T,
+    SEM_COORDINATE_MAJOR, /* twice the major axis */
+};
+
+/* What stands in for an infinite result, with its sign. */
+enum sem_infinity {
+    SEM_INFINITY_KEPT,
+    SEM_INFINITY_LARGEST,
+    SEM_INFINITY_ZERO,
 };
 
 enum sem_part {
@@ -276,6 +340,9 @@ enum sem_doubt {
     SEM_DOUBT_VIDEO = 7,       /* wherever ptxas's expansion may depart from the manual */
     SEM_DOUBT_ZERO_FACTOR = 8, /* a or b is zero, or flushed to it */
     SEM_DOUBT_EVERYTHING = 9,
+    SEM_DOUBT_CORNERS = 10,    /* where the sources on this operation conflict; see guarantee_corners.c */
+    SEM_DOUBT_FLAG = 11,       /* the same, and the second output always */
+    SEM_DOUBT_NOT_FINITE = 12, /* the whole result, if a is infinite or NaN */
 };
 
 enum {
@@ -331,8 +398,24 @@ typedef struct sem_op {
     uint8_t negate_addend;  /* number */
     uint8_t curve;          /* sem_curve */
     uint8_t full_range;     /* number */
-    uint8_t folded; /* number: the unit's argument is a constant, and a divisor's RCP is then rounded */
-    uint8_t doubt;  /* sem_doubt */
+    uint8_t folded;       /* number: the unit's argument is a constant, and a divisor's RCP is then rounded */
+    uint8_t flag;         /* sem_flag */
+    uint8_t rank;         /* sem_rank */
+    uint8_t coordinate;   /* sem_coordinate */
+    uint8_t piece;        /* sem_type */
+    uint8_t skips_zero;   /* number: an element of b that is zero adds nothing to a sum of differences */
+    uint8_t limits_turns; /* number: an angle of more than 256 turns counts as +0 */
+    uint8_t keeps_signalling; /* number: a NaN that keeps its type is not quieted */
+    uint8_t invalid_first;    /* number: zero times infinity comes before a NaN addend */
+    /* These apply in this order to a float result that is complete otherwise. */
+    uint8_t infinity;        /* sem_infinity */
+    uint8_t output_power;    /* sem_power: makes zeros and subnormals +0, and flushes what it halves */
+    uint8_t output_rounding; /* sem_rounding: of an overflow from that power */
+    uint8_t output_clamp;    /* number: to [+0, 1] */
+    uint8_t clamp_keeps_nan; /* number: or else that clamp makes it +0 */
+    uint8_t doubt;           /* sem_doubt */
+    uint8_t doubt_subnormal; /* number: unknown whether subnormal inputs are flushed, if that would show */
+    uint8_t rival_rounding;  /* sem_rounding: one that may apply in place of `rounding` */
     uint8_t doubt_underflow; /* number: unknown whether a flush comes before or after subnormal rounding */
     /* VIDEO and VIDEO_MAD: SEM_PART_SELECTOR. VIDEO_SIMD: d is a mask of elements; a and b have one
      * nibble per element, which numbers an element of b:a. */
@@ -387,6 +470,11 @@ static inline int sem_exponent_of(unsigned power)
 static inline bool sem_uses_sfu(const sem_op *op)
 {
     return op->code >= SEM_CODE_SFU && op->code <= SEM_CODE_SFU_REFINED;
+}
+
+static inline bool sem_has_finish(const sem_op *op)
+{
+    return op->infinity || op->output_power || op->output_clamp;
 }
 
 #endif

@@ -3,12 +3,15 @@ generator_modules = files(
   'generator/encoded_rows.py',
   'generator/encoding.py',
   'generator/forms.py',
+  'generator/layouts.py',
   'generator/parameters.py',
   'generator/places.py',
   'generator/rows.py',
   'generator/source.py',
   'generator/vocabulary.py',
+  'generator/wires.py',
   'tables.h',
+  '../include/gpusem/insn.h',
 )
 
 # In order: a set has to be defined before another set names it.
@@ -40,9 +43,23 @@ sass_tables = files(
   'sass/texture.tbl',
 )
 
+gcn_tables = files(
+  'gcn/operands.tbl',
+  'gcn/layouts.tbl',
+  'gcn/scalar.tbl',
+  'gcn/control.tbl',
+  'gcn/integer.tbl',
+  'gcn/float.tbl',
+  'gcn/convert.tbl',
+  'gcn/compare.tbl',
+  'gcn/memory.tbl',
+  'gcn/shared.tbl',
+  'gcn/graphics.tbl',
+)
+
 table_sources = []
 id_targets = []
-foreach isa, files_of_isa : {'ptx': ptx_tables, 'sass': sass_tables}
+foreach isa, files_of_isa : {'ptx': ptx_tables, 'sass': sass_tables, 'gcn': gcn_tables}
   generate = [python, files('generate.py'), '--isa', isa, '--vocabulary', vocabulary,
               '--ids', files(isa / 'form-ids.txt'), files_of_isa]
   table_sources += custom_target(isa + '-tables',

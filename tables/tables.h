@@ -10,7 +10,7 @@
 enum {
     TABLE_MAX_TYPES = 3,
     TABLE_MAX_SUFFIXES = 10,
-    TABLE_MAX_PARAMETERS = 10,
+    TABLE_MAX_PARAMETERS = 16,
     TABLE_ROLES = 5, /* the operands d, a, b, c and e */
 };
 
@@ -26,7 +26,7 @@ enum literal_kind {
 struct gpusem_type {
     const char *name;
     uint8_t kind; /* gpusem_type_kind */
-    uint8_t bits;
+    uint16_t bits;
     uint8_t element; /* sem_type */
     uint8_t elements;
     uint8_t literals; /* literal_kind */
@@ -53,6 +53,18 @@ enum space {
     SPACE_TEXTURE,
     SPACE_SURFACE,
     SPACE_GLOBAL_TO_SHARED,
+    SPACE_SHARED_TO_GLOBAL,
+};
+
+/* How an instruction looks beyond its own lane. */
+enum crossing {
+    CROSSING_NONE,
+    CROSSING_WARP,     /* in some way that is not evaluated */
+    CROSSING_POSITION, /* it knows which lanes are below it */
+    CROSSING_ROUTE,    /* the operand a comes from another lane */
+    CROSSING_FIRST,    /* a comes from the first active lane, or else from lane 0 */
+    CROSSING_PICK,     /* a comes from lane n, active or not */
+    CROSSING_PUT,      /* only lane n is written, active or not */
 };
 
 /* How a texture instruction deals its arguments out to the operands a and b. */
@@ -76,11 +88,22 @@ typedef struct meaning {
     uint8_t space;              /* space */
     uint8_t uniform;            /* number: it runs once for the warp, and its guard is a uniform predicate */
     uint8_t fixed_latency;      /* number: its row has the key `reuse` */
-    uint8_t aliases;            /* number: some of its operands give it another name */
+    uint8_t aliases;            /* number: some of its operands give it another name, or it is one */
     uint8_t layout;             /* texture */
     uint8_t extras;             /* number: those of its modifiers add up */
     uint8_t handle;             /* number: one of the extras is the texture's handle */
     uint8_t half_texels;        /* number */
+    uint8_t crossing;           /* crossing */
+    uint8_t schedule;           /* gpusem_schedule */
+    uint8_t early_clobber;      /* number */
+    uint8_t words;              /* number: of 32 bits, without a literal */
+    uint8_t drops_suffix;       /* number: its text has the mnemonic, and not the form's name */
+    uint8_t saturable;          /* number: its clamp saturates an integer */
+    uint8_t mode_for_omod;      /* number: it reads MODE only if it has that modifier */
+    uint8_t doubt_flush;        /* number: it may flush as MODE says after all */
+    uint8_t doubt_rounding;     /* number: it may round by MODE's other field */
+    uint8_t extra_inputs;       /* number: ports after those of the operation */
+    uint8_t extra_outputs;      /* number */
     uint8_t types[TABLE_ROLES]; /* where modifiers can change an operand's type: its index in `types` */
 } meaning;
 
@@ -122,6 +145,8 @@ enum place_kind {
     PLACE_TARGET,   /* `offset` from the next instruction */
     PLACE_CONSTANT, /* bank `second`, at register `at` + `offset` */
     PLACE_ADDRESS,  /* register `at` + uniform register `second` + `offset` */
+    PLACE_CODED,    /* a register or a constant by its code in `at`; with no field, the register `omitted` */
+    PLACE_SETTING,  /* a named field after the operands */
 };
 
 enum place_flags {
@@ -132,18 +157,62 @@ enum place_flags {
     PLACE_IS_SPREAD = 1 << 4, /* a predicate that the operation takes as a word of ones or zeros */
     PLACE_IS_TOP = 1 << 5,    /* it gets the high word of the result */
     PLACE_IS_HALVES = 1 << 6,
-    PLACE_IS_PAIR = 1 << 7,    /* `second` is two registers */
-    PLACE_IS_SET = 1 << 8,     /* printed as the numbers of its set bits */
-    PLACE_IS_QUAD = 1 << 9,    /* printed as four names */
-    PLACE_IS_REAL = 1 << 10,   /* if it has registers, it may not be the constant one */
-    PLACE_IS_TERSE = 1 << 11,  /* an address that is printed without a URZ */
-    PLACE_IS_SPACED = 1 << 12, /* a constant that is printed with a blank between its brackets */
+    PLACE_IS_PAIR = 1 << 7,      /* `second` is two registers */
+    PLACE_IS_SET = 1 << 8,       /* printed as the numbers of its set bits */
+    PLACE_IS_QUAD = 1 << 9,      /* printed as four names */
+    PLACE_IS_REAL = 1 << 10,     /* if it has registers, it may not be the constant one */
+    PLACE_IS_TERSE = 1 << 11,    /* an address that is printed without a URZ */
+    PLACE_IS_SPACED = 1 << 12,   /* a constant that is printed with a blank between its brackets */
+    PLACE_IS_INDIRECT = 1 << 13, /* M0 is added to the register's number */
+    PLACE_IS_RETURNS = 1 << 14,  /* it is written only under glc */
+    PLACE_IS_PARTIAL = 1 << 15,
+    PLACE_IS_DATA = 1 << 16, /* of scalar memory, so neither M0 nor EXEC */
+};
+
+/* What a coded operand may be. */
+enum takes {
+    TAKES_VECTOR = 1,
+    TAKES_SCALAR = 2,
+    TAKES_STATUS = 4, /* VCCZ, EXECZ or SCC */
+    TAKES_INLINE = 8,
+    TAKES_LITERAL = 16,
+    TAKES_LDS = 32,
+};
+
+/* How a number or a setting is spelt. A setting starts with its name and a colon, unless it is bare or a
+ * flag. */
+enum style {
+    STYLE_HEX,
+    STYLE_DECIMAL,
+    STYLE_SMALL,   /* like an inline constant where one would do, and else in hex */
+    STYLE_LITERAL, /* in hex, in the word after the instruction */
+    STYLE_SMALL_LITERAL,
+    STYLE_FLAG,
+    STYLE_NAMED,
+    STYLE_BARE,
+    STYLE_ROUTE,
+    STYLE_WAITS,
+    STYLE_HWREG,
+    STYLE_MESSAGE,
+    STYLE_INDEX_MODE,
+    STYLE_ATTRIBUTE,
+    STYLE_SWIZZLE,
+    STYLE_FORMAT,
+};
+
+/* What decides an operand's register count, besides its type. */
+enum counted {
+    COUNTED_BY_TYPE,
+    COUNTED_BUFFER_DATA,
+    COUNTED_BUFFER_ADDRESS,
+    COUNTED_IMAGE_DATA,
+    COUNTED_IMAGE_ADDRESS,
 };
 
 /* Where an operand sits in the encoding. A single bit is 0 if there is none. */
 typedef struct table_place {
     table_names names; /* of a keyword's values, or of a register's parts */
-    uint16_t flags;    /* place_flags */
+    uint32_t flags;    /* place_flags */
     uint8_t kind;      /* place_kind */
     uint8_t role;      /* from 1, its index in a meaning's `types`; or 0 */
     bit_field at, offset, second, part;
@@ -152,7 +221,30 @@ typedef struct table_place {
     uint8_t shown;   /* `second` is a descriptor, which is printed only if this bit is set */
     uint8_t inverse; /* xor-ed into a register's number */
     uint8_t omitted;
+    uint8_t extend;  /* the bit that extends a selected part with its sign */
+    uint8_t takes;   /* takes */
+    uint8_t style;   /* style */
+    uint8_t counted; /* counted */
 } table_place;
+
+enum wire_kind {
+    WIRE_PLAIN,
+    WIRE_CONSTANT,    /* the number `part.first`; an output goes nowhere */
+    WIRE_LANES_BELOW, /* a part of the mask of the lanes below this one */
+    WIRE_SIZE,        /* of the field that a hardware register's operand names */
+    /* Outputs that the operation does not have. */
+    WIRE_ANY,   /* whether the first output is not zero */
+    WIRE_AGAIN, /* the first output */
+    WIRE_SECOND_INPUT,
+};
+
+/* Ties an operand, or a part of it, to an input or output of the operation. */
+typedef struct table_wire {
+    uint8_t parameter;
+    uint8_t kind; /* wire_kind */
+    bit_field part;
+    bool inverts;
+} table_wire;
 
 /* A row's inputs and outputs are its parameters' indices, or these. */
 enum port_source {
@@ -203,6 +295,7 @@ typedef struct table_row {
      * also has those of each modifier that is left out. */
     const table_bits *bits;
     const uint8_t *inputs, *outputs; /* port_source */
+    const table_wire *wires;         /* in their place in a row with a layout: the inputs, then the outputs */
 } table_row;
 
 /* The punctuation around an operand. */
@@ -271,12 +364,30 @@ typedef struct table_bound {
     double error, from, to;
 } table_bound;
 
-/* The rows in the order of their opcodes, which are the low 12 bits. */
+/* The rows in the order of their opcodes, which are the low 12 bits, or a format's with its index above them.
+ */
 typedef struct table_opcode {
     uint16_t opcode;
     uint16_t form;
     uint16_t row;
 } table_opcode;
+
+enum {
+    FORMAT_OPCODE_BITS = 10
+};
+
+/* The marks of a layout in the first word. */
+typedef struct table_format {
+    target_set targets;
+    uint32_t mask, value;
+    bit_field opcode;
+} table_format;
+
+/* Another name of a target, without its instruction set. */
+typedef struct table_alias {
+    const char *name;
+    size_t target;
+} table_alias;
 
 typedef struct isa_tables {
     const char *const *targets; /* such as "ptx:sm_86" */
@@ -297,8 +408,12 @@ typedef struct isa_tables {
     const gpusem_type *const *types; /* from 1 */
     const table_opcode *opcodes;
     size_t opcode_count;
+    const table_format *formats;
+    size_t format_count;
+    const table_alias *aliases;
+    size_t alias_count;
 } isa_tables;
 
-extern const isa_tables gpusem_ptx_tables, gpusem_sass_tables;
+extern const isa_tables gpusem_ptx_tables, gpusem_sass_tables, gpusem_gcn_tables;
 
 #endif

@@ -37,7 +37,9 @@ faulty_gpusem = executable('faulty-gpusem', 'planted_fault.c',
 
 subdir('double')
 
-helpers = [faulty_gpusem, device_double]
+gcn_sequence = executable('gcn-sequence', 'gcn_sequence.c', dependencies: [gpusem_dep, libm])
+
+helpers = [faulty_gpusem, device_double, gcn_sequence]
 if with_reference
   helpers += shared_module('sfu-probe', 'sfu_probe.c', 'unit/spelling_model.c',
     include_directories: private_headers,
@@ -50,13 +52,16 @@ add_test_setup('plain', exclude_suites: 'slow', is_default: true)
 python_tests = {
   'oracle': [
     'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'sfu_unit', 'cuda_driver',
-    'sass_encodings', 'sass_listings',
+    'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets',
   ],
   'cli': [
     'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'recordings', 'sfu_table',
-    'sass_regs',
+    'sass_regs', 'gcn_commands',
   ],
-  'slow': ['sfu_reference', 'hw_kernels', 'hw_whole', 'sass_corpus', 'sass_lowering', 'sass_perturbation'],
+  'slow': [
+    'sfu_reference', 'hw_kernels', 'hw_whole', 'sass_corpus', 'sass_lowering',
+    'sass_perturbation', 'gcn_perturbation', 'gcn_compiled',
+  ],
 }
 foreach suite, names : python_tests
   foreach name : names

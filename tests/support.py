@@ -13,9 +13,12 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GPUSEM_BUILD", ROOT / "build")).resolve()
 MAIN_TARGETS = ["sm_86", "sm_90a", "sm_100a", "sm_120a"]
+GENERATIONS = ["gfx600", "gfx700", "gfx803"]
 INPUT, OUTPUT = 0, 1
 NATIVE, REFERENCE = 0, 1
-GRADE, ISA_VERSION = 0, 2
+GRADE, ISA_VERSION, SCHEDULE = 0, 2, 32
+LANE_MASK = 2
+SCALAR_UNIT = 5
 
 
 def run(*command, stdin=None, check=True, env=None):
@@ -118,7 +121,7 @@ def known_intrinsics():
 
 
 def needs_reference():
-    if not library().gpusem_engine_available(REFERENCE):
+    if "unsupported" in gpusem("diff", "-t", "ptx:sm_86", "not.pred", check=False).stderr:
         pytest.skip("this build has no reference engine")
 
 
@@ -135,14 +138,15 @@ class Insn:
         return library().gpusem_insn_attribute(self.handle, number)
 
     @property
-    def word(self):
-        """Its encoding, or None."""
+    def bytes(self):
+        """Its encoding, which is empty if there is none."""
         encoded = c.create_string_buffer(16)
-        return (
-            int.from_bytes(encoded, "little")
-            if library().gpusem_insn_bytes(self.handle, encoded, 16)
-            else None
-        )
+        size = library().gpusem_insn_bytes(self.handle, encoded, 16)
+        return encoded.raw[:size]
+
+    @property
+    def word(self):
+        return int.from_bytes(self.bytes, "little")
 
     def _slots(self, direction):
         count = library().gpusem_insn_slot_count(self.handle, direction)
@@ -160,10 +164,10 @@ class Insn:
     def outputs(self):
         return self._slots(OUTPUT)
 
-    def cases(self, count, seed=1):
+    def cases(self, count, seed=1, first=0):
         width = len(self.inputs)
         values = (c.c_uint64 * (count * width))()
-        assert library().gpusem_cases(self.handle, seed, 0, count, values) == 0
+        assert library().gpusem_cases(self.handle, seed, first, count, values) == 0
         return [tuple(values[i * width : (i + 1) * width]) for i in range(count)]
 
     def _call(self, function, case, *arguments):
@@ -184,7 +188,10 @@ class Target:
         options = c.byref(TargetOptions(c.sizeof(TargetOptions), cpu, sfu_table.encode()))
         assert (
             library().gpusem_target_open(
-                (chip if ":" in chip else f"ptx:{chip}").encode(), options, c.byref(self.handle), None
+                (f"ptx:{chip}" if chip.startswith("sm_") else chip).encode(),
+                options,
+                c.byref(self.handle),
+                None,
             )
             == 0
         )
@@ -196,8 +203,10 @@ class Target:
     def parse(self, text):
         return self._build(library().gpusem_insn_parse, text.encode())
 
-    def decode(self, word, address=0):
-        return self._build(library().gpusem_insn_decode, word.to_bytes(16, "little"), 16, address)
+    def decode(self, code, address=0):
+        """From bytes, or from a SASS word."""
+        code = code if isinstance(code, bytes) else code.to_bytes(16, "little")
+        return self._build(library().gpusem_insn_decode, code, len(code), address)
 
     def intrinsic(self, name):
         return self._build(library().gpusem_insn_from_intrinsic, name.encode())

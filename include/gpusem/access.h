@@ -15,15 +15,31 @@ typedef enum gpusem_register_file {
     GPUSEM_FILE_SCOREBOARD = 7, /* one that an operand names: SB0 */
     GPUSEM_FILE_CONSTANT = 8,   /* `first` is the bank, and `count` the words from the address in the name */
     GPUSEM_FILE_MEMORY = 9,     /* the name is a space: global, shared, local, generic, texture or surface */
+    GPUSEM_FILE_VECTOR = 10,    /* GCN's v0 to v255 */
+    GPUSEM_FILE_SCALAR = 11,    /* GCN's s0 to s103, and those of gpusem_scalar_register */
 } gpusem_register_file;
+
+/* The same numbers on every generation. */
+enum gpusem_scalar_register {
+    GPUSEM_SCALAR_FLAT_SCRATCH = 104,
+    GPUSEM_SCALAR_VCC = 106,
+    GPUSEM_SCALAR_TBA = 108,
+    GPUSEM_SCALAR_TMA = 110,
+    GPUSEM_SCALAR_TTMP = 112,
+    GPUSEM_SCALAR_M0 = 124,
+    GPUSEM_SCALAR_EXEC = 126,
+    GPUSEM_SCALAR_SCC = 128,
+    GPUSEM_SCALAR_MODE = 129,
+};
 
 enum gpusem_access_flags {
     GPUSEM_ACCESS_READ = 1 << 0,
     GPUSEM_ACCESS_WRITE = 1 << 1,
-    GPUSEM_ACCESS_CONDITIONAL = 1 << 2, /* happens only if the guard holds */
+    GPUSEM_ACCESS_CONDITIONAL = 1 << 2, /* happens only if the guard holds, or in the lanes of EXEC */
     GPUSEM_ACCESS_PARTIAL = 1 << 3,     /* a write that leaves part of the register as it was */
     GPUSEM_ACCESS_IMPLICIT = 1 << 4,    /* the text does not name the register */
     GPUSEM_ACCESS_UNKNOWN = 1 << 5,     /* only the encoding tells which registers; the name is "UR?" */
+    GPUSEM_ACCESS_INDIRECT = 1 << 6,    /* M0 is added to `first` */
 };
 
 /* The `operand` of the guard's access. */

@@ -2,11 +2,15 @@
  *
  * Results never depend on the host's rounding mode, FTZ/DAZ or trap mask, nor on MPFR's exponent range,
  * and all of that state is left as found, flags included. The native engine never allocates. The guard is
- * not applied: fold it into the lane mask. */
+ * not applied: fold it into the lane mask. GCN's EXEC is that mask, and its MODE is a uniform slot named
+ * "mode". */
 #ifndef GPUSEM_EVAL_H
 #define GPUSEM_EVAL_H
 
 #include <gpusem/insn.h>
+
+/* Nearest even, subnormals kept, IEEE and DX10_CLAMP on. */
+#define GPUSEM_USUAL_MODE 0x3f0
 
 typedef enum gpusem_engine {
     GPUSEM_ENGINE_NATIVE = 0,
@@ -46,7 +50,7 @@ GPUSEM_API gpusem_status gpusem_insn_slot(const gpusem_insn *insn, gpusem_direct
                                           gpusem_slot *slot);
 
 /* One value per slot, in its low bits. Higher bits are ignored on input and zero on output. A `described`
- * instruction answers GPUSEM_ERROR_UNSUPPORTED, here and below. */
+ * instruction answers GPUSEM_ERROR_UNSUPPORTED, here and below. So does a cross-lane one, here alone. */
 GPUSEM_API gpusem_status gpusem_eval(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs,
                                      uint64_t *outputs);
 
@@ -74,13 +78,15 @@ typedef struct gpusem_destination {
  *   uint64_t for more. Its stride is not used.
  * - Inactive lanes are read, and keep their value, though it may be stored again. Nothing past the lane
  *   count is touched.
+ * - GCN sets the inactive lanes of a lane mask to zero. A uniform output may have stride 0, and a uniform
+ *   predicate is a byte.
  * - A destination may be a source, but may not overlap one in part. */
 GPUSEM_API gpusem_status gpusem_eval_lanes(const gpusem_insn *insn, gpusem_engine engine,
                                            const gpusem_source *inputs, const gpusem_destination *outputs,
                                            unsigned lanes, uint64_t mask);
 
 /* Evaluates `count` lanes. Here a lane-mask slot is one byte per lane: any non-zero input is true, and
- * outputs are 0 or 1. */
+ * outputs are 0 or 1. For a cross-lane instruction, every 64 are a wave. */
 GPUSEM_API gpusem_status gpusem_eval_array(const gpusem_insn *insn, gpusem_engine engine,
                                            const gpusem_source *inputs, const gpusem_destination *outputs,
                                            size_t count);

@@ -15,7 +15,7 @@ typedef enum gpusem_operand_kind {
     GPUSEM_OPERAND_CONSTANT = 5, /* in a bank: the name is "c[0x0][0x160]", and the value its offset */
     GPUSEM_OPERAND_ADDRESS = 6,  /* the name is "[R2.64+0x10]", and the value its offset */
     GPUSEM_OPERAND_TARGET = 7,   /* of a branch: the value is its address */
-    GPUSEM_OPERAND_KEYWORD = 8,  /* such as "2D" or "PR" */
+    GPUSEM_OPERAND_KEYWORD = 8,  /* such as "2D", "PR" or "offset:16"; "" for a setting that is left out */
 } gpusem_operand_kind;
 
 enum gpusem_operand_flags {
@@ -23,6 +23,7 @@ enum gpusem_operand_flags {
     GPUSEM_OPERAND_NOT = 1 << 1,      /* !p, or ~a */
     GPUSEM_OPERAND_ABSOLUTE = 1 << 2, /* |a|, before any negation */
     GPUSEM_OPERAND_REUSE = 1 << 3,    /* a.reuse, which changes no result */
+    GPUSEM_OPERAND_EXTEND = 1 << 4,   /* sext(a): a selected part keeps its sign */
 };
 
 typedef struct gpusem_operand {
@@ -109,7 +110,27 @@ typedef enum gpusem_rounding {
     GPUSEM_ROUND_UP = 3,
     GPUSEM_ROUND_NEAREST_AWAY = 4,
     GPUSEM_ROUND_STOCHASTIC = 5,
+    GPUSEM_ROUND_BY_MODE = 6, /* a register decides */
 } gpusem_rounding;
+
+/* The answer to a question about flushing, besides 0 and 1, where a register decides. */
+#define GPUSEM_BY_MODE 2
+
+/* The unit or rate that an instruction takes up, after LLVM's classes for GCN. */
+typedef enum gpusem_schedule {
+    GPUSEM_SCHEDULE_VECTOR = 0,
+    GPUSEM_SCHEDULE_QUARTER_RATE = 1,
+    GPUSEM_SCHEDULE_FLOAT_FMA = 2,
+    GPUSEM_SCHEDULE_DOUBLE = 3,
+    GPUSEM_SCHEDULE_DOUBLE_ADD = 4,
+    GPUSEM_SCHEDULE_SCALAR = 5,
+    GPUSEM_SCHEDULE_BRANCH = 6,
+    GPUSEM_SCHEDULE_BARRIER = 7,
+    GPUSEM_SCHEDULE_SCALAR_MEMORY = 8,
+    GPUSEM_SCHEDULE_VECTOR_MEMORY = 9,
+    GPUSEM_SCHEDULE_SHARED_MEMORY = 10,
+    GPUSEM_SCHEDULE_EXPORT = 11,
+} gpusem_schedule;
 
 typedef enum gpusem_grade {
     GPUSEM_GRADE_DESCRIBED = 0, /* operands, attributes and access sets only; no evaluation */
@@ -148,7 +169,7 @@ typedef enum gpusem_attribute {
     GPUSEM_ATTRIBUTE_TERMINATOR = 20,    /* it ends a basic block */
     GPUSEM_ATTRIBUTE_BARRIER = 21,       /* it waits for other threads, or orders memory between them */
     GPUSEM_ATTRIBUTE_FALLS_THROUGH = 22, /* some thread may go on with the next instruction */
-    GPUSEM_ATTRIBUTE_OPCODE = 23,        /* SASS: bits 0 to 11, and bit 91 above them */
+    GPUSEM_ATTRIBUTE_OPCODE = 23, /* SASS: bits 0 to 11, and bit 91 above them. GCN: its encoding's field */
     /* SASS's control fields, known only from an encoding. */
     GPUSEM_ATTRIBUTE_STALL = 24, /* 0 to 15 cycles */
     GPUSEM_ATTRIBUTE_YIELD = 25,
@@ -156,6 +177,9 @@ typedef enum gpusem_attribute {
     GPUSEM_ATTRIBUTE_READ_BARRIER = 27,  /* the scoreboard that counts its sources, if any */
     GPUSEM_ATTRIBUTE_WAIT_MASK = 28,     /* a bit for each of the six scoreboards */
     GPUSEM_ATTRIBUTE_REUSE = 29,         /* a bit for each source */
+    GPUSEM_ATTRIBUTE_CROSS_LANE = 30,    /* its result depends on other lanes, or on which lane it is in */
+    GPUSEM_ATTRIBUTE_EARLY_CLOBBER = 31, /* GCN: its destination must not overlap a source */
+    GPUSEM_ATTRIBUTE_SCHEDULE = 32,      /* GCN: gpusem_schedule */
 } gpusem_attribute;
 
 #define GPUSEM_NOT_APPLICABLE (-1)

@@ -1,11 +1,13 @@
 #include "case.h"
 
+#include "describe.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 
-static case_register *find_register(test_case *current, const char *name)
+case_register *find_register(test_case *current, const char *name)
 {
     for (size_t i = 0; i < current->register_count; i++) {
         if (strcmp(current->registers[i].name, name) == 0)
@@ -14,7 +16,7 @@ static case_register *find_register(test_case *current, const char *name)
     return NULL;
 }
 
-static case_register *add_register(test_case *current, const char *name)
+case_register *add_register(test_case *current, const char *name)
 {
     case_register *found = find_register(current, name);
     if (found)
@@ -24,7 +26,7 @@ static case_register *add_register(test_case *current, const char *name)
     found->name = name;
     found->source_type = found->result_type = NULL;
     found->high = NULL;
-    found->is_guard = found->is_paired = found->widens = false;
+    found->is_guard = found->is_word = found->is_shared = found->is_optional = found->widens = false;
     found->before.count = found->expected.count = 0;
     return found;
 }
@@ -37,17 +39,18 @@ static void add_slots(test_case *made, gpusem_direction direction)
         *(direction == GPUSEM_INPUT ? &added->source_type : &added->result_type) = slot.type;
         added->widens |=
             (parameter_of(gpusem_insn_form(made->insn), slot.operand).flags & GPUSEM_PARAMETER_WIDENS) != 0;
+        added->is_word |= slot.bits == 32 && gpusem_type_bits(slot.type) < 32;
         if (!slot.high_name)
             continue;
         added->high = add_register(made, slot.high_name);
         *(direction == GPUSEM_INPUT ? &added->high->source_type : &added->high->result_type) = slot.type;
-        added->is_paired = added->high->is_paired = true;
+        added->is_word = added->high->is_word = true;
     }
 }
 
 unsigned result_bits(const case_register *result)
 {
-    return result->is_paired ? 32 : gpusem_type_bits(result->result_type);
+    return result->is_word ? 32 : gpusem_type_bits(result->result_type);
 }
 
 /* SASS may spell out the guard that is always true. */
@@ -68,6 +71,9 @@ void begin_case(test_case *made, const gpusem_insn *insn)
     gpusem_operand guard = {.size = sizeof guard};
     if (gpusem_insn_guard(insn, &guard) && !is_constant_predicate(insn))
         add_register(made, guard.name)->is_guard = true;
+    made->is_wave = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_SCHEDULE) != GPUSEM_NOT_APPLICABLE;
+    if (made->is_wave)
+        begin_wave_case(made);
 }
 
 __attribute__((format(printf, 2, 3))) static bool refuse(gpusem_error *error, const char *format, ...)
@@ -118,8 +124,8 @@ static bool read_value(const case_register *to, const char *text, enum value_rol
     int bits = type ? (int)gpusem_type_bits(type) : 1;
     int length = read_hex(text, value);
     /* On the command line, the first register of a pair can stand for both. */
-    if (to->is_paired && !(role == ARGUMENT_VALUE && to->high))
-        bits = 32;
+    if (to->is_word)
+        bits = role == ARGUMENT_VALUE && to->high ? 64 : 32;
     if (length > bits && length <= 64 && to->widens && role != EXPECTED_BITS)
         return true;
     if (length > bits && to->widens && is_sign_extension(type, value->words[0], length)) {
@@ -135,7 +141,8 @@ static bool read_value(const case_register *to, const char *text, enum value_rol
         return true;
     if (bits == 1)
         return refuse(error, "%s is a predicate: write 0 or 1, not '%.40s'", to->name, text);
-    if (role != ARGUMENT_VALUE || bits != (int)gpusem_type_bits(type) || bits > 64)
+    if (role != ARGUMENT_VALUE || !type || gpusem_type_bits(type) == 1 ||
+        bits < (int)gpusem_type_bits(type) || bits > 64)
         return refuse(error, "write the bits of %s in 0x hex, not '%.40s'", to->name, text);
     size_t column = error->column;
     bool is_valid = gpusem_value_parse(type, text, &value->words[0], error) == GPUSEM_OK;
@@ -167,6 +174,12 @@ static bool share_with_high(case_register *low, bool is_number, gpusem_error *er
         low->high->before.lanes[lane].words[0] >>= 32;
     }
     return true;
+}
+
+static bool may_take_value(const test_case *current, const case_register *given)
+{
+    return strcmp(given->name, "m0") != 0 || given->before.lanes[0].words[0] == 0 ||
+           accessed_names(current->insn, GPUSEM_ACCESS_INDIRECT, REGISTER_FILES).count == 0;
 }
 
 bool assign(test_case *current, char *text, enum value_role role, gpusem_error *error)
@@ -201,10 +214,14 @@ bool assign(test_case *current, char *text, enum value_role role, gpusem_error *
     error->column = 1;
     if (role == ARGUMENT_VALUE && to->high && !share_with_high(to, is_number, error))
         return false;
+    if (current->is_wave && role != EXPECTED_BITS && !may_take_value(current, to))
+        return refuse(error, "m0 has to be 0 here: it would pick registers that a case cannot name");
     if (values->count == 1) {
         values->anything = -values->anything;
         return true;
     }
+    if (to->is_shared)
+        return refuse(error, "%s has one value for all lanes, not a list", to->name);
     if (current->lanes > 1 && values->count != current->lanes)
         return refuse(error, "%s has %u lanes, but an earlier list has %u", to->name, values->count,
                       current->lanes);
@@ -214,16 +231,23 @@ bool assign(test_case *current, char *text, enum value_role role, gpusem_error *
 
 wide_value value_in_lane(const lane_values *values, unsigned lane)
 {
-    return values->count ? values->lanes[values->count > 1 ? lane : 0] : (wide_value){{0, 0}};
+    return values->count == 1 || lane < values->count ? values->lanes[values->count > 1 ? lane : 0]
+                                                      : (wide_value){{0, 0}};
+}
+
+uint64_t value_of_slot(test_case *current, const gpusem_slot *slot, unsigned lane)
+{
+    const wide_value low = value_before(current, find_register(current, slot->name), lane);
+    if (!slot->high_name)
+        return low.words[slot->element];
+    return low.words[0] | value_before(current, find_register(current, slot->high_name), lane).words[0] << 32;
 }
 
 void inputs_of_lane(test_case *current, unsigned lane, uint64_t *inputs)
 {
     for (size_t i = 0; i < gpusem_insn_slot_count(current->insn, GPUSEM_INPUT); i++) {
         gpusem_slot slot = slot_of(current->insn, GPUSEM_INPUT, i);
-        inputs[i] = value_in_lane(&find_register(current, slot.name)->before, lane).words[slot.element];
-        if (slot.high_name)
-            inputs[i] |= value_in_lane(&find_register(current, slot.high_name)->before, lane).words[0] << 32;
+        inputs[i] = value_of_slot(current, &slot, lane) >> (slot.high_name && slot.bits == 1 ? lane : 0);
     }
 }
 
@@ -248,6 +272,10 @@ static void store(case_register *to, const gpusem_slot *slot, unsigned lane, con
 
 void run_case(test_case *current, gpusem_engine engine)
 {
+    if (current->is_wave) {
+        run_wave_case(current, engine);
+        return;
+    }
     current->active = 0;
     for (unsigned lane = 0; lane < current->lanes; lane++) {
         uint64_t inputs[MAX_SLOTS];
@@ -281,13 +309,14 @@ void print_registers(FILE *out, const gpusem_insn *insn, gpusem_direction direct
     for (size_t i = 0; i < gpusem_insn_slot_count(insn, direction); i++) {
         gpusem_slot slot = slot_of(insn, direction, i);
         unsigned bits = gpusem_type_bits(slot.type);
-        if (slot.element > 0)
+        if (slot.element > 0 && !slot.high_name)
             continue;
         fprintf(out, "%s%s=", i > 0 ? " " : "", slot.name);
         if (slot.high_name)
             fprintf(out, "0x%08" PRIx64 " %s=0x%08" PRIx64, values[i] & UINT32_MAX, slot.high_name,
                     values[i] >> 32);
         else
-            print_bits(out, (wide_value){{values[i], bits > 64 ? values[i + 1] : 0}}, bits);
+            print_bits(out, (wide_value){{values[i], bits > 64 ? values[i + 1] : 0}},
+                       bits < slot.bits ? slot.bits : bits);
     }
 }

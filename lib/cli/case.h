@@ -19,7 +19,9 @@ typedef struct case_register {
     const gpusem_type *source_type; /* NULL if it is not read, or only as the guard */
     const gpusem_type *result_type; /* NULL if it is not written */
     struct case_register *high;     /* the second of a pair that this register starts, or NULL */
-    bool is_paired;                 /* so it has 32 bits, whatever its type */
+    bool is_word;   /* it has 32 bits, whatever its type: it is one of a pair, or holds something narrower */
+    bool is_shared; /* by the lanes of a GCN wave, so it has one value */
+    bool is_optional; /* it has a value even if the command line gives none */
     bool is_guard;
     bool widens;
     lane_values before;
@@ -29,6 +31,7 @@ typedef struct case_register {
 
 typedef struct test_case {
     const gpusem_insn *insn;
+    bool is_wave; /* its lanes are evaluated together, under EXEC */
     unsigned lanes;
     uint64_t active; /* after evaluation: the lanes whose guard held */
     size_t register_count;
@@ -43,6 +46,13 @@ enum value_role {
 
 void begin_case(test_case *made, const gpusem_insn *insn);
 
+case_register *find_register(test_case *current, const char *name);
+case_register *add_register(test_case *current, const char *name);
+
+/* For GCN: the registers that have no slot, and evaluation. */
+void begin_wave_case(test_case *made);
+void run_wave_case(test_case *current, gpusem_engine engine);
+
 /* Takes NAME=VALUE[,VALUE]..., and spoils the text. An error's column counts from the text's start. */
 bool assign(test_case *current, char *text, enum value_role role, gpusem_error *error);
 
@@ -50,6 +60,12 @@ bool assign(test_case *current, char *text, enum value_role role, gpusem_error *
 unsigned result_bits(const case_register *result);
 
 wide_value value_in_lane(const lane_values *values, unsigned lane);
+
+/* The same, but GCN's EXEC and MODE are not zero where the case does not name them. */
+wide_value value_before(const test_case *current, const case_register *of, unsigned lane);
+
+/* What its registers hold: for a mask in a pair, every lane's bit. */
+uint64_t value_of_slot(test_case *current, const gpusem_slot *slot, unsigned lane);
 
 /* A lane's inputs, one per slot. */
 void inputs_of_lane(test_case *current, unsigned lane, uint64_t *inputs);

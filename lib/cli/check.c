@@ -35,7 +35,7 @@ static bool register_matches(const vector_line *line, const case_register *check
             continue;
         printf("%s:%zu: %s: %s", line->path, line->number, gpusem_insn_text(line->parsed->insn),
                checked->name);
-        if (line->parsed->lanes > 1)
+        if (line->parsed->lanes > 1 && !checked->is_shared)
             printf(" in lane %u", lane);
         fputs(" is ", stdout);
         print_bits(stdout, checked->after[lane], result_bits(checked));

@@ -140,3 +140,10 @@ gpusem_parameter parameter_of(const gpusem_form *form, size_t index)
     gpusem_form_parameter(form, index, &parameter);
     return parameter;
 }
+
+bool takes_mode(const gpusem_insn *insn)
+{
+    const size_t count = gpusem_insn_slot_count(insn, GPUSEM_INPUT);
+    return count > 1 && gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_SCHEDULE) != GPUSEM_NOT_APPLICABLE &&
+           strcmp(slot_of(insn, GPUSEM_INPUT, count - 1).name, "mode") == 0;
+}

@@ -5,6 +5,7 @@
 #include <gpusem/gpusem.h>
 
 #include <stdio.h>
+#include <string.h>
 
 enum exit_status {
     EXIT_OK = 0,
@@ -106,6 +107,14 @@ bool is_evaluated(const gpusem_insn *insn, gpusem_error *error);
 gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction direction, size_t index);
 
 gpusem_parameter parameter_of(const gpusem_form *form, size_t index);
+
+static inline bool is_gcn(const gpusem_target *target)
+{
+    return strncmp(gpusem_target_name(target), "gcn:", 4) == 0;
+}
+
+/* Whether the last input slot is GCN's MODE, and not a value. */
+bool takes_mode(const gpusem_insn *insn);
 
 static inline uint64_t low_bits(unsigned count)
 {

@@ -16,7 +16,7 @@ typedef uint64_t batch_values[BATCH * MAX_SLOTS];
 unsigned input_bits(const gpusem_insn *insn)
 {
     unsigned bits = 0;
-    for (size_t i = 0; i < gpusem_insn_slot_count(insn, GPUSEM_INPUT); i++)
+    for (size_t i = 0; i + takes_mode(insn) < gpusem_insn_slot_count(insn, GPUSEM_INPUT); i++)
         bits += slot_of(insn, GPUSEM_INPUT, i).bits;
     return bits;
 }
@@ -30,6 +30,8 @@ static void count_up(const gpusem_insn *insn, uint64_t first, size_t count, uint
             inputs[i * slots + slot] = (first + i) >> shift & low_bits(bits);
         shift += bits;
     }
+    for (size_t i = 0; takes_mode(insn) && i < count; i++)
+        inputs[i * slots + slots - 1] = GPUSEM_USUAL_MODE;
 }
 
 /* Each slot is the low bytes of its word, whose others stay as they are: the library runs on little-endian
@@ -85,6 +87,10 @@ static char *compare_batch(const comparison *setup, const picked_variant *varian
     char *report = NULL;
     for (size_t level = 0; !report && level < setup->level_count; level++) {
         gpusem_insn *insn = sample_variant(setup->targets[level], variant, operand_seed);
+        if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE) == GPUSEM_GRADE_DESCRIBED) {
+            gpusem_insn_free(insn);
+            insn = sample_variant(setup->targets[level], variant, 0);
+        }
         const size_t input_slots = gpusem_insn_slot_count(insn, GPUSEM_INPUT);
         const size_t output_slots = gpusem_insn_slot_count(insn, GPUSEM_OUTPUT);
         if (level == 0) {

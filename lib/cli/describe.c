@@ -59,8 +59,8 @@ void record_number(record *out, const char *key, unsigned long value)
 
 void record_flag(record *out, const char *key, int value)
 {
-    if (value == GPUSEM_NOT_APPLICABLE) {
-        record_text(out, key, NULL);
+    if (value == GPUSEM_NOT_APPLICABLE || value == GPUSEM_BY_MODE) {
+        record_text(out, key, value == GPUSEM_BY_MODE ? "mode" : NULL);
         return;
     }
     record_key(out, key);
@@ -152,12 +152,22 @@ static void record_bounds(record *out, const gpusem_insn *insn)
     fputs(out->json ? "]" : "", stdout);
 }
 
+static void record_schedule(record *out, const gpusem_insn *insn)
+{
+    static const char *const names[] = {"vector",        "quarter_rate",  "float_fma",     "double",
+                                        "double_add",    "scalar",        "branch",        "barrier",
+                                        "scalar_memory", "vector_memory", "shared_memory", "export"};
+    const int schedule = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_SCHEDULE);
+    record_text(out, "schedule", schedule == GPUSEM_NOT_APPLICABLE ? NULL : names[schedule]);
+}
+
 void record_attributes(record *out, const gpusem_insn *insn)
 {
     static const char *const roundings[] = {
         [GPUSEM_ROUND_NEAREST_EVEN] = "rn",  [GPUSEM_ROUND_TOWARD_ZERO] = "rz",
         [GPUSEM_ROUND_DOWN] = "rm",          [GPUSEM_ROUND_UP] = "rp",
         [GPUSEM_ROUND_NEAREST_AWAY] = "rna", [GPUSEM_ROUND_STOCHASTIC] = "rs",
+        [GPUSEM_ROUND_BY_MODE] = "mode",
     };
     static const struct {
         const char *key;
@@ -181,6 +191,8 @@ void record_attributes(record *out, const gpusem_insn *insn)
         {"terminator", GPUSEM_ATTRIBUTE_TERMINATOR},
         {"falls_through", GPUSEM_ATTRIBUTE_FALLS_THROUGH},
         {"barrier", GPUSEM_ATTRIBUTE_BARRIER},
+        {"cross_lane", GPUSEM_ATTRIBUTE_CROSS_LANE},
+        {"early_clobber", GPUSEM_ATTRIBUTE_EARLY_CLOBBER},
     };
     record_text(out, "grade", grade_name(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE)));
     record_text(out, "evidence", evidence_name(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_EVIDENCE)));
@@ -195,7 +207,9 @@ void record_attributes(record *out, const gpusem_insn *insn)
     record_text(out, "isa_version", tenths == GPUSEM_NOT_APPLICABLE ? NULL : version);
     int rounding = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_ROUNDING);
     record_text(out, "rounding", rounding == GPUSEM_NOT_APPLICABLE ? NULL : roundings[rounding]);
-    record_flag(out, "ftz", gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_FTZ) == 1);
+    const int ftz = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_FTZ);
+    record_flag(out, "ftz", ftz == GPUSEM_NOT_APPLICABLE ? 0 : ftz);
+    record_schedule(out, insn);
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
         record_flag(out, flags[i].key, gpusem_insn_attribute(insn, flags[i].attribute));
 }

@@ -20,7 +20,7 @@ void record_key(record *out, const char *key);
 void record_text(record *out, const char *key, const char *value);
 void record_number(record *out, const char *key, unsigned long value);
 
-/* 0, 1 or GPUSEM_NOT_APPLICABLE. */
+/* 0, 1, GPUSEM_BY_MODE or GPUSEM_NOT_APPLICABLE. */
 void record_flag(record *out, const char *key, int value);
 
 /* Names, each once, in the order of their first appearance. */
@@ -34,9 +34,10 @@ void print_names(const name_list *list, bool json);
 void record_names(record *out, const char *key, const name_list *list);
 
 /* The files that `regs` lists, a bit for each. */
-#define REGISTER_FILES                                                                  \
-    (1U << GPUSEM_FILE_GENERAL | 1U << GPUSEM_FILE_PREDICATE | 1U << GPUSEM_FILE_FLAG | \
-     1U << GPUSEM_FILE_UNIFORM | 1U << GPUSEM_FILE_UNIFORM_PREDICATE)
+#define REGISTER_FILES                                                                            \
+    (1U << GPUSEM_FILE_GENERAL | 1U << GPUSEM_FILE_PREDICATE | 1U << GPUSEM_FILE_FLAG |           \
+     1U << GPUSEM_FILE_UNIFORM | 1U << GPUSEM_FILE_UNIFORM_PREDICATE | 1U << GPUSEM_FILE_VECTOR | \
+     1U << GPUSEM_FILE_SCALAR)
 
 /* What has any of the gpusem_access_flags, in the files whose bits are set. */
 name_list accessed_names(const gpusem_insn *insn, unsigned flags, unsigned files);

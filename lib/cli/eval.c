@@ -52,20 +52,26 @@ static void print_doubts(test_case *current, const case_register *result, unsign
     }
 }
 
+static bool starts_pair(const case_register *result)
+{
+    return result->high &&
+           (gpusem_type_bits(result->result_type) > 32 || gpusem_type_bits(result->result_type) == 1);
+}
+
 static void print_result(test_case *current, const case_register *result, unsigned lane)
 {
     unsigned bits = gpusem_type_bits(result->result_type);
     uint64_t value = result->after[lane].words[0];
-    if (current->lanes > 1)
+    if (current->lanes > 1 && !result->is_shared)
         printf("lane %u: ", lane);
     printf("%s=", result->name);
     print_bits(stdout, result->after[lane], result_bits(result));
-    if (bits > result_bits(result)) {
+    if (starts_pair(result)) {
         printf(" %s=", result->high->name);
         print_bits(stdout, result->high->after[lane], 32);
         value |= result->high->after[lane].words[0] << 32;
     }
-    if (bits <= 64) {
+    if (bits <= 64 && !(bits == 1 && result->is_word)) {
         fputs("  ", stdout);
         print_number(result->result_type, value);
     }
@@ -74,7 +80,7 @@ static void print_result(test_case *current, const case_register *result, unsign
     if (current->active >> lane & 1)
         print_doubts(current, result, lane);
     else
-        fputs(", kept: the guard is false", stdout);
+        fputs(current->is_wave ? ", kept: the lane is inactive" : ", kept: the guard is false", stdout);
     putchar('\n');
 }
 
@@ -92,14 +98,15 @@ static int evaluate_arguments(const options *given, const gpusem_target *target,
     }
     const case_register *const end = current.registers + current.register_count;
     for (const case_register *each = current.registers; each < end; each++) {
-        if ((each->source_type || each->is_guard) && each->before.count == 0)
+        if ((each->source_type || each->is_guard) && each->before.count == 0 && !each->is_optional)
             return input_error("the source %s has no value; give it as %s=VALUE", each->name, each->name);
     }
     run_case(&current, given->engine);
     for (unsigned lane = 0; lane < current.lanes; lane++) {
         for (const case_register *each = current.registers; each < end && each->result_type; each++) {
-            print_result(&current, each, lane);
-            each += gpusem_type_bits(each->result_type) > result_bits(each);
+            if (!each->is_shared || lane + 1 == current.lanes)
+                print_result(&current, each, lane);
+            each += starts_pair(each);
         }
     }
     return EXIT_OK;
@@ -117,7 +124,7 @@ static void fill_in_line(void *context, const vector_line *line)
     for (size_t i = 0; i < current->register_count && current->registers[i].result_type; i++) {
         const case_register *result = &current->registers[i];
         printf(" %s", result->name);
-        for (unsigned lane = 0; lane < current->lanes; lane++) {
+        for (unsigned lane = 0; lane < (result->is_shared ? 1 : current->lanes); lane++) {
             putchar(lane > 0 ? ',' : '=');
             print_bits(stdout, result->after[lane], result_bits(result));
         }
@@ -154,5 +161,6 @@ const command eval_command = {
         "Examples:\n"
         "  gpusem eval -t ptx:sm_86 'fma.rz.f32 d, a, b, c' a=1.5 b=0x40490fdb c=-0.1\n"
         "  gpusem eval -t ptx:sm_90 cvt.rn.satfinite.e4m3x2.f32 a=1000 b=0x1.4p-2\n"
+        "  gpusem eval -t gfx803 'v_fma_f32 v0, v1, v2, 0.5' v1=1.5,3 v2=0.1 mode=0x3f1\n"
         "  gpusem eval -t ptx:sm_86 llvm.nvvm.f2ll.rz a=nan\n",
 };

@@ -48,6 +48,7 @@ static void record_accesses(record *out, const gpusem_insn *insn)
     } lists[] = {
         {"reads", GPUSEM_ACCESS_READ, REGISTER_FILES},
         {"writes", GPUSEM_ACCESS_WRITE, REGISTER_FILES},
+        {"indirect", GPUSEM_ACCESS_INDIRECT, REGISTER_FILES},
         {"special_reads", GPUSEM_ACCESS_READ, 1U << GPUSEM_FILE_SPECIAL},
         {"special_writes", GPUSEM_ACCESS_WRITE, 1U << GPUSEM_FILE_SPECIAL},
         {"constant_reads", GPUSEM_ACCESS_READ, 1U << GPUSEM_FILE_CONSTANT},

@@ -1,4 +1,4 @@
-#include "cubin.h"
+#include "elf_file.h"
 #include "sets.h"
 
 #include <ctype.h>
@@ -59,7 +59,7 @@ static int print_elf_file(const gpusem_target *target, input *from, bool json)
             image = resize(image, capacity = 2 * capacity + 65536, 1);
         read = read_input(from, image + size, capacity - size);
     }
-    const int status = print_cubin_sets(target, image, size, from->path, json);
+    const int status = print_elf_sets(target, image, size, from->path, json);
     free(image);
     return status;
 }
@@ -155,11 +155,13 @@ const command regs_command = {
     .help =
         "Usage: gpusem regs -t TARGET [--bytes] [--json] [FILE]\n"
         "Prints one line per instruction: its text, a tab, its reads, a tab, its writes. FILE holds loose\n"
-        "lines, a PTX module, a listing of nvdisasm or cuobjdump, or a cubin; without it, or as '-', it is\n"
+        "lines, a PTX module, GCN assembly, a listing of nvdisasm, cuobjdump or llvm-objdump, a cubin or an AMDGPU\n"
+        "object; without it, or as '-', it is\n"
         "standard input. With --bytes, each line is one instruction in hex, in memory order. With --json, each\n"
         "output line is an object. A bad instruction is reported, and the rest is still read.\n\n"
         "Examples:\n"
         "  echo 'IMAD.WIDE R2, R0, R3, c[0x0][0x160]' | gpusem regs -t sass:sm_86\n"
         "  gpusem regs -t sass:sm_86 kernel.cubin\n"
+        "  gpusem regs -t gfx803 kernel.s\n"
         "  nvcc -ptx kernel.cu -o - | gpusem regs -t ptx:sm_86\n",
 };

@@ -13,8 +13,8 @@ static int sweep(const options *given, const gpusem_target *target, const gpusem
     GPUSEM_DECLARE_ERROR(error);
     if (!is_evaluated(insn, &error))
         return input_error("%s", error.message);
-    if (gpusem_insn_slot_count(insn, GPUSEM_INPUT) != 1 || gpusem_insn_slot_count(insn, GPUSEM_OUTPUT) != 1 ||
-        gpusem_insn_guard(insn, NULL))
+    if (gpusem_insn_slot_count(insn, GPUSEM_INPUT) != 1U + takes_mode(insn) ||
+        gpusem_insn_slot_count(insn, GPUSEM_OUTPUT) != 1 || gpusem_insn_guard(insn, NULL))
         return usage_error(
             "sweep needs one input, one result and no guard, unlike '%s'; make other sources constants",
             gpusem_insn_text(insn));
@@ -27,7 +27,8 @@ static int sweep(const options *given, const gpusem_target *target, const gpusem
     size_t result_bytes = (slot_of(insn, GPUSEM_OUTPUT, 0).bits + 7) / 8;
     unsigned char inputs[BATCH * sizeof(uint64_t)];
     unsigned char results[BATCH * sizeof(uint64_t)];
-    const gpusem_source source = {inputs, (ptrdiff_t)input_bytes, NULL};
+    const uint32_t mode = GPUSEM_USUAL_MODE;
+    const gpusem_source sources[] = {{inputs, (ptrdiff_t)input_bytes, NULL}, {&mode, 0, NULL}};
     const gpusem_destination destination = {results, (ptrdiff_t)result_bytes, NULL};
     uint64_t next = given->from;
     for (uint64_t left = given->count; left > 0 && !ferror(stdout);) {
@@ -35,7 +36,7 @@ static int sweep(const options *given, const gpusem_target *target, const gpusem
         /* The library runs on little-endian hosts only; each value overwrites the excess of the last. */
         for (size_t i = 0; i < count; i++, next++)
             memcpy(inputs + i * input_bytes, &next, sizeof next);
-        gpusem_eval_array(insn, given->engine, &source, &destination, count);
+        gpusem_eval_array(insn, given->engine, sources, &destination, count);
         fwrite(results, result_bytes, count, stdout);
         left -= count;
     }

@@ -29,7 +29,12 @@ static enum fit fit_of(const char *pattern, const gpusem_insn *insn)
     char spelling[128];
     const char *text = gpusem_insn_text(insn);
     snprintf(spelling, sizeof spelling, "%.*s", (int)strcspn(text, " "), text);
-    if (!pattern || fnmatch(pattern, spelling, 0) == 0)
+    const gpusem_form *form = gpusem_insn_form(insn);
+    /* A GCN mnemonic stands for all its encodings. */
+    const bool is_mnemonic =
+        pattern && strchr(pattern, '_') && strcmp(pattern, gpusem_form_mnemonic(form)) == 0;
+    if (!pattern || is_mnemonic || fnmatch(pattern, spelling, 0) == 0 ||
+        (strchr(pattern, '_') && !strchr(spelling, '.') && strcmp(pattern, gpusem_form_name(form)) == 0))
         return FIT_WHOLE;
     const char *wanted = pattern + (pattern[0] == '.');
     for (const char *word = spelling; *word && *wanted; word = next_word(word)) {

@@ -52,7 +52,7 @@ static void connect(gpusem_insn *insn, const draft *written)
         const table_parameter *parameter = &form->parameters[i];
         const insn_operand *operand = &insn->operands[i];
         gpusem_direction direction = parameter->flags & GPUSEM_PARAMETER_WRITE ? GPUSEM_OUTPUT : GPUSEM_INPUT;
-        uint8_t bits = parameter->type->bits < 64 ? parameter->type->bits : 64;
+        uint8_t bits = (uint8_t)(parameter->type->bits < 64 ? parameter->type->bits : 64);
         for (uint8_t element = 0; !parameter->is_table && element < parameter->type->bits / bits; element++) {
             *next[direction]++ = (insn_port){
                 .flip = (operand->flags & GPUSEM_OPERAND_NOT) != 0,

@@ -11,11 +11,6 @@ static bool has_reuse_flags(const sass_view *view)
     return view->meaning->fixed_latency && has_bit(view->bits, KEEP_GOING_BIT);
 }
 
-static bool agrees(const encoding *bits, const encoding *mask, const encoding *value)
-{
-    return ((word_of(bits) ^ word_of(value)) & word_of(mask)) == 0;
-}
-
 static bool choose_modifier(const encoding *bits, unsigned index, variant *found)
 {
     const table_suffix *suffix = found->row->suffixes[index];
@@ -35,18 +30,6 @@ static bool is_row(const encoding *bits, variant *found)
     for (unsigned i = 0; fits && i < found->row->suffix_count; i++)
         fits = choose_modifier(bits, i, found);
     return fits;
-}
-
-static const table_opcode *first_with(const isa_tables *tables, uint64_t opcode)
-{
-    const table_opcode *first = tables->opcodes;
-    for (size_t count = tables->opcode_count; count > 0; count /= 2) {
-        if (first[count / 2].opcode < opcode) {
-            first += count / 2 + 1;
-            count--;
-        }
-    }
-    return first;
 }
 
 /* The reuse bits are flags of the operands only where latency is fixed and the warp does not yield. Elsewhere
@@ -90,7 +73,7 @@ gpusem_status gpusem_sass_decode(const void *bytes, size_t size, draft *written,
     const uint64_t opcode = get_field(bits, OPCODE_FIELD);
     const char *mnemonic = NULL;
     written->is_encoded = true;
-    for (const table_opcode *entry = first_with(tables, opcode);
+    for (const table_opcode *entry = first_with_opcode(tables, opcode);
          entry < tables->opcodes + tables->opcode_count && entry->opcode == opcode; entry++) {
         const gpusem_form *form = &tables->forms[entry->form];
         *found = (variant){.form = form, .row = &form->rows[entry->row]};

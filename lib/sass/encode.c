@@ -1,6 +1,7 @@
 /* From a draft's operands to the bits of one variant. */
 #include "lib/number.h"
 #include "lib/sass/sass.h"
+#include "lib/spans.h"
 
 typedef struct encoder {
     const draft *written;
@@ -18,29 +19,6 @@ static bool refuse(encoder *state, const char *why)
 static bool is_symbol(span text)
 {
     return text.length > 0 && (strchr("`.$", text.text[0]) || memchr(text.text, '@', text.length));
-}
-
-static bool skip(span *text, const char *prefix)
-{
-    const size_t length = strlen(prefix);
-    if (text->length < length || memcmp(text->text, prefix, length) != 0)
-        return false;
-    *text = (span){text->text + length, text->length - length};
-    return true;
-}
-
-/* Takes the text up to the first of these characters that is outside parentheses. */
-static span cut_at(span *text, const char *ends)
-{
-    span piece = {text->text, 0};
-    for (size_t depth = 0;
-         piece.length < text->length && (depth > 0 || !strchr(ends, piece.text[piece.length]));
-         piece.length++) {
-        depth += piece.text[piece.length] == '(';
-        depth -= depth > 0 && piece.text[piece.length] == ')';
-    }
-    *text = (span){text->text + piece.length, text->length - piece.length};
-    return piece;
 }
 
 /* A symbol counts as zero. */
@@ -327,7 +305,9 @@ bool gpusem_sass_encode(const draft *written, const variant *chosen, machine_cod
     const gpusem_form *form = chosen->form;
     const meaning decided = gpusem_variant_meaning(chosen);
     encoder state = {.written = written,
-                     .code = {gpusem_sass_bare_bits(chosen), written->code.address, HIDES_CONTROL}};
+                     .code = {.bits = gpusem_sass_bare_bits(chosen),
+                              .address = written->code.address,
+                              .hidden = HIDES_CONTROL}};
     state.view = (sass_view){written->target->tables, chosen, &decided, &state.code.bits};
     const draft_operand *next = written->operands;
     const draft_operand *const end = next + written->operand_count;

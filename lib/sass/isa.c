@@ -1,7 +1,6 @@
 /* Takes a SASS draft from its operands to its bits, and back to operands in their one spelling. */
+#include "lib/lines.h"
 #include "lib/sass/sass.h"
-
-#include <stdlib.h>
 
 static gpusem_status check_part(const gpusem_target *target, const draft_operand *operand,
                                 gpusem_error *error)
@@ -9,6 +8,8 @@ static gpusem_status check_part(const gpusem_target *target, const draft_operand
     (void)target;
     if (operand->kind == GPUSEM_OPERAND_SINK || operand->kind == GPUSEM_OPERAND_SYMBOL)
         return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "SASS has no sinks or symbols: give RZ, PT or a number");
+    if (operand->flags & GPUSEM_OPERAND_EXTEND)
+        return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "SASS has no sext");
     if (operand->kind == GPUSEM_OPERAND_REGISTER && operand->value != 0)
         return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "a SASS register takes no offset");
     return GPUSEM_OK;
@@ -46,15 +47,11 @@ static gpusem_status complete(draft *written, const variant *chosen, meaning *re
         return FAIL(error, GPUSEM_ERROR_MODIFIER, written->column,
                     "modifier '.%.*s' does not fit this instruction's operands",
                     SPAN_ARGUMENTS(written->alias));
+    written->code.size = SASS_BYTES;
     written->alias = span_of(alias);
     gpusem_sass_spell_operands(written, &view);
     gpusem_sass_plan_ports(&view, result);
     return GPUSEM_OK;
-}
-
-static void free_reader(gpusem_reader *reader)
-{
-    free(reader);
 }
 
 const isa gpusem_sass_isa = {
@@ -70,7 +67,7 @@ const isa gpusem_sass_isa = {
     .connect = gpusem_sass_connect,
     .list_accesses = gpusem_sass_list_accesses,
     .field = gpusem_sass_field,
-    .open_reader = gpusem_sass_open_reader,
+    .open_reader = gpusem_lines_open,
     .read_next = gpusem_sass_read_next,
-    .free_reader = free_reader,
+    .free_reader = gpusem_lines_free,
 };

@@ -97,7 +97,7 @@ static insn_port operand_port(gpusem_insn *insn, uint8_t index, gpusem_direction
                       .parameter = index,
                       .name = operand->name,
                       .type = gpusem_sass_type(&view, parameter)};
-    port.bits = port.slot_bits = port.type->bits;
+    port.bits = port.slot_bits = (uint8_t)port.type->bits;
     port.is_uniform = parameter->file == GPUSEM_FILE_UNIFORM || operand->kind == GPUSEM_OPERAND_CONSTANT;
     bool is_constant = !operand->name || strcmp(operand->name, "SRZ") == 0;
     if (parameter->place->kind == PLACE_REGISTER) {

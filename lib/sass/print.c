@@ -1,21 +1,6 @@
 /* From an instruction's bits to its operands and its text, as nvdisasm has them. */
 #include "lib/sass/sass.h"
-
-static void put(writer *out, const char *text)
-{
-    gpusem_write_span(out, span_of(text));
-}
-
-static void put_hex(writer *out, uint64_t value)
-{
-    char digits[16];
-    size_t first = sizeof digits;
-    do
-        digits[--first] = "0123456789abcdef"[value % 16];
-    while (value /= 16);
-    put(out, "0x");
-    gpusem_write_span(out, (span){digits + first, sizeof digits - first});
-}
+#include "lib/spans.h"
 
 static void put_signed(writer *out, int64_t value)
 {

@@ -34,15 +34,6 @@ static uint64_t plain_number(const table_parameter *parameter, const gpusem_type
     return three << (type->elements > 1 ? 16 : 0) | three;
 }
 
-/* Small numbers are shift counts, and runs of ones the edges of every type. */
-static uint64_t random_number(sampler *with)
-{
-    const uint64_t run =
-        (UINT64_MAX << random_below(&with->state, 33)) ^ (UINT64_MAX << random_below(&with->state, 33));
-    const uint64_t choices[] = {random_word(&with->state), random_below(&with->state, 70), run};
-    return choices[random_below(&with->state, 3)];
-}
-
 static void sample_register(sampler *with, const table_parameter *parameter, size_t index)
 {
     const table_place *place = parameter->place;
@@ -58,7 +49,7 @@ static void sample_operand(sampler *with, const sass_view *view, const table_par
     const table_place *place = parameter->place;
     const gpusem_type *type = gpusem_sass_type(view, parameter);
     if (place->kind == PLACE_NUMBER || place->kind == PLACE_TARGET) {
-        uint64_t value = with->is_plain ? plain_number(parameter, type) : random_number(with);
+        uint64_t value = with->is_plain ? plain_number(parameter, type) : random_immediate(&with->state);
         set_field(with->bits, place->at, place->flags & PLACE_IS_IDLE ? place->omitted : value);
         set_field(with->bits, place->second, value >> place->at.width);
         set_field(with->bits, place->offset, value * 4);
@@ -81,7 +72,7 @@ static void sample_operand(sampler *with, const sass_view *view, const table_par
         set_bit(with->bits, place->neg);
         with->has_negation |= is_integer;
     }
-    if (toss(with) && toss(with))
+    if (!with->is_plain && random_below(&with->state, 4) == 0)
         set_bit(with->bits, place->abs);
 }
 

@@ -3,6 +3,7 @@
 #ifndef LIB_SASS_H
 #define LIB_SASS_H
 
+#include "lib/fields.h"
 #include "lib/isa.h"
 #include "lib/registers.h"
 
@@ -14,46 +15,9 @@ enum {
 
 #define GUARD_FIELD ((bit_field){12, 3})
 
-__extension__ typedef unsigned __int128 sass_word;
-
-static inline sass_word word_of(const encoding *bits)
-{
-    return (sass_word)bits->words[1] << 64 | bits->words[0];
-}
-
-static inline uint64_t get_field(const encoding *bits, bit_field field)
-{
-    return (uint64_t)(word_of(bits) >> field.first) & sem_ones(field.width);
-}
-
-static inline void set_field(encoding *bits, bit_field field, uint64_t value)
-{
-    sass_word word = word_of(bits) ^ (sass_word)((get_field(bits, field) ^ value) & sem_ones(field.width))
-                                         << field.first;
-    *bits = (encoding){{(uint64_t)word, (uint64_t)(word >> 64)}};
-}
-
-/* A place's bit 0 stands for none. */
-static inline bool has_bit(const encoding *bits, uint8_t bit)
-{
-    return bit != 0 && get_field(bits, (bit_field){bit, 1});
-}
-
-static inline void set_bit(encoding *bits, uint8_t bit)
-{
-    set_field(bits, (bit_field){bit, bit != 0}, 1);
-}
-
 static inline uint32_t register_at(const encoding *bits, const table_place *place)
 {
     return (uint32_t)get_field(bits, place->at) ^ place->inverse;
-}
-
-/* Signed, and in bytes. */
-static inline int64_t offset_at(const encoding *bits, const table_place *place)
-{
-    uint64_t sign = sem_ones(place->offset.width) ^ sem_ones(place->offset.width) >> 1;
-    return (int64_t)((get_field(bits, place->offset) ^ sign) - sign) * place->scale;
 }
 
 /* The part of a register, or the keyword; NULL if the place has none or the value is refused. */
@@ -133,7 +97,6 @@ void gpusem_sass_print(writer *out, const draft *written, const variant *chosen)
 void gpusem_sass_connect(gpusem_insn *insn, const draft *written);
 size_t gpusem_sass_list_accesses(const gpusem_insn *insn, gpusem_access *accesses);
 int gpusem_sass_field(const gpusem_insn *insn, gpusem_attribute attribute);
-gpusem_reader *gpusem_sass_open_reader(gpusem_read_function *read, void *context);
 gpusem_status gpusem_sass_read_next(gpusem_reader *reader, gpusem_insn **insn, gpusem_error *error);
 
 /* Settles the operation's inputs, outputs and types, or makes the instruction described only. */

@@ -1,5 +1,5 @@
 /* The special-function unit as kernels: bare, and inside the sequences that a compiler puts around it. */
-#include "semantics/native/lane_float.h"
+#include "semantics/native/float_scope.h"
 #include "semantics/sfu.h"
 
 #define EXPONENT_STEP (LANE_FLOAT.min_normal)

@@ -30,7 +30,10 @@ INLINE void run(const sem_op *op, const void *const *in, void *const *out, size_
         if (plain && LANE_BITS == 32)
             d = choose(nan, splat(LANE_FLOAT.magnitude), d);
         else if (__builtin_expect(any(nan), false))
-            d = choose(nan, nan_value(op, LANE_FLOAT, a, b, c), d);
+            d = choose(nan,
+                       nan_value(op, LANE_FLOAT, a, b,
+                                 op->invalid_first ? c & ~host_is_nan((real_vec)a * (real_vec)b) : c),
+                       d);
         store_at(d_array, i, sizeof(lane), plain ? d : clamp_float(op, LANE_FLOAT, d, nan));
     }
     leave_host(saved);

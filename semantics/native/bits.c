@@ -36,10 +36,29 @@ INLINE vec count_ones(vec a)
 
 INLINE vec popcount(const sem_op *op, operands *x)
 {
-    (void)op;
-    return count_ones(x->a);
+    return count_ones(op->inputs > 2 ? x->a & x->c : x->a) + x->b;
 }
-ELEMENT_KERNEL(popcount, 1)
+ELEMENT_KERNEL(popcount, 3)
+
+INLINE vec find_low(const sem_op *op, operands *x)
+{
+    (void)op;
+    return count_ones(~x->a & (x->a - 1)) | is_zero(x->a);
+}
+ELEMENT_KERNEL(find_low, 1)
+
+INLINE vec quads(const sem_op *op, operands *x)
+{
+    vec any_of_two = x->a | x->a >> 1;
+    vec firsts = (any_of_two | any_of_two >> 2) & ALL_ONES / 15;
+    if (op->code == SEM_CODE_WHOLE_QUADS)
+        return (firsts << 4) - firsts;
+    vec d = splat(0);
+    for (unsigned quad = 0; quad < LANE_BITS / 4; quad++)
+        d |= firsts >> 3 * quad & (lane)1 << quad;
+    return d;
+}
+ELEMENT_KERNEL(quads, 1)
 
 /* For a type as wide as the lane. */
 INLINE vec find_top(const sem_op *op, operands *x)
@@ -159,6 +178,24 @@ INLINE vec permute(const sem_op *op, operands *x)
 }
 ELEMENT_KERNEL(permute, 3)
 
+INLINE vec permute_bytes(const sem_op *op, operands *x)
+{
+    (void)op;
+    vec d = splat(0);
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; i++) {
+        vec choice = x->c >> 8 * i & 0xff;
+        vec is_sign = equal(choice >> 2, splat(2));
+        vec index = choose(is_sign, 2 * choice + 1, choice);
+        vec byte = shift_right(choose(is_zero(index & 4), x->a, x->b), (index & 3) * 8);
+        byte = choose(is_sign, ~is_zero(byte & 0x80), byte);
+        byte = choose(less_signed(splat(11), choice), less_signed(splat(12), choice), byte);
+        d |= (byte & 0xff) << 8 * i;
+    }
+    return d;
+}
+ELEMENT_KERNEL(permute_bytes, 3)
+
 /* Loads every input before it stores, since a vector move may swap registers. */
 static void move_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
 {
@@ -208,6 +245,13 @@ native_kernel *NATIVE_BINDER(bits)(const sem_op *op)
     case SEM_CODE_CLZ:
     case SEM_CODE_FIND_TOP:
         return find_top_kernel;
+    case SEM_CODE_FIND_LOW:
+        return find_low_kernel;
+    case SEM_CODE_WHOLE_QUADS:
+    case SEM_CODE_QUAD_MASK:
+        return quads_kernel;
+    case SEM_CODE_PERMUTE_BYTES:
+        return permute_bytes_kernel;
     case SEM_CODE_FIND_NTH:
         return find_nth_kernel;
     case SEM_CODE_REVERSE:

@@ -104,6 +104,8 @@ INLINE vec converted_nan(const sem_op *op, const layout *from, const layout *to,
 {
     if (op->nan == SEM_NAN_CANONICAL)
         return splat(to->codes.magnitude);
+    if (op->keeps_signalling && op->a == op->d)
+        return a;
     if (op->nan == SEM_NAN_WIDENED)
         a = splat(from->codes.magnitude);
     vec payload = a << (LANE_BITS - from->format.fraction_bits) >> (LANE_BITS - to->format.fraction_bits);

@@ -23,6 +23,9 @@ native_binder gpusem_native_arithmetic_avx2_32, gpusem_native_arithmetic_avx2_64
 typedef void native_unit(const sem_op *op, unsigned type, const void *a, void *d, size_t count);
 native_unit gpusem_native_unit_baseline, gpusem_native_unit_avx2;
 
+/* Scalar code for the operations that have no vector kernel. It comes before the other families. */
+native_binder gpusem_native_lanewise;
+
 /* Float arithmetic in integer code, for whatever no other family takes. */
 native_binder gpusem_native_soft_arithmetic;
 

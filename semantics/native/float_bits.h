@@ -72,13 +72,14 @@ INLINE vec nan_value(const sem_op *op, float_codes codes, vec a, vec b, vec c)
 {
     if (op->nan == SEM_NAN_CANONICAL)
         return splat(codes.magnitude);
-    vec value = splat(codes.sign | codes.last_number);
+    const lane quiet = codes.min_normal >> 1;
+    vec value = splat(codes.sign | codes.last_number | quiet);
     value = choose(is_nan(codes, a), a, value);
     value = choose(is_nan(codes, c), c, value);
     value = choose(is_nan(codes, b), b, value);
     if (op->nan == SEM_NAN_ABC)
         value = choose(is_nan(codes, a), a, value);
-    return value | codes.min_normal >> 1;
+    return op->keeps_signalling ? value : value | quiet;
 }
 
 #endif

@@ -85,7 +85,7 @@ static bool inputs_are_defined(const sem_op *op, const uint64_t *in)
     case SEM_DOUBT_ZERO_FACTOR:
         return !has_zero_factor(op, in);
     default:
-        return op->doubt != SEM_DOUBT_EVERYTHING;
+        return op->doubt != SEM_DOUBT_EVERYTHING && !gpusem_native_is_corner(op, in);
     }
 }
 

@@ -196,6 +196,9 @@ static soft evaluate(const sem_op *op, soft x)
     case SEM_CURVE_TANH:
         return hyperbolic_tangent(x);
     default:
+        if (op->limits_turns && x.kind == SOFT_FINITE && order_of(x) >= 8 &&
+            (order_of(x) > 8 || (x.significand & (x.significand - 1))))
+            x = soft_special(SOFT_ZERO, false);
         return sine(x, op->curve == SEM_CURVE_COS, op->code == SEM_CODE_SFU);
     }
 }

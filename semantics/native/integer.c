@@ -10,9 +10,13 @@ INLINE vec sum(const sem_op *op, vec a, vec b, vec carry, vec *carry_out)
     vec d = a + b + carry;
     if (op->carry_out)
         *carry_out = is_negative(((a & b) | ((a | b) & ~d)) << spare);
-    if (op->clamp != SEM_CLAMP_RANGE)
+    if (op->clamp != SEM_CLAMP_RANGE && op->flag == SEM_FLAG_CARRY)
         return d;
     vec overflow = is_negative((~(a ^ b) & (a ^ d)) << spare);
+    if (op->flag != SEM_FLAG_CARRY) {
+        *carry_out = overflow ^ (is_negative(d << spare) & mask_if(op->flag == SEM_FLAG_NEGATIVE));
+        return d;
+    }
     return choose(overflow, is_negative(a << spare) ^ (ALL_ONES >> 1 >> spare), d);
 }
 
@@ -61,14 +65,16 @@ ELEMENT_KERNEL(divide, 2)
 
 INLINE vec negate(const sem_op *op, operands *x)
 {
-    return negate_where(is_negative(x->a) | mask_if(op->code == SEM_CODE_INEG), x->a);
+    vec a = x->a - x->b;
+    return negate_where(is_negative(a) | mask_if(op->code == SEM_CODE_INEG), a);
 }
-ELEMENT_KERNEL(negate, 1)
+ELEMENT_KERNEL(negate, 2)
 
 INLINE vec extreme(const sem_op *op, operands *x)
 {
     vec take_a = less(x->a, x->b, is_signed_integer(op->a)) ^
                  (op->picks ? is_zero(x->c) : mask_if(op->code == SEM_CODE_IMAX));
+    x->flag = take_a & ~equal(x->a, x->b);
     vec d = choose(take_a, x->a, x->b);
     return op->clamp == SEM_CLAMP_RELU ? d & ~is_negative(d) : d;
 }
@@ -79,6 +85,29 @@ INLINE vec sad(const sem_op *op, operands *x)
     return negate_where(less(x->a, x->b, is_signed_integer(op->a)), x->a - x->b) + x->c;
 }
 ELEMENT_KERNEL(sad, 3)
+
+INLINE vec sad_elements(const sem_op *op, operands *x)
+{
+    const unsigned bits = bits_of(op->piece);
+    vec total = splat(0);
+    for (unsigned shift = 0; shift < 32; shift += bits) {
+        vec a = x->a >> shift & low_ones(bits);
+        vec b = x->b >> shift & low_ones(bits);
+        total += negate_where(less_unsigned(a, b), a - b) & ~(is_zero(b) & mask_if(op->skips_zero));
+    }
+    vec d = x->c + (total << op->scale);
+    return d | (less_unsigned(d, x->c) & mask_if(op->clamp == SEM_CLAMP_EXACT));
+}
+ELEMENT_KERNEL(sad_elements, 3)
+
+INLINE vec average(const sem_op *op, operands *x)
+{
+    (void)op;
+    const lane low_bits = 0x01010101;
+    vec differing = x->a ^ x->b;
+    return (x->a & x->b) + ((differing & ~low_bits) >> 1) + (differing & x->c & low_bits);
+}
+ELEMENT_KERNEL(average, 3)
 
 INLINE vec dot(const sem_op *op, operands *x)
 {
@@ -98,6 +127,8 @@ WORD_KERNEL(dot, 3)
 INLINE vec pack_saturate(const sem_op *op, operands *x)
 {
     unsigned bits = bits_of(op->d);
+    if (!is_signed_integer(op->a))
+        return min_unsigned(x->a, splat(low_ones(bits))) << bits | min_unsigned(x->b, splat(low_ones(bits)));
     vec a = clamp_to_width(x->a, bits, is_signed_integer(op->d)) & low_ones(bits);
     vec b = clamp_to_width(x->b, bits, is_signed_integer(op->d)) & low_ones(bits);
     return (x->c << bits | a) << bits | b;
@@ -124,6 +155,10 @@ native_kernel *NATIVE_BINDER(integer)(const sem_op *op)
         return extreme_kernel;
     case SEM_CODE_SAD:
         return sad_kernel;
+    case SEM_CODE_SAD_ELEMENTS:
+        return sad_elements_kernel;
+    case SEM_CODE_AVERAGE:
+        return average_kernel;
     case SEM_CODE_DOT:
         return LANE_BITS == 32 ? dot_kernel : NULL;
     case SEM_CODE_PACK_SATURATE:

@@ -58,6 +58,9 @@ static bool needs_wide_lanes(const sem_op *op)
 
 native_kernel *gpusem_native_bind(const sem_op *op, enum native_level level)
 {
+    native_kernel *const lanewise = gpusem_native_lanewise(op);
+    if (lanewise)
+        return lanewise;
     for (native_binder *const *binder = binders[level][needs_wide_lanes(op)]; *binder; binder++) {
         native_kernel *kernel = (*binder)(op);
         if (kernel)

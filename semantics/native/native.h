@@ -23,4 +23,7 @@ bool gpusem_native_has_level(enum native_level level);
 /* NULL if the operation is not evaluated. */
 native_kernel *gpusem_native_bind(const sem_op *op, enum native_level level);
 
+/* Applies `infinity`, `output_power` and `output_clamp` to a kernel's first output. */
+void gpusem_native_finish(const sem_op *op, void *results, size_t count);
+
 #endif

@@ -13,7 +13,10 @@ uint64_t gpusem_native_once(const sem_op *op, const uint64_t *in);
 /* The bits of the first output that the operation's doubts leave guaranteed. Other outputs always are. */
 uint64_t gpusem_native_guaranteed(const sem_op *op, const uint64_t *in);
 
-/* The same for SEM_DOUBT_VIDEO. */
+/* Whether SEM_DOUBT_CORNERS and the doubts after it leave nothing guaranteed for these inputs. */
+bool gpusem_native_is_corner(const sem_op *op, const uint64_t *in);
+
+/* The guaranteed bits under SEM_DOUBT_VIDEO. */
 uint64_t gpusem_native_video_guaranteed(const sem_op *op, const uint64_t *in);
 
 #endif

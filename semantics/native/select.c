@@ -40,16 +40,38 @@ INLINE vec compare_halves(const sem_op *op, operands *x)
 }
 WORD_KERNEL(compare_halves, 3)
 
+/* The classes are in order of magnitude: 0 for zero, and one more for each bound passed. */
+INLINE vec class_number(float_codes codes, vec a)
+{
+    vec magnitude = a & codes.magnitude;
+    return -less_signed(splat(0), magnitude) - less_signed(splat(codes.min_normal - 1), magnitude) -
+           less_signed(splat(codes.largest), magnitude) - is_nan(codes, a);
+}
+
 INLINE vec classify(const sem_op *op, operands *x)
 {
-    float_codes codes = codes_of(op->a);
-    vec magnitude = x->a & codes.magnitude;
-    /* The classes are in order of magnitude, so each bound passed is one bit further up. */
-    vec passed = -less_signed(splat(0), magnitude) - less_signed(splat(codes.min_normal - 1), magnitude) -
-                 less_signed(splat(codes.largest), magnitude) - is_nan(codes, x->a);
-    return shift_right(splat(op->classes), passed);
+    return shift_right(splat(op->classes), class_number(codes_of(op->a), x->a));
 }
 ELEMENT_KERNEL(classify, 1)
+
+INLINE vec is_signalling(float_codes codes, vec a)
+{
+    return is_nan(codes, a) & is_zero(a & codes.min_normal >> 1);
+}
+
+INLINE vec class_mask(const sem_op *op, operands *x)
+{
+    float_codes codes = codes_of(op->a);
+    vec position = 6 + (class_number(codes, x->a) ^ ~is_zero(x->a & codes.sign));
+    return shift_right(x->b, choose(is_nan(codes, x->a), 1 + is_signalling(codes, x->a), position));
+}
+ELEMENT_KERNEL(class_mask, 2)
+
+INLINE vec pick(const sem_op *op, operands *x)
+{
+    return choose(holds_between(op, x->a, x->b), x->a, x->b);
+}
+ELEMENT_KERNEL(pick, 2)
 
 INLINE vec select_by(const sem_op *op, operands *x)
 {
@@ -138,6 +160,36 @@ INLINE vec extreme(const sem_op *op, operands *x)
 }
 ELEMENT_KERNEL(extreme, 3)
 
+INLINE vec ranked_pair(const sem_op *op, bool greater, vec a, vec b)
+{
+    if (!sem_is_float(op->a))
+        return choose(less(a, b, is_signed_integer(op->a)) ^ mask_if(greater), a, b);
+    float_codes codes = codes_of(op->a);
+    vec d = choose(is_nan(codes, a), b, extreme_of(mask_if(greater), codes, a, b));
+    if (op->keeps_signalling)
+        return d;
+    d = choose(is_signalling(codes, b), b | codes.min_normal >> 1, d);
+    return choose(is_signalling(codes, a), a | codes.min_normal >> 1, d);
+}
+
+INLINE vec rank(const sem_op *op, operands *x)
+{
+    const bool greater = op->rank == SEM_RANK_GREATEST;
+    vec of_two = ranked_pair(op, greater, x->a, x->b);
+    if (op->inputs == 2)
+        return of_two;
+    vec of_three = ranked_pair(op, greater, of_two, x->c);
+    if (op->rank != SEM_RANK_MIDDLE)
+        return of_three;
+    vec middle =
+        ranked_pair(op, false, ranked_pair(op, true, x->a, x->b), ranked_pair(op, true, of_two, x->c));
+    if (!sem_is_float(op->a))
+        return middle;
+    float_codes codes = codes_of(op->a);
+    return choose(is_nan(codes, x->a) | is_nan(codes, x->b) | is_nan(codes, x->c), of_three, middle);
+}
+ELEMENT_KERNEL(rank, 3)
+
 native_kernel *NATIVE_BINDER(select)(const sem_op *op)
 {
     switch (op->code) {
@@ -149,6 +201,12 @@ native_kernel *NATIVE_BINDER(select)(const sem_op *op)
         return check_division_kernel;
     case SEM_CODE_CLASSIFY:
         return classify_kernel;
+    case SEM_CODE_CLASS_MASK:
+        return class_mask_kernel;
+    case SEM_CODE_PICK:
+        return pick_kernel;
+    case SEM_CODE_RANK:
+        return rank_kernel;
     case SEM_CODE_SELECT:
     case SEM_CODE_SELECT_SIGN:
         return select_by_kernel;

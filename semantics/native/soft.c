@@ -164,7 +164,7 @@ static uint64_t nan_result(const sem_op *op, const sem_format *format, uint64_t 
     uint64_t quiet = hidden_bit(format) >> 1;
     for (int i = 0; i < 3; i++) {
         if ((order[i] & ~sign_bit(format)) > infinity(format))
-            return order[i] | quiet;
+            return op->keeps_signalling ? order[i] : order[i] | quiet;
     }
     return sign_bit(format) | infinity(format) | quiet;
 }
@@ -209,11 +209,21 @@ static inline uint64_t pack(const sem_op *op, soft x, uint64_t a, uint64_t b, ui
     return x.negative ? magnitude | sign_bit(format) : magnitude;
 }
 
+uint64_t gpusem_soft_scaled(const sem_op *op, uint64_t a, uint64_t b, uint64_t c, int scale)
+{
+    soft result = compute(op, a, b, c);
+    result.exponent += scale;
+    if (result.kind == SOFT_NAN && op->invalid_first &&
+        multiply(unpack(op, op->a, a), unpack(op, op->b, b)).kind == SOFT_NAN)
+        c = 0;
+    return pack(op, result, a, b, c);
+}
+
 uint64_t gpusem_soft_arithmetic(const sem_op *op, uint64_t a, uint64_t b, uint64_t c)
 {
     if (op->zero_on_fill && (a == SEM_FILL_NAN || b == SEM_FILL_NAN))
         return 0;
-    return pack(op, compute(op, a, b, c), a, b, c);
+    return gpusem_soft_scaled(op, a, b, c, 0);
 }
 
 soft gpusem_soft_unpack(const sem_op *op, uint64_t a)

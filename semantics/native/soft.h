@@ -42,7 +42,10 @@ uint64_t gpusem_soft_ideal(const sem_op *op, uint64_t a, uint64_t b);
 /* One element of FADD, FSUB, FMUL, FMA, FDIV, RCP or SQRT on types with infinities. */
 uint64_t gpusem_soft_arithmetic(const sem_op *op, uint64_t a, uint64_t b, uint64_t c);
 
-/* Either of those on `count` elements of contiguous arrays, from element `first`. */
+/* The same, times 2^scale before it is rounded. */
+uint64_t gpusem_soft_scaled(const sem_op *op, uint64_t a, uint64_t b, uint64_t c, int scale);
+
+/* Either the unit or the arithmetic on `count` elements of contiguous arrays, from element `first`. */
 void gpusem_soft_elements(const sem_op *op, const void *const *in, void *out, size_t first, size_t count);
 
 /* The magnitude code of significand * 2^exponent in type d. The significand is not zero, and has its

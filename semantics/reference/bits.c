@@ -64,8 +64,8 @@ void gpusem_ref_count_bits(ref_context *z, const uint64_t *in, uint64_t *out)
 
     if (op->code == SEM_CODE_IS_ZERO)
         out[0] = in[0] == 0;
-    else if (op->code == SEM_CODE_POPCOUNT)
-        out[0] = mpz_popcount(z->a);
+    else if (op->code == SEM_CODE_FIND_LOW)
+        out[0] = length ? mpz_scan1(z->a, 0) : NOT_FOUND;
     else if (op->code == SEM_CODE_CLZ)
         out[0] = width - length;
     else if (length == 0)
@@ -73,6 +73,21 @@ void gpusem_ref_count_bits(ref_context *z, const uint64_t *in, uint64_t *out)
     else
         out[0] = op->from_top ? width - length : length - 1;
     out[1] = length != 0;
+}
+
+void gpusem_ref_popcount(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    mpz_set_ui(z->a, z->op->inputs > 2 ? in[0] & in[2] : in[0]);
+    mpz_set_ui(z->d, mpz_popcount(z->a));
+    mpz_add_ui(z->d, z->d, z->op->inputs > 1 ? in[1] : 0);
+    out[0] = ref_store(z->op, z->d);
+}
+
+void gpusem_ref_quads(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const unsigned width = z->op->code == SEM_CODE_WHOLE_QUADS ? 4 : 1;
+    for (unsigned quad = 0; quad < ref_width(z->op->a) / 4; quad++)
+        out[0] |= ref_element(in[0], quad, 4) ? sem_ones(width) << quad * width : 0;
 }
 
 void gpusem_ref_find_nth(ref_context *z, const uint64_t *in, uint64_t *out)
@@ -181,6 +196,17 @@ void gpusem_ref_permute(ref_context *z, const uint64_t *in, uint64_t *out)
         if (choice >= 8)
             byte = bit(byte, 7) ? 0xff : 0;
         out[0] |= byte << (8 * i);
+    }
+}
+
+void gpusem_ref_permute_bytes(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    (void)z;
+    const uint64_t pair = in[1] << 32 | in[0];
+    for (unsigned i = 0; i < 4; i++) {
+        const unsigned choice = (unsigned)ref_element(in[2], i, 8);
+        const bool is_ones = choice > 12 || (choice >= 8 && choice < 12 && bit(pair, 16 * (choice - 8) + 15));
+        out[0] |= (choice < 8 ? ref_element(pair, choice, 8) : is_ones ? 0xff : 0) << (8 * i);
     }
 }
 

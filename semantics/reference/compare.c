@@ -90,6 +90,62 @@ void gpusem_ref_classify(ref_context *z, const uint64_t *in, uint64_t *out)
     out[0] = (z->op->classes & class_of(z->op, in[0])) != 0;
 }
 
+static bool is_signalling(const sem_op *op, uint64_t bits)
+{
+    return class_of(op, bits) == SEM_CLASS_NAN &&
+           !ref_element(bits, sem_format_of(op->a)->fraction_bits - 1U, 1);
+}
+
+static bool has_sign(const sem_op *op, uint64_t bits)
+{
+    return ref_element(bits, ref_width(op->a) - 1, 1);
+}
+
+void gpusem_ref_class_mask(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    static const unsigned from_zero[] = {
+        [SEM_CLASS_ZERO] = 0, [SEM_CLASS_SUBNORMAL] = 1, [SEM_CLASS_NORMAL] = 2, [SEM_CLASS_INFINITE] = 3};
+    const unsigned class = class_of(z->op, in[0]);
+    unsigned position = !is_signalling(z->op, in[0]);
+    if (class != SEM_CLASS_NAN)
+        position = has_sign(z->op, in[0]) ? 5 - from_zero[class] : 6 + from_zero[class];
+    out[0] = ref_element(in[1], position, 1);
+}
+
+void gpusem_ref_pick(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    out[0] = z->op->relation & relate(z->op, z->op->a, in[0], in[1]) ? in[0] : in[1];
+}
+
+/* The one that is SEM_RELATION_LESS or SEM_RELATION_GREATER. */
+static uint64_t extreme_of(const sem_op *op, unsigned wanted, uint64_t a, uint64_t b)
+{
+    unsigned order = relate(op, op->a, a, b);
+    if (order == SEM_RELATION_EQUAL)
+        order = ref_relation(has_sign(op, b) - has_sign(op, a));
+    if (order != SEM_RELATION_UNORDERED)
+        return order == wanted ? a : b;
+    if (!op->keeps_signalling && (is_signalling(op, a) || is_signalling(op, b)))
+        return gpusem_ref_nan(op, is_signalling(op, a) ? &a : &b);
+    return class_of(op, a) == SEM_CLASS_NAN ? b : a;
+}
+
+void gpusem_ref_rank(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    const unsigned wanted = op->rank == SEM_RANK_GREATEST ? SEM_RELATION_GREATER : SEM_RELATION_LESS;
+    out[0] = extreme_of(op, wanted, in[0], in[1]);
+    if (op->inputs == 2)
+        return;
+    const unsigned orders = relate(op, op->a, in[0], in[1]) | relate(op, op->a, in[1], in[2]);
+    if (op->rank != SEM_RANK_MIDDLE || (orders & SEM_RELATION_UNORDERED)) {
+        out[0] = extreme_of(op, wanted, out[0], in[2]);
+        return;
+    }
+    const uint64_t greater = extreme_of(op, SEM_RELATION_GREATER, in[0], in[1]);
+    out[0] = extreme_of(op, SEM_RELATION_GREATER, out[0], extreme_of(op, SEM_RELATION_LESS, greater, in[2]));
+}
+
 void gpusem_ref_select(ref_context *z, const uint64_t *in, uint64_t *out)
 {
     const sem_op *op = z->op;

@@ -15,9 +15,8 @@ static mpfr_rnd_t integer_rounding(const sem_op *op)
     }
 }
 
-static uint64_t to_integer(ref_context *z, mpfr_srcptr number)
+uint64_t gpusem_ref_to_integer(ref_context *z, const sem_op *op, mpfr_srcptr number)
 {
-    const sem_op *op = z->op;
     if (mpfr_nan_p(number))
         return op->nan == SEM_NAN_TOP_BIT ? UINT64_C(1) << (ref_width(op->d) - 1) : 0;
     if (mpfr_inf_p(number)) {
@@ -55,7 +54,7 @@ static uint64_t convert_element(ref_context *z, uint64_t bits, uint64_t noise)
     ref_real a;
     gpusem_ref_decode(&a, op, op->a, bits);
     if (!sem_is_float(op->d))
-        return to_integer(z, a.value);
+        return gpusem_ref_to_integer(z, op, a.value);
     return mpfr_nan_p(a.value) ? gpusem_ref_nan(op, &bits) : gpusem_ref_encode(op, a.value, false, noise);
 }
 
@@ -81,4 +80,53 @@ void gpusem_ref_round_integral(ref_context *z, const uint64_t *in, uint64_t *out
     gpusem_ref_decode(&a, op, op->a, in[0]);
     mpfr_rint(a.value, a.value, integer_rounding(op));
     out[0] = mpfr_nan_p(a.value) ? gpusem_ref_nan(op, in) : gpusem_ref_encode(op, a.value, false, 0);
+}
+
+static uint64_t round_and_clamp(ref_context *z, unsigned type, unsigned rounding, mpfr_srcptr number)
+{
+    const sem_op op = {
+        .d = (uint8_t)type, .rounding = (uint8_t)rounding, .clamp = SEM_CLAMP_RANGE, .nan = SEM_NAN_ZERO};
+    return gpusem_ref_to_integer(z, &op, number);
+}
+
+void gpusem_ref_normalize(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    const unsigned width = ref_width(op->piece);
+    for (unsigned i = 0; i < 2; i++) {
+        ref_real x;
+        gpusem_ref_decode(&x, op, op->a, in[i]);
+        if (!mpfr_nan_p(x.value) && mpfr_cmp_si(x.value, -1) < 0)
+            mpfr_set_si(x.value, -1, MPFR_RNDZ);
+        mpfr_mul_ui(x.value, x.value, sem_ones(width - sem_format_of(op->piece)->is_signed), MPFR_RNDZ);
+        out[0] = out[0] << width | round_and_clamp(z, op->piece, op->rounding, x.value);
+    }
+}
+
+void gpusem_ref_insert_byte(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    ref_real a;
+    gpusem_ref_decode(&a, z->op, z->op->a, in[0]);
+    for (unsigned i = 0; i < 4; i++)
+        out[0] |= (i == in[1] % 4 ? round_and_clamp(z, SEM_TYPE_U8, z->op->rounding, a.value)
+                                  : ref_element(in[2], i, 8))
+                  << 8 * i;
+}
+
+void gpusem_ref_round_half_up(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    MPFR_DECL_INIT(half, 2);
+    ref_real a;
+    gpusem_ref_decode(&a, z->op, z->op->a, in[0]);
+    mpfr_set_ui_2exp(half, 1, -1, MPFR_RNDZ);
+    mpfr_add(a.value, a.value, half, MPFR_RNDD);
+    out[0] = round_and_clamp(z, z->op->d, SEM_ROUNDING_RM, a.value);
+}
+
+void gpusem_ref_sixteenths(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    ref_real a;
+    gpusem_ref_decode(&a, z->op, z->op->a, in[0]);
+    mpfr_div_2ui(a.value, a.value, 4, MPFR_RNDZ);
+    out[0] = gpusem_ref_encode(z->op, a.value, false, 0);
 }

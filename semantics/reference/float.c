@@ -14,6 +14,10 @@ static void decode_inputs(const sem_op *op, const uint64_t *in, ref_real x[3])
 
 static uint64_t nan_result(const sem_op *op, const uint64_t *in, const ref_real x[3])
 {
+    const bool is_invalid = (mpfr_zero_p(x[0].value) && mpfr_inf_p(x[1].value)) ||
+                            (mpfr_inf_p(x[0].value) && mpfr_zero_p(x[1].value));
+    if (op->invalid_first && is_invalid)
+        return gpusem_ref_nan(op, NULL);
     unsigned first = op->nan == SEM_NAN_BCA ? 1 : 0;
     for (unsigned step = 0; step < 3; step++) {
         unsigned i = (first + step) % 3;
@@ -43,7 +47,7 @@ static int compute(unsigned code, mpfr_ptr d, const ref_real x[3], mpfr_rnd_t ro
     }
 }
 
-uint64_t gpusem_ref_float(const sem_op *op, const uint64_t *in)
+uint64_t gpusem_ref_scaled_float(const sem_op *op, const uint64_t *in, long scale)
 {
     if (op->zero_on_fill && (in[0] == SEM_FILL_NAN || in[1] == SEM_FILL_NAN))
         return 0;
@@ -61,7 +65,24 @@ uint64_t gpusem_ref_float(const sem_op *op, const uint64_t *in)
     /* The sign of an exact zero sum is the one thing that cutting toward zero does not keep. */
     if (mpfr_zero_p(d.value) && op->rounding == SEM_ROUNDING_RM)
         compute(op->code, d.value, x, MPFR_RNDD);
+    if (scale)
+        mpfr_mul_2si(d.value, d.value, scale, MPFR_RNDZ);
     return mpfr_nan_p(d.value) ? nan_result(op, in, x) : gpusem_ref_encode(op, d.value, inexact, 0);
+}
+
+uint64_t gpusem_ref_float(const sem_op *op, const uint64_t *in)
+{
+    return gpusem_ref_scaled_float(op, in, 0);
+}
+
+uint64_t gpusem_ref_step(const sem_op *op, unsigned code, uint64_t a, uint64_t b)
+{
+    sem_op arithmetic = *op;
+    arithmetic.code = (uint8_t)code;
+    arithmetic.inputs = 2;
+    arithmetic.b = op->a;
+    arithmetic.zero_wins &= code == SEM_CODE_FMUL;
+    return gpusem_ref_float(&arithmetic, (const uint64_t[]){a, b, 0});
 }
 
 void gpusem_ref_arithmetic(ref_context *z, const uint64_t *in, uint64_t *out)

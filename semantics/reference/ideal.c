@@ -44,6 +44,9 @@ void gpusem_ref_ideal(ref_context *z, const uint64_t *in, uint64_t *out)
     ref_real y;
     gpusem_ref_decode(&x, &op, op.a, in[0]);
     gpusem_ref_init(&y);
+    if (op.limits_turns && mpfr_number_p(x.value) &&
+        (mpfr_cmp_si(x.value, 256) > 0 || mpfr_cmp_si(x.value, -256) < 0))
+        mpfr_set_zero(x.value, 1);
     bool takes_turns = op.code == SEM_CODE_SFU && (op.curve == SEM_CURVE_SIN || op.curve == SEM_CURVE_COS);
     int ternary = takes_turns && mpfr_number_p(x.value) ? of_turns(y.value, x.value, op.curve)
                                                         : gpusem_ref_true_curve(y.value, x.value, op.curve);

@@ -7,6 +7,12 @@ static void load_pair(ref_context *z, const uint64_t *in)
     ref_load(z->b, in[1], z->op->b);
 }
 
+static uint64_t store_clamped(mpz_t value, unsigned type)
+{
+    ref_clamp(value, ref_width(type), sem_format_of(type)->is_signed);
+    return ref_wrap(value, ref_width(type));
+}
+
 /* x + y + carry in type d. The carry out is that of the unsigned sum, whatever the type. */
 static void sum(ref_context *z, uint64_t x, uint64_t y, uint64_t carry, uint64_t *out)
 {
@@ -15,8 +21,13 @@ static void sum(ref_context *z, uint64_t x, uint64_t y, uint64_t carry, uint64_t
     ref_load(z->b, y, op->d);
     mpz_add(z->d, z->a, z->b);
     mpz_add_ui(z->d, z->d, carry);
+    const int sign = mpz_sgn(z->d);
+    mpz_set(z->scratch, z->d);
     out[0] = ref_store(op, z->d);
-    if (op->carry_out) {
+    ref_load(z->d, out[0], op->d);
+    if (op->flag != SEM_FLAG_CARRY) {
+        out[1] = op->flag == SEM_FLAG_NEGATIVE ? sign < 0 : mpz_cmp(z->d, z->scratch) != 0;
+    } else if (op->carry_out) {
         mpz_set_ui(z->d, x);
         mpz_add_ui(z->d, z->d, y);
         mpz_add_ui(z->d, z->d, carry);
@@ -31,6 +42,15 @@ void gpusem_ref_add(ref_context *z, const uint64_t *in, uint64_t *out)
         sum(z, in[0], in[1], op->carry_in ? in[2] : 0, out);
     else
         sum(z, in[0], ~in[1] & sem_ones(ref_width(op->b)), op->carry_in ? in[2] : 1, out);
+    if (op->clamp != SEM_CLAMP_EXACT)
+        return;
+    load_pair(z, in);
+    (op->code == SEM_CODE_IADD ? mpz_add : mpz_sub)(z->d, z->a, z->b);
+    if (op->carry_in && op->code == SEM_CODE_IADD)
+        mpz_add_ui(z->d, z->d, in[2]);
+    else if (op->carry_in)
+        mpz_sub_ui(z->d, z->d, 1 - in[2]);
+    out[0] = store_clamped(z->d, op->d);
 }
 
 void gpusem_ref_multiply_add(ref_context *z, const uint64_t *in, uint64_t *out)
@@ -42,6 +62,12 @@ void gpusem_ref_multiply_add(ref_context *z, const uint64_t *in, uint64_t *out)
         mpz_fdiv_q_2exp(z->d, z->d, 2 * ref_width(op->a) - ref_width(op->d));
     uint64_t product = ref_wrap(z->d, ref_width(op->d));
     sum(z, product, op->inputs > 2 ? in[2] : 0, op->carry_in ? in[3] : 0, out);
+    if (op->clamp != SEM_CLAMP_EXACT)
+        return;
+    load_pair(z, in);
+    ref_load(z->d, op->inputs > 2 ? in[2] : 0, op->d);
+    mpz_addmul(z->d, z->a, z->b);
+    out[0] = store_clamped(z->d, op->d);
 }
 
 void gpusem_ref_add3(ref_context *z, const uint64_t *in, uint64_t *out)
@@ -86,7 +112,7 @@ void gpusem_ref_divide(ref_context *z, const uint64_t *in, uint64_t *out)
 
 void gpusem_ref_integer_sign(ref_context *z, const uint64_t *in, uint64_t *out)
 {
-    ref_load(z->a, in[0], z->op->a);
+    ref_load(z->a, z->op->inputs > 1 ? in[0] - in[1] : in[0], z->op->a);
     if (z->op->code == SEM_CODE_IABS)
         mpz_abs(z->d, z->a);
     else
@@ -99,6 +125,7 @@ void gpusem_ref_integer_extreme(ref_context *z, const uint64_t *in, uint64_t *ou
     load_pair(z, in);
     bool least = z->op->picks ? in[2] != 0 : z->op->code == SEM_CODE_IMIN;
     bool take_a = (mpz_cmp(z->a, z->b) < 0) == least;
+    out[1] = take_a && mpz_cmp(z->a, z->b) != 0;
     out[0] = ref_store(z->op, take_a ? z->a : z->b);
 }
 
@@ -109,6 +136,49 @@ void gpusem_ref_sad(ref_context *z, const uint64_t *in, uint64_t *out)
     mpz_abs(z->d, z->d);
     mpz_add_ui(z->d, z->d, in[2]);
     out[0] = ref_store(z->op, z->d);
+}
+
+/* `base` + the differences of the words' elements, as type `result`. */
+static uint64_t add_differences(ref_context *z, uint64_t a, uint64_t b, unsigned width, uint64_t base,
+                                unsigned result)
+{
+    const sem_op *op = z->op;
+    mpz_set_ui(z->d, 0);
+    for (unsigned i = 0; i < 32 / width; i++) {
+        mpz_set_ui(z->a, ref_element(a, i, width));
+        mpz_sub_ui(z->a, z->a, ref_element(b, i, width));
+        mpz_abs(z->a, z->a);
+        if (!op->skips_zero || ref_element(b, i, width) != 0)
+            mpz_add(z->d, z->d, z->a);
+    }
+    mpz_mul_2exp(z->d, z->d, op->scale);
+    mpz_add_ui(z->d, z->d, base);
+    return op->clamp == SEM_CLAMP_EXACT ? store_clamped(z->d, result) : ref_wrap(z->d, ref_width(result));
+}
+
+void gpusem_ref_sad_elements(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    out[0] = add_differences(z, in[0], in[1], ref_width(z->op->piece), in[2], z->op->d);
+}
+
+void gpusem_ref_sad_windows(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const unsigned width = ref_width(z->op->piece);
+    for (unsigned window = 0; window < 4; window++) {
+        const unsigned word = window * width / 64;
+        const unsigned index = window % (64 / width);
+        const uint64_t base = ref_element(in[2 + word], index, width);
+        out[word] |= add_differences(z, in[0] >> 8 * window, in[1], 8, base, z->op->piece) << index * width;
+    }
+}
+
+void gpusem_ref_average(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    for (unsigned i = 0; i < 4; i++) {
+        mpz_set_ui(z->d, ref_element(in[0], i, 8) + ref_element(in[1], i, 8) + ref_element(in[2], i, 8) % 2);
+        mpz_fdiv_q_2exp(z->d, z->d, 1);
+        out[0] |= ref_wrap(z->d, 8) << 8 * i;
+    }
 }
 
 void gpusem_ref_dot(ref_context *z, const uint64_t *in, uint64_t *out)

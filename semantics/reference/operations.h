@@ -27,11 +27,27 @@ ref_operation gpusem_ref_arithmetic, gpusem_ref_float_sign, gpusem_ref_copysign,
 ref_operation gpusem_ref_convert, gpusem_ref_round_integral;
 ref_operation gpusem_ref_add3, gpusem_ref_shift_add, gpusem_ref_logic_pair, gpusem_ref_gather_bits,
     gpusem_ref_spread_bits, gpusem_ref_shift_pair, gpusem_ref_compare_extreme, gpusem_ref_check_division;
+ref_operation gpusem_ref_sad_elements, gpusem_ref_sad_windows, gpusem_ref_average, gpusem_ref_popcount,
+    gpusem_ref_quads, gpusem_ref_permute_bytes;
+ref_operation gpusem_ref_class_mask, gpusem_ref_pick, gpusem_ref_rank;
+ref_operation gpusem_ref_mad, gpusem_ref_lighting_mul, gpusem_ref_ldexp, gpusem_ref_frexp, gpusem_ref_fract,
+    gpusem_ref_cube, gpusem_ref_two_over_pi;
+ref_operation gpusem_ref_division_scale, gpusem_ref_division_fma, gpusem_ref_division_fixup;
+ref_operation gpusem_ref_normalize, gpusem_ref_insert_byte, gpusem_ref_round_half_up, gpusem_ref_sixteenths;
 ref_operation gpusem_ref_approximate, gpusem_ref_ideal;
 ref_operation gpusem_ref_video, gpusem_ref_video_mad, gpusem_ref_video_simd;
 
 /* One element of FADD, FSUB, FMUL, FMA, FDIV, RCP or SQRT. */
 uint64_t gpusem_ref_float(const sem_op *op, const uint64_t *in);
+
+/* The same, times 2^scale before it is rounded. */
+uint64_t gpusem_ref_scaled_float(const sem_op *op, const uint64_t *in, long scale);
+
+/* An operation on two floats, with the other attributes of `op`. */
+uint64_t gpusem_ref_step(const sem_op *op, unsigned code, uint64_t a, uint64_t b);
+
+/* Applies `infinity`, `output_power` and `output_clamp` to the first output. */
+uint64_t gpusem_ref_finish(const sem_op *op, uint64_t result);
 
 /* One element through the bare special-function unit, on the operation's curve. */
 uint64_t gpusem_ref_unit(ref_context *z, unsigned type, uint64_t bits);

@@ -189,5 +189,7 @@ uint64_t gpusem_ref_nan(const sem_op *op, const uint64_t *source)
     uint64_t payload = bits << (64 - from->fraction_bits) >> (64 - to->fraction_bits);
     if (op->nan == SEM_NAN_BITS)
         return assemble(to, is_negative(from, bits), (infinity | payload) - op->finite);
+    if (op->keeps_signalling && op->a == op->d)
+        return bits;
     return assemble(to, is_negative(from, bits), infinity | quiet | payload);
 }

@@ -23,6 +23,9 @@ bool gpusem_ref_is_subnormal(unsigned type, uint64_t bits);
  * stochastic rounding at its top. */
 uint64_t gpusem_ref_encode(const sem_op *op, mpfr_srcptr number, bool inexact, uint64_t noise);
 
+/* Rounds any number to integer type d, with the operation's clamp and NaN rule. */
+uint64_t gpusem_ref_to_integer(ref_context *z, const sem_op *op, mpfr_srcptr number);
+
 /* The bits of a NaN result. `source` is the NaN input, of type a, that the rule picked, or NULL. */
 uint64_t gpusem_ref_nan(const sem_op *op, const uint64_t *source);
 

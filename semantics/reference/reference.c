@@ -30,7 +30,7 @@ static const struct {
     [SEM_CODE_GATHER_BITS] = {gpusem_ref_gather_bits, false},
     [SEM_CODE_SPREAD_BITS] = {gpusem_ref_spread_bits, false},
     [SEM_CODE_IS_ZERO] = {gpusem_ref_count_bits, false},
-    [SEM_CODE_POPCOUNT] = {gpusem_ref_count_bits, false},
+    [SEM_CODE_POPCOUNT] = {gpusem_ref_popcount, false},
     [SEM_CODE_CLZ] = {gpusem_ref_count_bits, false},
     [SEM_CODE_FIND_TOP] = {gpusem_ref_count_bits, false},
     [SEM_CODE_FIND_NTH] = {gpusem_ref_find_nth, false},
@@ -72,6 +72,30 @@ static const struct {
     [SEM_CODE_SFU_REFINED] = {gpusem_ref_approximate, true},
     [SEM_CODE_CONVERT] = {gpusem_ref_convert, false},
     [SEM_CODE_ROUND_INTEGRAL] = {gpusem_ref_round_integral, true},
+    [SEM_CODE_SAD_ELEMENTS] = {gpusem_ref_sad_elements, false},
+    [SEM_CODE_SAD_WINDOWS] = {gpusem_ref_sad_windows, false},
+    [SEM_CODE_AVERAGE] = {gpusem_ref_average, false},
+    [SEM_CODE_FIND_LOW] = {gpusem_ref_count_bits, false},
+    [SEM_CODE_WHOLE_QUADS] = {gpusem_ref_quads, false},
+    [SEM_CODE_QUAD_MASK] = {gpusem_ref_quads, false},
+    [SEM_CODE_PERMUTE_BYTES] = {gpusem_ref_permute_bytes, false},
+    [SEM_CODE_CLASS_MASK] = {gpusem_ref_class_mask, false},
+    [SEM_CODE_PICK] = {gpusem_ref_pick, false},
+    [SEM_CODE_RANK] = {gpusem_ref_rank, false},
+    [SEM_CODE_MAD] = {gpusem_ref_mad, false},
+    [SEM_CODE_LIGHTING_MUL] = {gpusem_ref_lighting_mul, false},
+    [SEM_CODE_LDEXP] = {gpusem_ref_ldexp, false},
+    [SEM_CODE_FREXP] = {gpusem_ref_frexp, false},
+    [SEM_CODE_FRACT] = {gpusem_ref_fract, false},
+    [SEM_CODE_CUBE] = {gpusem_ref_cube, false},
+    [SEM_CODE_DIVISION_SCALE] = {gpusem_ref_division_scale, false},
+    [SEM_CODE_DIVISION_FMA] = {gpusem_ref_division_fma, false},
+    [SEM_CODE_DIVISION_FIXUP] = {gpusem_ref_division_fixup, false},
+    [SEM_CODE_TWO_OVER_PI] = {gpusem_ref_two_over_pi, false},
+    [SEM_CODE_NORMALIZE] = {gpusem_ref_normalize, false},
+    [SEM_CODE_INSERT_BYTE] = {gpusem_ref_insert_byte, false},
+    [SEM_CODE_ROUND_HALF_UP] = {gpusem_ref_round_half_up, false},
+    [SEM_CODE_SIXTEENTHS] = {gpusem_ref_sixteenths, false},
     [SEM_CODE_VIDEO] = {gpusem_ref_video, false},
     [SEM_CODE_VIDEO_MAD] = {gpusem_ref_video_mad, false},
     [SEM_CODE_VIDEO_SIMD] = {gpusem_ref_video_simd, false},
@@ -84,6 +108,8 @@ static void evaluate_lane(ref_context *context, ref_lane *lane)
     memset(lane->out, 0, sizeof lane->out);
     if (op->elements == 1 || !operations[op->code].by_element) {
         function(context, lane->in, lane->out);
+        if (sem_has_finish(op))
+            lane->out[0] = gpusem_ref_finish(op, lane->out[0]);
         return;
     }
     unsigned width = sem_format_of(op->a)->storage;
@@ -113,7 +139,7 @@ void gpusem_ref_evaluate(const sem_op *op, ref_lane *lanes, size_t count)
         evaluate_lane(&context, &lanes[i]);
     mpz_clears(context.a, context.b, context.c, context.d, context.scratch, NULL);
     /* MPFR keeps pi and log 2 for each thread, and would leak them when the thread ends. */
-    if (sem_uses_sfu(op) && !op->segments)
+    if ((sem_uses_sfu(op) && !op->segments) || op->code == SEM_CODE_TWO_OVER_PI)
         mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
 
     if (narrowed) {

@@ -91,16 +91,25 @@ class Emitter:
             for name in ("optional", "not", "signed", "idle", "spread", "top", "halves", "real", "terse")
         }
         flags |= {"pair": "pair" in place} | {style: place.get("style") == style for style in ("set", "quad")}
+        flags |= {name: name in p.flags for name in ("indirect", "returns", "partial", "data")}
+        flags["optional"] |= "optional" in place or place.get("style") == "flag"
+        flags["real"] |= "required" in place
         flags["spaced"] = place["kind"] == "constant" and "parts" in place
         members = {
             "kind": f"PLACE_{place['kind'].upper()}",
-            "role": ROLES.find(p.name) + 1,
+            "role": 0 if self.tables.layouts else ROLES.find(p.name) + 1,
             "flags": _bits("PLACE_IS_", flags),
             "scale": place.get("scale", 1),
             "names": self.names(place.get("parts", place.get("names"))),
         }
         members |= {k: _struct(*span("", place[k])) for k in ("at", "offset", "second", "part") if k in place}
         members |= {k: place[k] for k in ("neg", "abs", "reuse", "shown", "inverse", "omitted") if k in place}
+        if self.tables.layouts:
+            members |= {k: f"{k.upper()}_{place[k].upper()}" for k in ("style", "counted") if k in place}
+            members |= {
+                "takes": _bits("TAKES_", {name: bool(name) for name in place.get("takes", "").split(",")})
+            }
+            members |= {"extend": place.get("extend", 0)}
         return self.array("table_place", [_struct(*(f".{key} = {value}" for key, value in members.items()))])
 
     def ports(self, row: Row, names: tuple[str, ...]) -> str:
@@ -109,7 +118,8 @@ class Emitter:
             "n": "PORT_NEGATION",
         }
         return self.array(
-            "uint8_t", [*(numbers[name] for name in names), "PORT_END"] if self.tables.places else []
+            "uint8_t",
+            [*(numbers[name] for name in names), "PORT_END"] if self.tables.places and not row.format else [],
         )
 
     def suffix(self, suffix: Suffix) -> str:
@@ -127,6 +137,13 @@ class Emitter:
             self.bits(row.effect.bits),
             self.ports(row, row.inputs),
             self.ports(row, row.outputs),
+            self.array(
+                "table_wire",
+                [
+                    _struct(w.parameter, f"WIRE_{w.kind.upper()}", _struct(w.first, w.width), w.inverts)
+                    for w in row.wires
+                ],
+            ),
         )
 
     def parameter(self, p: Parameter) -> str:
@@ -142,7 +159,21 @@ class Emitter:
             "selector": selector != "none",
         } | {name: name in p.flags for name in ("sink", "special", "symbol", "negate", "widens")}
         file = "FLAG" if p.implicit else "PREDICATE" if p.type.kind == "predicate" else "GENERAL"
-        if place := dict(p.place):
+        place = dict(p.place)
+        if self.tables.layouts:
+            takes = place.get("takes", "")
+            selector, file = "none", "VECTOR" if takes == "vector" else "SCALAR"
+            flags = {
+                "read": not p.writes or "updates" in p.flags,
+                "write": p.writes,
+                "implicit": p.implicit,
+                "register": place["kind"] == "coded",
+                "immediate": place["kind"] == "number" or "inline" in takes or "shown" in place,
+                "negate": "neg" in place,
+                "absolute": "abs" in place,
+                "optional": place["kind"] == "setting" and "required" not in place,
+            }
+        elif place:
             selector, file = "none", place["file"].replace("none", "general").upper()
             flags = {
                 "read": not p.writes or "updates" in p.flags,
@@ -199,6 +230,30 @@ def _limits(forms: list[Form]) -> list[str]:
     ]
 
 
+def _decoding(tables: Tables, forms: list[Form]) -> tuple[list[str], list[str]]:
+    """The formats, and the rows in the order of their opcodes."""
+    formats: dict[tuple[Bits, tuple[int, int]], int] = {}
+    opcodes = []
+    for number, form in enumerate(forms if tables.places else []):
+        for row_number, row in enumerate(form.rows):
+            opcode = row.effect.bits.value & 0xFFF
+            if row.format:
+                formats[row.format] = formats.get(row.format, 0) | row.effect.targets
+                first, width = row.format[1]
+                opcode = (
+                    list(formats).index(row.format) << 10 | row.effect.bits.value >> first & (1 << width) - 1
+                )
+            if not row.format or dict(row.effect.settings).get("aliases") != "1":
+                opcodes.append((opcode, number, row_number))
+    return (
+        [
+            _struct(hex(targets), hex(marks.mask), hex(marks.value), _struct(*field))
+            for (marks, field), targets in formats.items()
+        ],
+        [_struct(*opcode) for opcode in sorted(opcodes)],
+    )
+
+
 def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) -> str:
     out = Emitter(tables, forms, vocabulary)
     form_array = out.array("gpusem_form", [out.form(form) for form in forms])
@@ -215,12 +270,8 @@ def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) ->
         for number, pieces in enumerate(tables.bounds.values(), 1)
         for b in pieces
     ]
-    opcodes = sorted(
-        (row.effect.bits.value & 0xFFF, number, row_number)
-        for number, form in enumerate(forms)
-        for row_number, row in enumerate(form.rows)
-        if tables.places
-    )
+    formats, opcodes = _decoding(tables, forms)
+    aliases = [_struct(_string(name), number) for name, number in tables.aliases.items()]
     index = _struct(
         out.counted("const char *", [_string(f"{isa}:{name}") for name in tables.targets]),
         f"{form_array}, {len(forms)}",
@@ -229,9 +280,11 @@ def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) ->
         out.counted("table_special", specials),
         out.counted("table_intrinsic", intrinsics),
         out.counted("table_bound", bounds),
-        tables.first_sfu_target,
+        len(tables.targets) if tables.layouts else tables.first_sfu_target,
         out.array("const gpusem_type *", ["NULL", *map(out.type, tables.types.values())]),
-        out.counted("table_opcode", [_struct(*opcode) for opcode in opcodes]),
+        out.counted("table_opcode", opcodes),
+        out.counted("table_format", formats),
+        out.counted("table_alias", aliases),
     )
     header = ["/* Generated by tables/generate.py. */", '#include "tables/tables.h"', *_limits(forms)]
     return "\n".join([*header, *out.code, f"const isa_tables gpusem_{isa}_tables = {index};", ""])

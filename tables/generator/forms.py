@@ -1,10 +1,11 @@
 """Group rows into forms, check them against each other, and give them their stable ids."""
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .encoded_rows import check_encodings, expand_encoded_line
+from .layouts import check_opcodes, expand_layout_line
 from .parameters import Signature, spell
 from .rows import Row, expand_line
 from .source import TableError, Tables
@@ -21,6 +22,10 @@ class Form:
     @property
     def key(self) -> str:
         """What the id list knows the form by."""
+        if self.rows and self.rows[0].format:
+            # Fields move between generations, and some settings come and go; the id stays.
+            operands = [p.name for p in self.parameters if len(p.name) == 1 or "required" in dict(p.place)]
+            return f"{self.name} {','.join(operands)}".strip()
         if any(p.place for p in self.parameters) or not self.parameters:
             return f"{self.name} {spell(self.parameters, [p.spelling for p in self.parameters], ',')}".strip()
         texts = [
@@ -48,8 +53,27 @@ def _check_overlaps(rows: list[Row]) -> None:
             rivals.append((targets, row))
 
 
+def _forms_by_generation(tables: Tables, vocabulary: Vocabulary) -> list[Form]:
+    """Generations share a form and a row as far as they are alike."""
+    rows = [row for line in tables.lines for row in expand_layout_line(line, tables, vocabulary)]
+    check_opcodes(rows)
+    endings = [layout.syntax.strip("-") for group in tables.layouts.values() for layout in group]
+    forms: dict[tuple[str, Signature], Form] = {}
+    for row in sorted(rows, key=lambda row: (row.mnemonic, endings.index(row.suffix))):
+        name = row.mnemonic + row.suffix
+        kept = forms.setdefault((name, row.parameters), Form(name, row.parameters)).rows
+        if kept and replace(kept[-1].effect, targets=row.effect.targets) == row.effect:
+            effect = replace(row.effect, targets=row.effect.targets | kept.pop().effect.targets)
+            kept.append(replace(row, effect=effect))
+        else:
+            kept.append(row)
+    return list(forms.values())
+
+
 def build_forms(tables: Tables, vocabulary: Vocabulary) -> list[Form]:
     """Sorted by mnemonic, and within one in the order of the tables."""
+    if tables.layouts:
+        return _forms_by_generation(tables, vocabulary)
     expand, check = (
         (expand_encoded_line, check_encodings) if tables.places else (expand_line, _check_overlaps)
     )
@@ -80,7 +104,7 @@ def _read_ids(path: Path) -> dict[str, tuple[int, str]]:
 
 def append_missing_ids(forms: list[Form], path: Path) -> None:
     ids = _read_ids(path)
-    missing = [form.key for form in forms if form.key not in ids]
+    missing = dict.fromkeys(form.key for form in forms if form.key not in ids)
     with path.open("a") as file:
         file.writelines(f"{number} {key}\n" for number, key in enumerate(missing, len(ids) + 1))
 
@@ -90,6 +114,6 @@ def assign_ids(forms: list[Form], path: Path) -> None:
     for form in forms:
         if form.key not in ids:
             raise TableError(form.rows[0].place, f"'{form.key}' has no id; build the target add-form-ids")
-        form.id = ids.pop(form.key)[0]
-    for key, (_, place) in ids.items():
-        raise TableError(place, f"no row defines '{key}', but its id may be stored somewhere")
+        form.id = ids[form.key][0]
+    for key in ids.keys() - {form.key for form in forms}:
+        raise TableError(ids[key][1], f"no row defines '{key}', but its id may be stored somewhere")

@@ -43,7 +43,7 @@ def spell(parameters: Signature, texts: list[str], comma: str) -> str:
         ((" " if p.place else "|") if p.bar else comma) + "{" * p.opens + text + "}" * p.closes
         for p, text in zip(parameters, texts, strict=True)
     )
-    return spelled.removeprefix(comma)
+    return spelled.removeprefix(comma).lstrip()
 
 
 def read_signatures(

@@ -9,6 +9,7 @@ from .encoding import Bits, read_bits
 from .parameters import Signature, read_signatures
 from .source import Attributes, Line, Member, TableError, Tables
 from .vocabulary import Vocabulary
+from .wires import Wire
 
 SYNTAX = re.compile(r"\.?<(?P<each>[\w|]+)>|\.?(?P<word>\w+)|(?P<slot>\{\.[\w|$]+\}|\[\.[\w|$]+\])")
 FLOAT_RULES = ("rounding", "flush", "nan")
@@ -43,6 +44,9 @@ class Row:
     joined: bool
     inputs: tuple[str, ...] = ()  # of a row with an encoding: the operands behind the operation's
     outputs: tuple[str, ...] = ()
+    suffix: str = ""  # of a row with a layout: its ending, its wires, and its marks and opcode field
+    wires: tuple[Wire, ...] = ()
+    format: tuple[Bits, tuple[int, int]] | None = None
 
 
 def _target_mask(place: str, names: list[str], tables: Tables) -> int:

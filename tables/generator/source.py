@@ -60,6 +60,8 @@ class Tables:
     bounds: dict[str, list[Bound]] = field(default_factory=dict)
     names: dict[str, list[tuple[str, int] | None]] = field(default_factory=dict)
     places: dict[str, dict[str, str]] = field(default_factory=dict)
+    layouts: dict[str, list[Line]] = field(default_factory=dict)
+    aliases: dict[str, int] = field(default_factory=dict)
     first_sfu_target: int = 0
     lines: list[Line] = field(default_factory=list)
 
@@ -172,7 +174,10 @@ def _read_names(tables: Tables, place: str, words: list[str], attributes: Attrib
         number, _, word = word.rpartition("@")
         names += [None] * (int(number or 0) - len(names))
         text, _, meaning = word.partition(":")
-        names.append(None if text == "-" else ("" if text == "_" else text, int(meaning or 0)))
+        run = re.fullmatch(r"(.*?)(\d+)\.\.(\d+)", text)
+        for each in [f"{run[1]}{i}" for i in range(int(run[2]), int(run[3]) + 1)] if run else [text]:
+            spelling = "" if each == "_" else each.replace("/", ":")
+            names.append(None if each == "-" else (spelling, int(meaning or 0)))
 
 
 def _read_place(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
@@ -182,12 +187,25 @@ def _read_place(tables: Tables, place: str, words: list[str], attributes: Attrib
     tables.places[name] = _only(place, attributes, *PLACE_KEYS) | {"kind": kind}
 
 
+def _read_layout(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    group, suffix, *operands = words
+    tables.layouts.setdefault(group, []).append(Line(place, suffix, tuple(operands), attributes))
+
+
+def _read_alias(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    _only(place, attributes)
+    tables.aliases |= dict.fromkeys(words, tables.targets.index(words[0]))
+
+
 PLACE_KEYS = (
+    *("takes", "extend", "counted", "type", "optional", "required"),
     *("at", "offset", "second", "part", "neg", "abs", "half_neg", "half_abs", "reuse", "shown"),
     *("scale", "file", "inverse", "omitted", "pair", "names", "style"),
 )
 
 DECLARATIONS = {
+    "alias": _read_alias,
+    "layout": _read_layout,
     "field": _read_field,
     "names": _read_names,
     "place": _read_place,

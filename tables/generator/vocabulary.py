@@ -7,6 +7,8 @@ from pathlib import Path
 
 from .source import Tables
 
+ROOT = Path(__file__).parent.parent.parent
+
 
 @dataclass(frozen=True)
 class Field:
@@ -29,12 +31,16 @@ Vocabulary = dict[str, Field]
 EVIDENCE = {name: f"GPUSEM_EVIDENCE_{name.upper()}" for name in ("inferred", "specified")}
 
 
+def _enumerators(text: str, kind: str) -> dict[str, str]:
+    found = re.findall(rf"^ +({kind.upper()}_(\w+))\b", text, re.MULTILINE)
+    return {short.lower(): full for full, short in found}
+
+
 def _fields(text: str, struct: str, member_prefix: str) -> Vocabulary:
     fields = {}
     body = text[text.index(f"typedef struct {struct} {{") : text.index(f"}} {struct};")]
     for bits, name, kind in re.findall(r"uint(8|16)_t (\w+); +/\* (\w+)", body):
-        enumerators = re.findall(rf"^ +({kind.upper()}_(\w+))\b", text, re.MULTILINE)
-        values = None if kind == "number" else {short.lower(): full for full, short in enumerators}
+        values = None if kind == "number" else _enumerators(text, kind)
         fields[name] = Field(member_prefix + name, values, (1 << int(bits)) - 1)
     return fields
 
@@ -44,8 +50,13 @@ def read_vocabulary(header: Path, tables: Tables) -> Vocabulary:
         return {name: str(number) for number, name in enumerate(names, 1)}
 
     fields = _fields(header.read_text(), "sem_op", "op.")
-    fields |= _fields((Path(__file__).parent.parent / "tables.h").read_text(), "meaning", "")
-    fields |= {"evidence": Field("evidence", EVIDENCE), "bound": Field("bound", numbered(tables.bounds))}
+    fields |= _fields((ROOT / "tables" / "tables.h").read_text(), "meaning", "")
+    fields |= {
+        "evidence": Field("evidence", EVIDENCE),
+        "bound": Field("bound", numbered(tables.bounds) | {"none": "0"}),
+    }
+    schedules = _enumerators((ROOT / "include" / "gpusem" / "insn.h").read_text(), "gpusem_schedule")
+    fields["schedule"] = Field("schedule", schedules)
     # An encoded comparison is its own set of outcomes.
     relations = {str(number): str(number) for number in range(16)} | (fields["relation"].values or {})
     fields["relation"] = Field("op.relation", relations)

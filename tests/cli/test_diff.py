@@ -7,7 +7,7 @@ import re
 import subprocess
 
 import pytest
-from support import BUILD, MAIN_TARGETS, gpusem, needs_reference, run
+from support import BUILD, GENERATIONS, MAIN_TARGETS, gpusem, needs_reference, run
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +23,7 @@ def diff(*arguments):
     return variants, cases
 
 
-@pytest.mark.parametrize("target", [*(f"ptx:{chip}" for chip in MAIN_TARGETS), "sass:sm_86"])
+@pytest.mark.parametrize("target", [*(f"ptx:{chip}" for chip in MAIN_TARGETS), "sass:sm_86", *GENERATIONS])
 def test_every_evaluated_variant_agrees(target):
     forms = json.loads(gpusem("list", "-t", target, "--json").stdout)
     evaluated = sum(variant["grade"] != "described" for form in forms for variant in form["variants"])

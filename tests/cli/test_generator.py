@@ -68,6 +68,25 @@ def test_a_faulty_encoding(row, message):
     assert result.returncode == 1 and result.stderr.startswith(f"new.tbl:2: {message}")
 
 
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("s_two d:w a:r op=3 code=move", "s_two overlaps the encoding at new.tbl:2"),
+        ("s_two d:w a:r op=256 code=move", "no layout of"),
+        ("s_two d:w z:r op=4 code=move", "the layout at"),
+        ("s_two d:w a:r op=4 code=move in=b", "there is no operand 'b' for this wire"),
+        ("s_two d:w a:r code=move", "the row needs a known group of layouts"),
+    ],
+)
+def test_a_faulty_row_with_layouts(row, message):
+    Path("new.tbl").write_text(f"defaults as=sop1 type=b32\ns_one d:w a:r op=3 code=move\n{row}")
+    Path("ids.txt").write_text("")
+    arguments = ["--isa", "gcn", "--vocabulary", ROOT / "semantics" / "vocabulary.h", "--ids", "ids.txt"]
+    shared = [TABLES / "gcn" / f"{name}.tbl" for name in ("operands", "layouts")]
+    result = run(sys.executable, TABLES / "generate.py", *arguments, *shared, "new.tbl", check=False)
+    assert result.returncode == 1 and result.stderr.startswith(f"new.tbl:3: {message}")
+
+
 def test_ids_are_only_appended():
     assert generate("abs.s32 d:w a:r code=iabs\n" + GOOD, "--add-ids").returncode == 0
     assert Path("ids.txt").read_text() == "1 add.s32 w:s32,r:s32,r:s32\n2 abs.s32 w:s32,r:s32\n"

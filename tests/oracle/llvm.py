@@ -35,7 +35,9 @@ def bits_of(ir_type):
 
 @dataclass(frozen=True)
 class Expression:
-    """IR that computes one value. In the template, {0}, {1}... are the typed arguments."""
+    """IR that computes one value. In the template, {0}, {1}... are the typed arguments.
+
+    For folding, steps that define %t1, %t2... may come first, each with a semicolon after it."""
 
     template: str
     result: str
@@ -99,7 +101,7 @@ def compile_to_ptx(expressions):
     return bodies
 
 
-def fold(jobs, passes):
+def fold(jobs, passes, triple=TRIPLE):
     """For each (expression, cases), the bits that each case folds to, or None where it does not."""
     lines = []
     for index, (each, cases) in enumerate(jobs):
@@ -107,12 +109,13 @@ def fold(jobs, passes):
         lines.append(f"define void @f{index}(ptr %p) {{")
         for n, case in enumerate(cases):
             values = [f"bitcast (i{bits_of(t)} {value} to {t})" for t, value in zip(each.arguments, case)]
-            lines.append(f"%r{n} = {each.template.format(*values)}")
+            *steps, last = each.template.format(*values).replace("%t", f"%t{n}_").split("; ")
+            lines += [*steps, f"%r{n} = {last}"]
             lines.append(
                 f"%i{n} = bitcast {each.result} %r{n} to {integer}\nstore volatile {integer} %i{n}, ptr %p"
             )
         lines.append("ret void\n}")
-    output = run(tool("opt-22"), "-S", *TRIPLE, f"-passes={passes}", stdin="\n".join(lines)).stdout
+    output = run(tool("opt-22"), "-S", *triple, f"-passes={passes}", stdin="\n".join(lines)).stdout
     stored = iter(re.findall(r"store volatile (?:i(\d+) (-?\d+|true|false),)?", output))
     folded = [[_bits(*next(stored)) for _ in cases] for _, cases in jobs]
     assert next(stored, None) is None

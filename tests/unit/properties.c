@@ -12,9 +12,12 @@ static void rebuild(const gpusem_insn *insn)
                 strcmp(gpusem_insn_text(parsed), text) == 0,
             "%s", text);
     gpusem_insn_free(parsed);
+    /* An operand has a constant's value, and not which of two encodings it takes. */
+    if (strstr(text, "lit(") || (text[1] == '_' && strstr(text, "16") && strchr(text, '.')))
+        return;
 
-    const char *modifiers[MAX_SLOTS + 1];
-    gpusem_operand operands[MAX_SLOTS];
+    const char *modifiers[MAX_OPERANDS + 1];
+    gpusem_operand operands[MAX_OPERANDS];
     gpusem_insn_parts parts = {sizeof parts, gpusem_insn_form(insn), modifiers, 0, operands, 0, NULL};
     while ((modifiers[parts.modifier_count] = gpusem_insn_modifier(insn, parts.modifier_count)))
         parts.modifier_count++;

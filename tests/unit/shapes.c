@@ -30,9 +30,9 @@ static layout make_layout(call *trial, gpusem_slot slot, bool may_broadcast)
     uint64_t choice = trial->plain ? 0 : next_random(&trial->state);
     bool split = slot.bits == 64 && choice % 3 == 1;
     layout made = {.bytes = split ? 4 : (slot.bits + 7) / 8,
-                   .is_bit_mask = slot.bits == 1 && trial->as_lanes};
+                   .is_bit_mask = slot.kind == GPUSEM_SLOT_LANE_MASK && trial->as_lanes};
     size_t step = made.bytes + (choice % 5 < 2 ? 0 : choice % 11);
-    if (may_broadcast && choice % 7 == 1)
+    if (may_broadcast && (choice % 7 == 1 || (trial->as_lanes && strcmp(slot.name, "mode") == 0)))
         step = 0;
     size_t span = (trial->count - 1) * step;
     bool backward = choice % 13 == 1 && !made.is_bit_mask;
@@ -100,17 +100,22 @@ static void run_trial(call *trial, gpusem_engine engine)
 
     bool in_place = input_count > 0 && output_count > 0 && in[0].stride != 0 &&
                     next_random(&trial->state) % 2 &&
+                    slot_of(insn, GPUSEM_INPUT, 0).kind == slot_of(insn, GPUSEM_OUTPUT, 0).kind &&
                     slot_of(insn, GPUSEM_INPUT, 0).bits == slot_of(insn, GPUSEM_OUTPUT, 0).bits;
     for (size_t i = 0; i < output_count; i++) {
         out[i] = i == 0 && in_place ? in[0] : make_layout(trial, slot_of(insn, GPUSEM_OUTPUT, i), false);
         destinations[i] = pointers_of(&out[i]);
         expected[i] = memcpy(malloc(out[i].size), out[i].memory, out[i].size);
     }
+    const bool clears_masks = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_SCHEDULE) != GPUSEM_NOT_APPLICABLE;
     for (size_t lane = 0; lane < trial->count; lane++) {
+        const bool is_active = !trial->as_lanes || (trial->mask >> lane & 1);
         uint64_t results[MAX_SLOTS];
         gpusem_eval(insn, GPUSEM_ENGINE_NATIVE, &cases[lane * input_count], results);
-        for (size_t i = 0; i < output_count && (!trial->as_lanes || (trial->mask >> lane & 1)); i++)
-            put(&out[i], expected[i], lane, results[i]);
+        for (size_t i = 0; i < output_count; i++) {
+            if (is_active || (clears_masks && out[i].is_bit_mask))
+                put(&out[i], expected[i], lane, is_active ? results[i] : 0);
+        }
     }
 
     gpusem_status status =
@@ -131,6 +136,8 @@ static void run_trial(call *trial, gpusem_engine engine)
 
 static void try_layouts(const gpusem_insn *insn)
 {
+    if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_CROSS_LANE))
+        return;
     call trial = {.insn = insn, .state = gpusem_form_id(gpusem_insn_form(insn))};
     for (unsigned round = 0; round < 16; round++) {
         uint64_t choice = next_random(&trial.state);

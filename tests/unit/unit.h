@@ -20,7 +20,8 @@
     } while (0)
 
 enum {
-    MAX_SLOTS = 10
+    MAX_SLOTS = 10,
+    MAX_OPERANDS = 16,
 };
 
 void add_api_tests(TCase *tests);
@@ -41,7 +42,7 @@ gpusem_target *open_target(const char *name, gpusem_cpu cpu);
 void use_target(const char *name);
 
 /* Between them they have every variant. A loop test takes one for each `_i`. */
-#define FULL_TARGETS 2
+#define FULL_TARGETS 5
 extern const char *const full_targets[FULL_TARGETS];
 
 gpusem_insn *parse(const char *text);

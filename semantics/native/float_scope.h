@@ -1,6 +1,6 @@
 /* IEEE arithmetic on the float as wide as a lane, at any CPU level. A NaN result is any NaN. */
-#ifndef SEM_NATIVE_LANE_FLOAT_H
-#define SEM_NATIVE_LANE_FLOAT_H
+#ifndef SEM_NATIVE_FLOAT_SCOPE_H
+#define SEM_NATIVE_FLOAT_SCOPE_H
 
 #ifdef NATIVE_USES_AVX2
 #include "semantics/native/host_float.h"

@@ -1,9 +1,0 @@
-#ifndef CLI_CUBIN_H
-#define CLI_CUBIN_H
-
-#include "cli.h"
-
-/* Prints the sets of every instruction in an ELF image, and returns the exit status. */
-int print_cubin_sets(const gpusem_target *target, char *image, size_t size, const char *path, bool json);
-
-#endif

@@ -1,0 +1,183 @@
+/* What an instruction's bits amount to: register counts, selections, its size, and whether it is legal. */
+#include "lib/gcn/gcn.h"
+
+enum {
+    UNUSED_PRESERVE = 2,
+    HARDWARE_REGISTER_MODE = 1,
+};
+
+const table_parameter *gpusem_gcn_parameter(const gpusem_form *form, const char *name)
+{
+    for (const table_parameter *each = form->parameters; each < form->parameters + form->parameter_count;
+         each++) {
+        if (each->name[0] == name[0] && strcmp(each->name, name) == 0)
+            return each;
+    }
+    return NULL;
+}
+
+uint32_t gpusem_gcn_setting(const gcn_view *view, const char *name)
+{
+    const table_parameter *setting = gpusem_gcn_parameter(view->form, name);
+    return setting ? number_at(view->bits, setting->place) : 0;
+}
+
+unsigned gpusem_gcn_register_count(const gcn_view *view, const table_parameter *parameter)
+{
+    const table_place *place = parameter->place;
+    const unsigned by_type =
+        strcmp(parameter->type->name, "mask") == 0 ? 2 : (parameter->type->bits + 31U) / 32;
+    switch (place->counted) {
+    case COUNTED_BUFFER_DATA:
+        return by_type + gpusem_gcn_setting(view, "tfe");
+    case COUNTED_BUFFER_ADDRESS:
+        return gpusem_gcn_setting(view, "addr64")
+                   ? 2
+                   : gpusem_gcn_setting(view, "idxen") + gpusem_gcn_setting(view, "offen");
+    case COUNTED_IMAGE_DATA: {
+        const unsigned channels = (unsigned)__builtin_popcount(gpusem_gcn_setting(view, "dmask"));
+        return (by_type == 4 || channels == 0 ? by_type : channels) + gpusem_gcn_setting(view, "tfe");
+    }
+    case COUNTED_IMAGE_ADDRESS:
+        return get_field(view->bits, place->second) ? (unsigned)get_field(view->bits, place->second)
+                                                    : 1U + view->meaning->extras;
+    default:
+        return place->part.width && !get_field(view->bits, place->part) ? 0 : by_type;
+    }
+}
+
+bit_field gpusem_gcn_selection(const gcn_view *view, const table_parameter *parameter)
+{
+    const char *role = parameter->name;
+    const char *name = role[1]        ? NULL
+                       : *role == 'd' ? "dst_sel"
+                       : *role == 'a' ? "src0_sel"
+                       : *role == 'b' ? "src1_sel"
+                                      : NULL;
+    const table_parameter *setting = name ? gpusem_gcn_parameter(view->form, name) : NULL;
+    const table_name *chosen =
+        setting ? name_of(setting->place, number_at(view->bits, setting->place)) : NULL;
+    return chosen ? (bit_field){chosen->meaning % 32, (uint8_t)(chosen->meaning / 32 * 8)} : (bit_field){0};
+}
+
+bool gpusem_gcn_survives(const gcn_view *view, const table_parameter *parameter)
+{
+    if (!(parameter->flags & GPUSEM_PARAMETER_WRITE) || parameter->file != GPUSEM_FILE_VECTOR)
+        return false;
+    return view->meaning->crossing == CROSSING_ROUTE || view->meaning->crossing == CROSSING_PUT ||
+           (gpusem_gcn_selection(view, parameter).width &&
+            gpusem_gcn_setting(view, "dst_unused") == UNUSED_PRESERVE);
+}
+
+bool gpusem_gcn_is_in_use(const gcn_view *view, const table_parameter *parameter)
+{
+    const bool is_mode = parameter->place->at.width == 0 && parameter->place->omitted == GPUSEM_SCALAR_MODE;
+    if (is_mode && view->meaning->mode_for_omod)
+        return gpusem_gcn_setting(view, "omod") != 0;
+    for (const table_parameter *each = view->form->parameters; is_mode && each < parameter; each++) {
+        if (each->place->style == STYLE_HWREG)
+            return number_at(view->bits, each->place) % 64 == HARDWARE_REGISTER_MODE;
+    }
+    return true;
+}
+
+static bool is_literal(const gcn_view *view, const table_parameter *parameter)
+{
+    const table_place *place = parameter->place;
+    if (place->kind == PLACE_CODED)
+        return (place->takes & TAKES_LITERAL) && gpusem_gcn_coded(view, parameter).kind == TAKES_LITERAL;
+    return place->style == STYLE_LITERAL || place->style == STYLE_SMALL_LITERAL;
+}
+
+uint8_t gpusem_gcn_size(const gcn_view *view)
+{
+    for (size_t i = 0; view->meaning->words == 1 && i < view->form->explicit_count; i++) {
+        if (is_literal(view, &view->form->parameters[i]))
+            return 8;
+    }
+    return (uint8_t)(4 * view->meaning->words);
+}
+
+static const char *fault_of_scalars(const gcn_view *view, const table_place *place, coded found)
+{
+    const uint32_t last = found.first + found.count - 1;
+    const bool is_trap_temporary = found.first >= GPUSEM_SCALAR_TTMP && found.first < GPUSEM_SCALAR_M0;
+    uint32_t end = is_trap_temporary ? GPUSEM_SCALAR_M0 : (found.first | 1) + 1;
+    if (found.first < GPUSEM_SCALAR_FLAT_SCRATCH)
+        end = GPUSEM_SCALAR_FLAT_SCRATCH;
+    if (found.first % (found.count > 2 ? 4 : found.count) != 0)
+        return found.count == 2 ? "is a pair, which has to start at an even register"
+                                : "has more than two registers, which have to start at a multiple of 4";
+    if (last >= end || gpusem_gcn_scalar_code(view->generation, last) == NO_CODE)
+        return "runs past the last register";
+    return (place->flags & PLACE_IS_DATA) && found.first >= GPUSEM_SCALAR_M0 ? "cannot be m0 or exec" : NULL;
+}
+
+static const char *fault_of_field(const gcn_view *view, const table_parameter *parameter)
+{
+    const table_place *place = parameter->place;
+    const uint32_t value = number_at(view->bits, place);
+    const bool is_named = place->style == STYLE_NAMED || place->style == STYLE_BARE ||
+                          (place->style == STYLE_ROUTE && value > UINT8_MAX);
+    if ((is_named && !name_of(place, value)) ||
+        (place->style == STYLE_FLAG && (place->flags & PLACE_IS_REAL) && !value))
+        return "has a reserved value";
+    if (value && strcmp(parameter->name, "addr64") == 0 &&
+        (gpusem_gcn_setting(view, "idxen") || gpusem_gcn_setting(view, "offen")))
+        return "excludes idxen and offen";
+    return NULL;
+}
+
+static const char *fault_of_operand(const gcn_view *view, const table_parameter *parameter)
+{
+    const table_place *place = parameter->place;
+    if (place->kind != PLACE_CODED)
+        return fault_of_field(view, parameter);
+    const coded found = gpusem_gcn_coded(view, parameter);
+    if (found.is_reserved)
+        return "has a reserved value";
+    if (found.kind == TAKES_SCALAR && place->at.width)
+        return fault_of_scalars(view, place, found);
+    if (found.kind == TAKES_VECTOR && found.first + found.count > 256)
+        return "runs past the last register";
+    const unsigned both = GPUSEM_PARAMETER_READ | GPUSEM_PARAMETER_WRITE;
+    return (parameter->flags & both) == both && gpusem_gcn_selection(view, parameter).width
+               ? "is also a source, so dst_sel has to be DWORD"
+               : NULL;
+}
+
+/* What the operand takes from the scalar side of a vector instruction, as a number; 0 for nothing. */
+static uint32_t scalar_source(const gcn_view *view, const table_parameter *parameter)
+{
+    if (is_literal(view, parameter))
+        return CODE_LITERAL;
+    if (parameter->place->kind != PLACE_CODED || !(parameter->flags & GPUSEM_PARAMETER_READ))
+        return 0;
+    const coded found = gpusem_gcn_coded(view, parameter);
+    const bool is_implicit = parameter->flags & GPUSEM_PARAMETER_IMPLICIT;
+    if ((is_implicit && found.first >= GPUSEM_SCALAR_EXEC) ||
+        (view->meaning->crossing == CROSSING_PUT && parameter->name[0] == 'n' &&
+         found.first == GPUSEM_SCALAR_M0))
+        return 0;
+    return found.kind & (TAKES_SCALAR | TAKES_STATUS) ? found.count * NO_CODE + found.code : 0;
+}
+
+const char *gpusem_gcn_fault(const gcn_view *view, size_t *index)
+{
+    const table_parameter *parameters = view->form->parameters;
+    for (*index = 0; *index < view->form->explicit_count; ++*index) {
+        const char *fault = fault_of_operand(view, &parameters[*index]);
+        if (fault)
+            return fault;
+    }
+    /* From the end, so that the blame falls on an operand that the text has. */
+    uint32_t taken = 0;
+    for (*index = view->form->parameter_count;
+         view->meaning->schedule < GPUSEM_SCHEDULE_SCALAR && (*index)-- > 0;) {
+        const uint32_t source = scalar_source(view, &parameters[*index]);
+        if (source && taken && source != taken)
+            return "is one scalar source too many: a vector instruction takes one scalar register or literal";
+        taken = source ? source : taken;
+    }
+    return NULL;
+}

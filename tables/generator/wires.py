@@ -1,0 +1,68 @@
+"""The `in=` and `out=` of a row with layouts: how its operands reach its operation."""
+
+import re
+from typing import NamedTuple
+
+from .parameters import Parameter, Signature
+from .source import Attributes, TableError
+
+WIRE = re.compile(r"(~?)(\w+)(?:\[(\d+):(\d+)\])?(?::(size|any|again|second_input))?")
+EXTRA_OUTPUTS = ("any", "again", "second_input")
+
+
+class Wire(NamedTuple):
+    """As table_wire."""
+
+    parameter: int
+    kind: str
+    first: int
+    width: int
+    inverts: bool
+
+
+def _read_wire(where: str, text: str, candidates: dict[str, int]) -> Wire:
+    match = WIRE.fullmatch(text)
+    if not match:
+        raise TableError(where, f"malformed wire '{text}'")
+    first, width = int(match[3] or 0), int(match[4] or 0)
+    if match[2].isdigit() or match[2] == "_":
+        return Wire(0, "constant", int(match[2].strip("_") or 0), 0, False)
+    if match[2] == "below":
+        return Wire(0, "lanes_below", first, width, False)
+    if match[2] not in candidates:
+        raise TableError(where, f"there is no operand '{match[2]}' for this wire")
+    return Wire(candidates[match[2]], match[5] or "plain", first, width, bool(match[1]))
+
+
+def _is_data(parameter: Parameter) -> bool:
+    return dict(parameter.place)["kind"] != "setting"
+
+
+def read_wires(
+    where: str, parameters: Signature, settings: dict[str, str]
+) -> tuple[tuple[Wire, ...], Attributes]:
+    """The inputs and then the outputs, and what they say of the operation."""
+    if settings.get("code") == "none":
+        return (), ()
+    reads = {
+        p.name: i for i, p in enumerate(parameters) if _is_data(p) and (not p.writes or "updates" in p.flags)
+    }
+    writes = {p.name: i for i, p in enumerate(parameters) if p.writes}
+    # The mask of active lanes and MODE reach an operation by other ways.
+    usual = [name for name, i in reads.items() if name not in ("exec", "mode") or parameters[i].writes]
+    inputs = [_read_wire(where, text, reads) for text in settings.get("in", ",".join(usual)).split(",")]
+    outputs = [_read_wire(where, text, writes) for text in settings.get("out", ",".join(writes)).split(",")]
+    extra_count = sum(wire.kind in EXTRA_OUTPUTS for wire in outputs)
+
+    def element(wire: Wire) -> str:
+        return parameters[wire.parameter].type.element if wire.kind == "plain" else "u32"
+
+    attributes = (
+        ("elements", "1"),
+        ("inputs", str(len(inputs))),
+        ("outputs", str(len(outputs) - extra_count)),
+        ("extra_outputs", str(extra_count)),
+        ("d", element(outputs[0])),
+        *((key, element(wire)) for key, wire in zip("abce", inputs, strict=False)),
+    )
+    return (*inputs, *outputs), attributes
