@@ -13,7 +13,7 @@ static void rebuild(const gpusem_insn *insn)
             "%s", text);
     gpusem_insn_free(parsed);
     /* An operand has a constant's value, and not which of two encodings it takes. */
-    if (strstr(text, "lit(") || (text[1] == '_' && strstr(text, "16") && strchr(text, '.')))
+    if (strstr(text, "lit(") || (text[1] == '_' && strstr(text, "16") && strpbrk(text, ".-")))
         return;
 
     const char *modifiers[MAX_OPERANDS + 1];
