@@ -47,7 +47,7 @@ static void make_plan(const gpusem_insn *insn, plan *made)
         longest = made->slots[i].edges.count > longest ? made->slots[i].edges.count : longest;
         made->slots[i].width = (unsigned)type->bits / type->elements;
         made->slots[i].elements =
-            type->bits < port->slot_bits ? port->slot_bits / type->bits : type->elements;
+            type->bits < port->slot_bits ? (unsigned)port->slot_bits / type->bits : type->elements;
         made->elements = made->slots[i].elements > made->elements ? made->slots[i].elements : made->elements;
     }
     for (bool grew = true; grew;) {

@@ -24,6 +24,8 @@ static uint64_t input_of(const wave *now, const insn_port *port, size_t lane)
 
 static void gather_inputs(wave *now)
 {
+    for (unsigned i = 0; i < SEM_MAX_INPUTS; i++)
+        now->in[i] = &now->sources[i];
     for (unsigned i = 0; i < now->insn->port_counts[GPUSEM_INPUT]; i++) {
         const insn_port *port = &now->insn->inputs[i];
         now->in[i] = gpusem_stage_gather(port, &now->batch, &now->sources[i]);

@@ -190,7 +190,7 @@ int main(int argc, char **argv)
     gpusem_insn *model = model_for(ptx, argv[2]);
     size_t wrong = 0;
     uint64_t done = 0;
-    for (uint64_t cases[64 * LANES][2]; done < strtoull(argv[3], NULL, 10); done += 64 * LANES) {
+    for (uint64_t cases[64 * LANES][2]; done < strtoull(argv[3], NULL, 10); done += UINT64_C(64) * LANES) {
         gpusem_cases(model, 1, done, (size_t)64 * LANES, cases[0]);
         for (size_t i = 0; i < 64; i++)
             wrong += count_wrong(&state, steps, argv[2], (const uint64_t(*)[2])cases + i * LANES);

@@ -148,7 +148,7 @@ static bool put_source(encoder *state, const table_parameter *parameter, draft_o
         state->code.hidden |= HIDES_VALUE;
         return !place->shown && put_code(state, place, TAKES_LITERAL, CODE_LITERAL) && put_literal(state, 0);
     }
-    const bool is_forced = skip(&text, "lit(") && text.length-- > 0;
+    const bool is_forced = text.text && skip(&text, "lit(") && text.length-- > 0;
     if (!read_constant(operand, text, parameter->type, &number))
         return false;
     if (place->shown)
@@ -285,9 +285,8 @@ bool gpusem_gcn_encode(const draft *written, const variant *chosen, machine_code
     }
     size_t index = 0;
     const char *fault = next == written->operand_count ? gpusem_gcn_fault(&state.view, &index) : NULL;
-    const bool is_setting =
-        next < written->operand_count &&
-        is_letter(written->operands[next].name.text ? written->operands[next].name.text[0] : '0');
+    const char *extra = next < written->operand_count ? written->operands[next].name.text : NULL;
+    const bool is_setting = extra && is_letter(extra[0]);
     *where = fault
                  ? (misfit){operand_of[index], fault, true}
                  : (misfit){next, is_setting ? "is no modifier of this instruction, or is given twice" : NULL,

@@ -14,9 +14,10 @@ static void pass_over_blocks(line_reader *reader, char *text)
     for (size_t i = 0; !reader->awaited && i < sizeof blocks / sizeof *blocks; i++)
         reader->awaited = skip_text(&text, blocks[i][0]) ? blocks[i][1] : NULL;
     for (;;) {
-        char *start = reader->awaited ? text : strstr(text, "/*");
-        if (!start || (!reader->awaited && strcspn(text, ";\"") < (size_t)(start - text)))
+        const char *opening = strstr(text, "/*");
+        if (!reader->awaited && (!opening || strcspn(text, ";\"") < (size_t)(opening - text)))
             return;
+        char *start = text + (reader->awaited ? 0 : opening - text);
         const char *awaited = reader->awaited ? reader->awaited : "*/";
         const char *end = strstr(start, awaited);
         reader->awaited = end ? NULL : awaited;
