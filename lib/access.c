@@ -4,27 +4,33 @@
 #include "lib/isa.h"
 #include "lib/registers.h"
 
-void gpusem_add_memory_access(access_list *list, const meaning *of, bool is_destination)
+void gpusem_add_space_access(access_list *list, unsigned space, unsigned effects)
 {
     static const char *const names[] = {
         [SPACE_GLOBAL] = "global",   [SPACE_SHARED] = "shared",   [SPACE_LOCAL] = "local",
         [SPACE_GENERIC] = "generic", [SPACE_TEXTURE] = "texture", [SPACE_SURFACE] = "surface",
+        [SPACE_CONST] = "const",     [SPACE_PARAM] = "param",     [SPACE_CLUSTER] = "shared::cluster",
+        [SPACE_TENSOR] = "tensor",
     };
-    const uint32_t store = GPUSEM_ACCESS_WRITE | GPUSEM_ACCESS_PARTIAL;
-    uint32_t flags =
-        (of->effects & EFFECT_LOAD ? GPUSEM_ACCESS_READ : 0) | (of->effects & EFFECT_STORE ? store : 0);
-    unsigned space = of->space;
-    if (space >= SPACE_GLOBAL_TO_SHARED) {
-        space = is_destination == (space == SPACE_GLOBAL_TO_SHARED) ? SPACE_SHARED : SPACE_GLOBAL;
-        flags = is_destination ? store : GPUSEM_ACCESS_READ;
-    }
-    if (space != SPACE_NONE)
-        add_access(list, names[space], GPUSEM_FILE_MEMORY, 0, 1, flags);
+    const uint32_t flags = (effects & EFFECT_LOAD ? GPUSEM_ACCESS_READ : 0) |
+                           (effects & EFFECT_STORE ? GPUSEM_ACCESS_WRITE | GPUSEM_ACCESS_PARTIAL : 0);
+    if (space != SPACE_NONE && flags)
+        add_access(list, names[space], GPUSEM_FILE_MEMORY, space, 1, flags);
+}
+
+void gpusem_add_memory_access(access_list *list, const meaning *of, bool is_destination)
+{
+    if (of->space < SPACE_GLOBAL_TO_SHARED)
+        gpusem_add_space_access(list, of->space, of->effects);
+    else
+        gpusem_add_space_access(
+            list, is_destination == (of->space == SPACE_GLOBAL_TO_SHARED) ? SPACE_SHARED : SPACE_GLOBAL,
+            is_destination ? EFFECT_STORE : EFFECT_LOAD);
 }
 
 static size_t list_guard(const gpusem_insn *insn, gpusem_access *access)
 {
-    *access = (gpusem_access){insn->guard.name,     GPUSEM_FILE_PREDICATE, 0, 1,
+    *access = (gpusem_access){insn->guard.name,     GPUSEM_FILE_PREDICATE, insn->guard.index, 1,
                               GPUSEM_GUARD_OPERAND, GPUSEM_ACCESS_READ};
     if (!insn->guard.name || !insn->chosen.row->bits)
         return insn->guard.name != NULL;

@@ -17,6 +17,9 @@ static inline void add_access(access_list *list, const char *name, unsigned file
         (gpusem_access){name, (gpusem_register_file)file, first, count, list->operand, flags};
 }
 
+/* Nothing, without a space or without a load or store among the effects. */
+void gpusem_add_space_access(access_list *list, unsigned space, unsigned effects);
+
 /* The row's memory space, if it has one. Of a copy between two, its destination or else its source. */
 void gpusem_add_memory_access(access_list *list, const meaning *of, bool is_destination);
 

@@ -38,7 +38,7 @@ static bool is_integer(const gpusem_type *type)
 
 static int signedness(const gpusem_insn *insn)
 {
-    for (unsigned i = 0; i < TABLE_MAX_TYPES; i++) {
+    for (unsigned i = 0; insn->chosen.form->types[i]; i++) {
         if (is_integer(insn->chosen.form->types[i]))
             return insn->chosen.form->types[i]->kind == GPUSEM_TYPE_SIGNED;
     }
@@ -85,6 +85,45 @@ static bool commutes(const gpusem_insn *insn)
     return insn->meaning.commutes && op->a == op->b;
 }
 
+static bool is_convergent(const meaning *of)
+{
+    return of->convergent || (of->crossing != CROSSING_NONE && of->crossing != CROSSING_POSITION);
+}
+
+static bool is_move(const gpusem_insn *insn)
+{
+    const meaning *of = &insn->meaning;
+    if (of->op.code != SEM_CODE_MOVE || of->crossing || of->effects || of->extra_outputs || insn->wave.old)
+        return false;
+    for (unsigned i = 0; i < of->op.inputs; i++) {
+        const insn_port *port = &insn->inputs[i];
+        if (port->parameter != insn->inputs->parameter || (port->slot != NO_SLOT && !port->is_plain) ||
+            (port->slot != NO_SLOT && insn->operands[port->parameter].kind != GPUSEM_OPERAND_REGISTER))
+            return false;
+    }
+    return insn->outputs->is_plain && insn->outputs[of->op.outputs - 1].parameter == insn->outputs->parameter;
+}
+
+static bool is_rematerialisable(const gpusem_insn *insn)
+{
+    if (insn->meaning.effects || insn->guard.name || is_convergent(&insn->meaning))
+        return false;
+    gpusem_access accesses[MAX_ACCESSES];
+    const size_t count = gpusem_insn_accesses(insn, GPUSEM_VIEW_ALL, accesses, MAX_ACCESSES);
+    bool writes = false;
+    for (const gpusem_access *each = accesses; each < accesses + count; each++) {
+        const bool is_context = each->file == GPUSEM_FILE_SCALAR && (each->flags & GPUSEM_ACCESS_IMPLICIT) &&
+                                (each->first == GPUSEM_SCALAR_EXEC || each->first == GPUSEM_SCALAR_MODE) &&
+                                insn->meaning.schedule != GPUSEM_SCHEDULE_SCALAR;
+        const bool is_constant = each->file == GPUSEM_FILE_CONSTANT || each->file == GPUSEM_FILE_SPECIAL;
+        if ((each->flags & (GPUSEM_ACCESS_READ | GPUSEM_ACCESS_PARTIAL)) && !is_context && !is_constant)
+            return false;
+        writes |= (each->flags & GPUSEM_ACCESS_WRITE) != 0;
+    }
+    /* What only reads the program counter is not evaluated. */
+    return writes && (insn->kernel || !insn->chosen.row->bits);
+}
+
 int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
 {
     if (!insn)
@@ -124,6 +163,12 @@ int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
         return commutes(insn);
     case GPUSEM_ATTRIBUTE_CROSS_LANE:
         return insn->meaning.crossing != CROSSING_NONE;
+    case GPUSEM_ATTRIBUTE_MOVE:
+        return is_move(insn);
+    case GPUSEM_ATTRIBUTE_REMATERIALISABLE:
+        return is_rematerialisable(insn);
+    case GPUSEM_ATTRIBUTE_CONVERGENT:
+        return is_convergent(&insn->meaning);
     case GPUSEM_ATTRIBUTE_FALLS_THROUGH:
         return !(insn->meaning.effects & EFFECT_END) || insn->guard.name || insn->meaning.conditional;
     default:

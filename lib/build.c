@@ -18,6 +18,7 @@ static gpusem_status import_operand(const gpusem_target *target, const void *giv
     *imported = (draft_operand){.name = name,
                                 .selector = span_of(operand.selector),
                                 .value = operand.value,
+                                .is_settled = true,
                                 .kind = (uint8_t)operand.kind,
                                 .flags = (uint8_t)operand.flags};
     return target->isa->check_part(target, imported, error);
@@ -40,8 +41,9 @@ static gpusem_status import_parts(draft *written, const gpusem_insn_parts *parts
         status = parts->modifiers[i] ? gpusem_draft_add_word(written, span_of(parts->modifiers[i]), 0, error)
                                      : FAIL_NULL(error);
     }
-    if (status == GPUSEM_OK && parts->operand_count > DRAFT_MAX_OPERANDS)
-        return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "more than %d operands", DRAFT_MAX_OPERANDS);
+    const size_t most = written->target->isa->decode ? TABLE_MAX_PLACES : DRAFT_MAX_OPERANDS;
+    if (status == GPUSEM_OK && parts->operand_count > most)
+        return FAIL(error, GPUSEM_ERROR_OPERAND, 0, "more than %zu operands", most);
     /* The caller's operands may be of an older or newer size than ours. */
     for (size_t i = 0; status == GPUSEM_OK && i < parts->operand_count; i++) {
         const char *operand = (const char *)parts->operands + i * parts->operands->size;
@@ -65,7 +67,11 @@ gpusem_status gpusem_insn_build(const gpusem_target *target, const gpusem_insn_p
         return FAIL_NULL(error);
     if (!is_form_of(target, given.form))
         return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "the form is of another instruction set");
-    draft written = {.target = target, .forms = given.form, .form_count = 1, .form_is_given = true};
+    draft written;
+    begin_draft(&written, target);
+    written.forms = given.form;
+    written.form_count = 1;
+    written.form_is_given = true;
     gpusem_status status = import_parts(&written, &given, error);
     return status == GPUSEM_OK ? gpusem_draft_finish(&written, insn, error) : status;
 }
@@ -79,7 +85,10 @@ gpusem_status gpusem_insn_sample(const gpusem_target *target, const gpusem_form 
     if (!target || !form || !insn || !is_form_of(target, form) ||
         !gpusem_variant_at(form, target, variant_index, &chosen))
         return GPUSEM_ERROR_ARGUMENT;
-    draft written = {.target = target};
+    draft written;
+    begin_draft(&written, target);
+    if (seed)
+        gpusem_variant_pick_hints(&chosen, target, seed);
     target->isa->sample(&written, &chosen, seed);
     return gpusem_draft_instantiate(&written, &chosen, insn, NULL);
 }
@@ -93,7 +102,9 @@ gpusem_status gpusem_insn_decode(const gpusem_target *target, const void *bytes,
         return FAIL_NULL(error);
     if (!target->isa->decode)
         return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0, "%s has no encodings", target->name);
-    draft written = {.target = target, .code = {.address = address}};
+    draft written;
+    begin_draft(&written, target);
+    written.code.address = address;
     variant chosen;
     gpusem_status status = target->isa->decode(bytes, size, &written, &chosen, error);
     return status == GPUSEM_OK ? gpusem_draft_instantiate(&written, &chosen, insn, error) : status;

@@ -2,6 +2,7 @@
 #include "lib/edges.h"
 #include "lib/insn.h"
 #include "lib/random.h"
+#include "lib/warp_cases.h"
 #include "semantics/native/soft.h"
 
 #include <gpusem/cases.h>
@@ -30,11 +31,18 @@ typedef struct plan {
     } slots[SEM_MAX_INPUTS];
 } plan;
 
+/* The elements of a vector in memory have the same cases, from different places in the sequence. */
+static size_t slot_count_of(const gpusem_insn *insn)
+{
+    const size_t count = insn->slot_counts[GPUSEM_INPUT];
+    return insn->meaning.updates > 1 && count > 2 ? 2 : count;
+}
+
 static void make_plan(const gpusem_insn *insn, plan *made)
 {
     made->op = &insn->meaning.op;
     made->has_mode = insn->wave.mode != NULL;
-    made->slot_count = (size_t)insn->slot_counts[GPUSEM_INPUT] - made->has_mode;
+    made->slot_count = slot_count_of(insn) - made->has_mode;
     made->elements = 1;
     made->combinations = 1;
     unsigned longest = 0;
@@ -154,6 +162,8 @@ static void aim(const plan *cases, uint64_t *values, uint64_t *state)
     const sem_op *op = cases->op;
     if (op->code == SEM_CODE_DIVISION_SCALE && cases->slot_count == 3)
         values[0] = values[1 + random_below(state, 2)];
+    if (op->code == SEM_CODE_SWAP && cases->slot_count == 3U * op->outputs)
+        memcpy(values + op->outputs, values, (1 + random_below(state, op->outputs)) * sizeof *values);
     if (op->code < SEM_CODE_FADD || op->code > SEM_CODE_SQRT || op->a != op->d ||
         cases->slot_count != op->inputs)
         return;
@@ -234,16 +244,32 @@ gpusem_status gpusem_cases(const gpusem_insn *insn, uint64_t seed, uint64_t firs
         return GPUSEM_OK;
     if (!inputs)
         return GPUSEM_ERROR_ARGUMENT;
+    const size_t slots = insn->slot_counts[GPUSEM_INPUT];
+    if (insn->meaning.op.code == SEM_CODE_MATRIX) {
+        gpusem_matrix_cases(insn, seed, first, count, inputs);
+        return GPUSEM_OK;
+    }
     plan cases;
     make_plan(insn, &cases);
-    for (size_t i = 0; i < count; i++)
-        make_case(&cases, seed, first + i, inputs + i * insn->slot_counts[GPUSEM_INPUT]);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *values = inputs + i * slots;
+        make_case(&cases, seed, first + i, values);
+        for (size_t slot = 2; insn->meaning.updates > 1 && slot < slots; slot += 2) {
+            uint64_t pair[2];
+            make_case(&cases, seed, first + i + slot * 37, pair);
+            memcpy(values + slot, pair, (slots - slot < 2 ? 1 : 2) * sizeof *pair);
+        }
+        if (sem_is_warp_wide(cases.op))
+            gpusem_shape_warp_case(insn, seed, first + i, values);
+    }
     return GPUSEM_OK;
 }
 
 uint64_t gpusem_case_count(const gpusem_insn *insn)
 {
     if (!insn)
+        return 0;
+    if (insn->meaning.op.code == SEM_CODE_MATRIX)
         return 0;
     plan cases;
     make_plan(insn, &cases);

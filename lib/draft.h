@@ -7,8 +7,8 @@
 
 enum {
     DRAFT_MAX_WORDS = 16,
-    DRAFT_MAX_OPERANDS = 16,
-    DRAFT_ROOM = 256,
+    DRAFT_MAX_OPERANDS = 256,
+    DRAFT_ROOM = 1024,
 };
 
 typedef struct draft_word {
@@ -22,9 +22,12 @@ typedef struct draft_operand {
     span spelling; /* of a SASS number or target; once complete, empty for any operand that is left out */
     uint64_t value;
     size_t column;
-    uint8_t kind;   /* gpusem_operand_kind */
-    uint8_t flags;  /* gpusem_operand_flags */
-    uint8_t layout; /* layout_flags */
+    uint32_t index; /* as in gpusem_operand */
+    uint8_t bits;
+    bool is_settled; /* a declaration or the caller has said whether its name is a register's */
+    uint8_t kind;    /* gpusem_operand_kind */
+    uint8_t flags;   /* gpusem_operand_flags */
+    uint8_t layout;  /* layout_flags */
     uint8_t
         literal; /* the literal_kind that an immediate was written as; 0 if it is bits of the right type */
 } draft_operand;
@@ -55,14 +58,30 @@ typedef struct draft {
     size_t word_count;
     size_t operand_count;
     draft_word words[DRAFT_MAX_WORDS];
-    draft_operand operands[DRAFT_MAX_OPERANDS];
     draft_operand guard; /* its name is NULL if there is none */
     bool is_encoded;     /* `code` is given, and the operands follow from it */
     machine_code code;
-    span alias;            /* a modifier that only describes the operands */
-    span verbatim;         /* the text to keep, if it has symbols that the code lacks */
+    span alias;    /* a modifier that only describes the operands */
+    span verbatim; /* the text to keep, if it has symbols that the code lacks */
+    draft_operand operands[DRAFT_MAX_OPERANDS];
     char room[DRAFT_ROOM]; /* for text that operands point to */
 } draft;
+
+/* Clears no more operands than an encoding has, since a draft is large. */
+static inline void begin_draft(draft *written, const gpusem_target *target)
+{
+    memset(written, 0, offsetof(draft, operands) + TABLE_MAX_PLACES * sizeof(draft_operand));
+    written->target = target;
+}
+
+/* The parameter of an operand, given how many explicit ones there are. */
+static inline size_t parameter_index(const gpusem_form *form, size_t explicit_operands, size_t operand)
+{
+    if (operand <= form->list || form->list == NO_LIST)
+        return operand;
+    const size_t more = explicit_operands - form->explicit_count;
+    return operand - form->list <= more ? form->list : operand - more;
+}
 
 /* Appends a modifier or type. */
 gpusem_status gpusem_draft_add_word(draft *written, span text, size_t column, gpusem_error *error);

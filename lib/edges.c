@@ -185,7 +185,7 @@ void gpusem_list_edges(const sem_op *op, unsigned type, edge_list *list)
     else
         add_integers(list, format);
 
-    if (sem_uses_sfu(op))
+    if (sem_uses_sfu(op) && sem_is_float(type))
         add_borders_of_curves(list, format);
     if (type != op->a || (op->code != SEM_CODE_CONVERT && op->code != SEM_CODE_ROUND_INTEGRAL))
         return;

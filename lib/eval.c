@@ -15,7 +15,7 @@ bool gpusem_engine_available(gpusem_engine engine)
     return engine == GPUSEM_ENGINE_NATIVE;
 }
 
-static gpusem_status check_call(const gpusem_insn *insn, gpusem_engine engine, const void *inputs,
+gpusem_status gpusem_check_call(const gpusem_insn *insn, gpusem_engine engine, const void *inputs,
                                 const void *outputs)
 {
     if (!insn || (unsigned)engine > GPUSEM_ENGINE_REFERENCE || (!inputs && insn->slot_counts[GPUSEM_INPUT]) ||
@@ -24,39 +24,22 @@ static gpusem_status check_call(const gpusem_insn *insn, gpusem_engine engine, c
     return insn->kernel && gpusem_engine_available(engine) ? GPUSEM_OK : GPUSEM_ERROR_UNSUPPORTED;
 }
 
-static void values_to_ports(const gpusem_insn *insn, const uint64_t *values, uint64_t *ports)
-{
-    for (unsigned i = 0; i < insn->meaning.op.inputs; i++) {
-        const insn_port *port = &insn->inputs[i];
-        ports[i] = port_input(port, port->slot == NO_SLOT ? 0 : values[port->slot]);
-    }
-}
-
-static void ports_to_values(const gpusem_insn *insn, const uint64_t *ports, uint64_t *values)
-{
-    for (unsigned i = 0; i < insn->meaning.op.outputs; i++) {
-        const insn_port *port = &insn->outputs[i];
-        if (port->slot != NO_SLOT)
-            values[port->slot] = port_output(port, ports[i]);
-    }
-}
-
-static gpusem_status run_as_one_lane(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs,
-                                     uint64_t *outputs)
+static __attribute__((noinline)) gpusem_status run_as_one_lane(const gpusem_insn *insn, gpusem_engine engine,
+                                                               const uint64_t *inputs, uint64_t *outputs)
 {
     if (insn->meaning.crossing)
         return GPUSEM_ERROR_UNSUPPORTED;
-    uint64_t values[SEM_MAX_INPUTS + SEM_MAX_OUTPUTS] = {0};
-    uint64_t *const results = values + SEM_MAX_INPUTS;
-    gpusem_source sources[SEM_MAX_INPUTS];
-    gpusem_destination destinations[SEM_MAX_OUTPUTS];
+    uint64_t values[2 * MAX_PORTS] = {0};
+    uint64_t *const results = values + MAX_PORTS;
+    gpusem_source sources[MAX_PORTS];
+    gpusem_destination destinations[MAX_PORTS];
     for (unsigned i = 0; i < insn->slot_counts[GPUSEM_INPUT]; i++) {
         values[i] = inputs[i] & sem_ones(gpusem_insn_port(insn, GPUSEM_INPUT, i)->slot_bits);
         sources[i] = (gpusem_source){&values[i], 0, NULL};
     }
     for (unsigned i = 0; i < insn->slot_counts[GPUSEM_OUTPUT]; i++)
         destinations[i] = (gpusem_destination){&results[i], 0, NULL};
-    gpusem_wave_run(insn, engine, &(stage_batch){sources, destinations, 0, 1, 1, false});
+    insn->own_stage(insn, engine, &(stage_batch){sources, destinations, 0, 1, 1, false});
     memcpy(outputs, results, insn->slot_counts[GPUSEM_OUTPUT] * sizeof *outputs);
     return GPUSEM_OK;
 }
@@ -64,64 +47,25 @@ static gpusem_status run_as_one_lane(const gpusem_insn *insn, gpusem_engine engi
 gpusem_status gpusem_eval(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs,
                           uint64_t *outputs)
 {
-    gpusem_status status = check_call(insn, engine, inputs, outputs);
+    gpusem_status status = gpusem_check_call(insn, engine, inputs, outputs);
     if (status != GPUSEM_OK)
         return status;
-    if (insn->needs_wave)
+    if (insn->own_stage)
         return run_as_one_lane(insn, engine, inputs, outputs);
 #ifdef GPUSEM_WITH_REFERENCE
     if (engine == GPUSEM_ENGINE_REFERENCE) {
         ref_lane lane;
-        values_to_ports(insn, inputs, lane.in);
+        values_to_ports(insn->inputs, insn->meaning.op.inputs, inputs, lane.in);
         gpusem_ref_evaluate(&insn->meaning.op, &lane, 1);
-        ports_to_values(insn, lane.out, outputs);
+        ports_to_values(insn->outputs, insn->meaning.op.outputs, lane.out, outputs);
         return GPUSEM_OK;
     }
 #endif
     uint64_t in[SEM_MAX_INPUTS];
     uint64_t out[SEM_MAX_OUTPUTS];
-    values_to_ports(insn, inputs, in);
+    values_to_ports(insn->inputs, insn->meaning.op.inputs, inputs, in);
     gpusem_native_scalar(insn->kernel, &insn->meaning.op, in, out);
-    ports_to_values(insn, out, outputs);
-    return GPUSEM_OK;
-}
-
-/* With output modifiers and flags after it, a doubt about any bit of a result is one about all. */
-static void guarantee_wholes(const gpusem_insn *insn, const uint64_t *inputs, const uint64_t *in,
-                             uint64_t *masks)
-{
-    const insn_port *mode = insn->wave.mode;
-    const sem_op op =
-        mode ? gpusem_apply_mode(&insn->meaning, (uint32_t)inputs[mode->slot]) : insn->meaning.op;
-    const bool is_sure = (~gpusem_native_guaranteed(&op, in) & sem_ones(insn->outputs->bits)) == 0;
-    for (const insn_port *port = insn->outputs; port < insn->outputs + insn->port_counts[GPUSEM_OUTPUT];
-         port++) {
-        if (port->slot != NO_SLOT)
-            masks[port->slot] =
-                is_sure && !(op.doubt == SEM_DOUBT_FLAG && port->source == 1) ? sem_ones(port->slot_bits) : 0;
-    }
-}
-
-gpusem_status gpusem_guaranteed(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks)
-{
-    gpusem_status status = check_call(insn, GPUSEM_ENGINE_NATIVE, inputs, masks);
-    if (status != GPUSEM_OK)
-        return status;
-    uint64_t in[SEM_MAX_INPUTS] = {0};
-    uint64_t out[SEM_MAX_OUTPUTS];
-    memset(out, insn->meaning.op.doubt == SEM_DOUBT_EVERYTHING ? 0 : 0xff, sizeof out);
-    values_to_ports(insn, inputs, in);
-    if (insn->chosen.row->wires) {
-        guarantee_wholes(insn, inputs, in, masks);
-        return GPUSEM_OK;
-    }
-    out[0] = gpusem_native_guaranteed(&insn->meaning.op, in);
-    ports_to_values(insn, out, masks);
-    /* Zeros above a narrow integer are as sure as it is. What lies above a 16-bit float is not known. */
-    const insn_port *first = insn->outputs;
-    if (first->slot != NO_SLOT && first->bits < first->slot_bits && !sem_is_float(insn->meaning.op.d) &&
-        masks[first->slot])
-        masks[first->slot] = sem_ones(first->slot_bits);
+    ports_to_values(insn->outputs, insn->meaning.op.outputs, out, outputs);
     return GPUSEM_OK;
 }
 
@@ -152,7 +96,7 @@ static inline __attribute__((always_inline)) bool run_in_place(const gpusem_insn
 static gpusem_status check_arrays(const gpusem_insn *insn, gpusem_engine engine, const stage_batch *batch,
                                   size_t count)
 {
-    gpusem_status status = check_call(insn, engine, batch->inputs, batch->outputs);
+    gpusem_status status = gpusem_check_call(insn, engine, batch->inputs, batch->outputs);
     if (status != GPUSEM_OK || count == 0)
         return status;
     for (const insn_port *port = insn->inputs; port < insn->inputs + insn->port_counts[GPUSEM_INPUT];
@@ -186,7 +130,7 @@ static __attribute__((noinline)) gpusem_status run_lanes_staged(const gpusem_ins
         return GPUSEM_ERROR_ARGUMENT;
     const stage_batch batch = {inputs, outputs, 0, lanes, mask & sem_ones(lanes), true};
     gpusem_status status = check_arrays(insn, engine, &batch, lanes);
-    if (status == GPUSEM_OK && (batch.active || (insn->needs_wave && lanes > 0)))
+    if (status == GPUSEM_OK && (batch.active || (insn->own_stage && lanes > 0)))
         gpusem_stage_run(insn, engine, &batch);
     return status;
 }

@@ -15,7 +15,7 @@ static bool is_recorded(const gpusem_insn *insn, const table_recording *recordin
     /* A recording vouches for the built-in coefficients alone. */
     if (sem_uses_sfu(&insn->meaning.op) && !insn->target->has_built_in_sfu)
         return false;
-    char key[128];
+    char key[256];
     writer out = {key, sizeof key, 0};
     gpusem_write_variant(&out, &insn->chosen);
     gpusem_write(&out, " %u", (unsigned)insn->chosen.form->id);

@@ -21,7 +21,8 @@ static insn_operand keep_operand(const draft_operand *operand, char **strings)
 {
     const char *name = keep(operand->name, strings);
     const char *selector = keep(operand->selector, strings);
-    return (insn_operand){name, selector, operand->value, operand->kind, operand->flags};
+    return (insn_operand){name,          selector, operand->value, operand->index,
+                          operand->bits, 0,        operand->kind,  operand->flags};
 }
 
 gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gpusem_insn **insn,
@@ -29,6 +30,7 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
 {
     const isa *set = written->target->isa;
     meaning result = gpusem_variant_meaning(chosen);
+    gpusem_tune(&result, written->target);
     gpusem_status status = set->complete(written, chosen, &result, error);
     if (status != GPUSEM_OK)
         return status;
@@ -37,7 +39,8 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
     char usual[256];
     writer text = {usual, sizeof usual, 0};
     set->print(&text, written, chosen);
-    const size_t operand_count = chosen->form->parameter_count;
+    const gpusem_form *form = chosen->form;
+    const size_t operand_count = form->list == NO_LIST ? form->parameter_count : written->operand_count;
     const uint8_t input_count = result.op.inputs + result.extra_inputs;
     const uint8_t output_count = result.op.outputs + result.extra_outputs;
     const size_t port_count = (size_t)input_count + output_count;
@@ -45,6 +48,8 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
     size_t size = sizeof(gpusem_insn) + operand_count * sizeof(insn_operand) +
                   port_count * sizeof(insn_port) + origin_count + text.length + 1 +
                   string_room(&written->guard);
+    const size_t room = memory_name_room(&result, text.length);
+    size += room;
     for (size_t i = 0; i < operand_count; i++)
         size += string_room(&written->operands[i]);
     gpusem_insn *made = calloc(1, size);
@@ -57,21 +62,28 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
     made->port_counts[GPUSEM_OUTPUT] = output_count;
     made->wave.origins = origin_count ? (uint8_t *)(made->inputs + port_count) : NULL;
     char *strings = (char *)(made->inputs + port_count) + origin_count;
+    made->room = strings;
+    strings += room;
     made->text = strings;
     if (text.length < sizeof usual)
         memcpy(strings, usual, text.length);
     else
         set->print(&(writer){strings, text.length + 1, 0}, written, chosen);
     strings += text.length + 1;
-    for (size_t i = 0; i < operand_count; i++)
+    made->operand_count = (uint16_t)operand_count;
+    for (size_t i = 0; i < operand_count; i++) {
         made->operands[i] = keep_operand(&written->operands[i], &strings);
+        made->operands[i].parameter = (uint8_t)parameter_index(form, operand_count, i);
+    }
     made->guard = keep_operand(&written->guard, &strings);
     made->chosen = *chosen;
     made->target = written->target;
     made->code = written->code;
     made->meaning = result;
     set->connect(made, written);
-    made->kernel = gpusem_native_bind(&made->meaning.op, written->target->level);
+    made->kernel = made->port_counts[GPUSEM_OUTPUT]
+                       ? gpusem_native_bind(&made->meaning.op, written->target->level)
+                       : NULL;
     gpusem_insn_find_short_paths(made);
     *insn = made;
     return GPUSEM_OK;
@@ -125,15 +137,23 @@ const char *gpusem_insn_modifier(const gpusem_insn *insn, size_t index)
 static gpusem_status describe(const insn_operand *kept, gpusem_operand *operand)
 {
     const gpusem_operand described = {
-        sizeof described, (gpusem_operand_kind)kept->kind, kept->flags, kept->name, kept->selector,
-        kept->value,
+        sizeof described, (gpusem_operand_kind)kept->kind,
+        kept->flags,      kept->name,
+        kept->selector,   kept->value,
+        kept->parameter,  kept->index,
+        kept->bits,
     };
     return gpusem_copy_sized(operand, &described);
 }
 
+size_t gpusem_insn_operand_count(const gpusem_insn *insn)
+{
+    return insn ? insn->operand_count : 0;
+}
+
 gpusem_status gpusem_insn_operand(const gpusem_insn *insn, size_t index, gpusem_operand *operand)
 {
-    if (!insn || index >= insn->chosen.form->parameter_count)
+    if (index >= gpusem_insn_operand_count(insn))
         return GPUSEM_ERROR_ARGUMENT;
     return describe(&insn->operands[index], operand);
 }

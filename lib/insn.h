@@ -6,17 +6,22 @@
 #include "lib/port.h"
 
 #include <gpusem/eval.h>
+#include <gpusem/module.h>
 
 typedef struct insn_operand {
     const char *name;
     const char *selector;
     uint64_t value;
+    uint32_t index; /* these three as in gpusem_operand */
+    uint8_t bits;
+    uint8_t parameter;
     uint8_t kind;  /* gpusem_operand_kind */
     uint8_t flags; /* gpusem_operand_flags */
 } insn_operand;
 
 enum {
     WAVE_LANES = 64,
+    MAX_PORTS = 32, /* in each direction */
     NO_LANE = UINT8_MAX,
 };
 
@@ -31,22 +36,42 @@ typedef struct wave_plan {
     bool reads_zero;  /* a lane with no active source takes zero, where else it is not written */
 } wave_plan;
 
+typedef struct stage_batch stage_batch;
+
+/* For an instruction and an engine that are known to evaluate, and valid arrays. */
+typedef void stage_function(const gpusem_insn *insn, gpusem_engine engine, const stage_batch *batch);
+
 struct gpusem_insn {
     native_kernel *kernel;  /* NULL if the instruction is only described */
     bool direct;            /* the ports are the slots as they stand, and none is a lane mask */
     uint8_t slot_counts[2]; /* by gpusem_direction */
-    bool needs_wave;        /* it has more than a kernel's ports, or they do more than stage.c does */
     uint8_t port_counts[2];
+    uint16_t operand_count;
+    stage_function *own_stage; /* if it has more than a kernel's ports, or they do more than stage.c does */
     meaning meaning;
     insn_port *inputs, *outputs;
     wave_plan wave;
     variant chosen;
     const gpusem_target *target;
+    const gpusem_module *module; /* that owns it, or NULL */
+    uint32_t function;           /* the symbol that it is in there */
     const char *text;
+    char *room;         /* for the names of values in memory */
     machine_code code;  /* if its row has an encoding */
     insn_operand guard; /* its name is NULL if there is none */
     insn_operand operands[];
 };
+
+/* No name is longer than the text, and neither are the two that a reduction between two places has. */
+static inline size_t memory_name_room(const meaning *of, size_t text_length)
+{
+    return of->updates * (text_length + 1);
+}
+
+static inline const table_parameter *parameter_behind(const gpusem_insn *insn, size_t operand)
+{
+    return &insn->chosen.form->parameters[insn->operands[operand].parameter];
+}
 
 /* Works out, from the ports and the kernel, which short paths evaluation can take. */
 void gpusem_insn_find_short_paths(gpusem_insn *insn);

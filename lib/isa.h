@@ -8,7 +8,7 @@
 #include <gpusem/reader.h>
 
 enum {
-    MAX_ACCESSES = 24,
+    MAX_ACCESSES = DRAFT_MAX_OPERANDS + 16,
     PLAIN_TABLE = 0xe8, /* for samples: the majority of three */
 };
 

@@ -8,8 +8,8 @@ gpusem_status gpusem_draft_add_word(draft *written, span text, size_t column, gp
     if (!word)
         return FAIL(error, GPUSEM_ERROR_MODIFIER, column, "unknown modifier '.%.*s'; the nearest is '.%s'",
                     SPAN_ARGUMENTS(text), NEAREST_NAMED(text, tables->words, tables->word_count));
-    for (size_t i = 0; !word->type && !written->target->isa->words_may_recur && i < written->word_count;
-         i++) {
+    const bool may_recur = word->type || word->ordered || written->target->isa->words_may_recur;
+    for (size_t i = 0; !may_recur && i < written->word_count; i++) {
         if (written->words[i].word != word)
             continue;
         if (word->repeatable)
@@ -27,10 +27,10 @@ static bool has_types(const draft *written, const gpusem_form *form)
     size_t next = 0;
     for (size_t i = 0; i < written->word_count; i++) {
         const gpusem_type *type = written->words[i].word->type;
-        if (type && (next == TABLE_MAX_TYPES || form->types[next++] != type))
+        if (type && form->types[next++] != type)
             return false;
     }
-    bool all_spelt = next == TABLE_MAX_TYPES || !form->types[next];
+    bool all_spelt = !form->types[next];
     return all_spelt || (written->form_is_given && next == 0);
 }
 
@@ -41,6 +41,7 @@ typedef struct fit {
     const table_word *rival;  /* the word that had taken its place, if one had */
     const table_suffix *lack; /* the first required suffix that is not written */
     unsigned faults;
+    uint8_t next_free[TABLE_ORDERS]; /* the first suffix that another word of that class may take */
 } fit;
 
 /* Where words can recur, those of a form's name tell forms apart by their order: F32.F64 and F64.F32. */
@@ -60,12 +61,13 @@ static void place_word(fit *result, const draft_word *word)
     const table_row *row = result->chosen.row;
     const table_word *rival = NULL;
     for (unsigned i = 0; i < row->suffix_count; i++) {
-        if (comes_too_late(result, i))
+        if (comes_too_late(result, i) || i < result->next_free[word->word->ordered])
             continue;
         for (unsigned k = 0; k < row->suffixes[i]->choice_count; k++) {
             const table_choice *choice = &row->suffixes[i]->choices[k];
             if (choice->word == word->word && !result->chosen.choices[i]) {
                 result->chosen.choices[i] = choice;
+                result->next_free[word->word->ordered] = (uint8_t)(word->word->ordered ? i + 1 : 0);
                 return;
             }
             if (choice->word == word->word)
@@ -289,13 +291,19 @@ static gpusem_status refuse_target(const draft *written, const variant *chosen, 
 
 static gpusem_status check_order(const draft *written, const variant *chosen, gpusem_error *error)
 {
-    if (!chosen->row->joined || written->form_is_given)
-        return GPUSEM_OK;
-    for (size_t i = 1; i < written->word_count; i++) {
-        if (offers(chosen->row->suffixes[0], written->words[i].word))
-            return FAIL(error, GPUSEM_ERROR_MODIFIER, written->words[i].column,
-                        "modifier '.%s' has to come straight after '%s'", written->words[i].word->text,
-                        chosen->form->mnemonic);
+    const char *before = chosen->form->mnemonic;
+    size_t next = 0;
+    for (unsigned i = 0; !written->form_is_given && i < chosen->row->joined; i++) {
+        if (!chosen->choices[i])
+            continue;
+        const table_word *word = chosen->choices[i]->word;
+        size_t at = next++;
+        while (at + 1 < written->word_count && written->words[at].word != word)
+            at++;
+        if (at >= next)
+            return FAIL(error, GPUSEM_ERROR_MODIFIER, written->words[at].column,
+                        "modifier '.%s' has to come straight after '%s'", word->text, before);
+        before = word->text;
     }
     return GPUSEM_OK;
 }

@@ -1,5 +1,5 @@
 /* Slots: the side of the ports that a caller sees. */
-#include "lib/insn.h"
+#include "lib/stage.h"
 
 /* Returns whether a kernel can take the slots' arrays as they are. */
 static bool measure_ports(insn_port *ports, unsigned count)
@@ -17,13 +17,16 @@ static bool measure_ports(insn_port *ports, unsigned count)
 
 void gpusem_insn_find_short_paths(gpusem_insn *insn)
 {
-    insn->needs_wave = insn->meaning.extra_inputs || insn->meaning.extra_outputs || insn->meaning.crossing ||
-                       sem_has_finish(&insn->meaning.op);
+    bool needs_wave = insn->meaning.extra_inputs || insn->meaning.extra_outputs || insn->meaning.crossing ||
+                      sem_has_finish(&insn->meaning.op);
     for (unsigned i = 0; i < insn->meaning.op.outputs; i++)
-        insn->needs_wave |= insn->outputs[i].treatment >= PORT_LANES_BELOW;
+        needs_wave |= insn->outputs[i].treatment >= PORT_LANES_BELOW;
+    insn->own_stage = needs_wave ? gpusem_wave_run : NULL;
+    if (insn->meaning.updates || insn->meaning.op.code == SEM_CODE_MATRIX)
+        insn->own_stage = insn->meaning.updates ? gpusem_update_run : gpusem_matrix_run;
     insn->direct = measure_ports(insn->inputs, insn->port_counts[GPUSEM_INPUT]);
     insn->direct &=
-        measure_ports(insn->outputs, insn->port_counts[GPUSEM_OUTPUT]) && insn->kernel && !insn->needs_wave;
+        measure_ports(insn->outputs, insn->port_counts[GPUSEM_OUTPUT]) && insn->kernel && !insn->own_stage;
 }
 
 size_t gpusem_insn_slot_count(const gpusem_insn *insn, gpusem_direction direction)

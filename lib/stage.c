@@ -143,6 +143,8 @@ static void run_reference(const gpusem_insn *insn, const sem_op *op, const void 
         size_t bytes = insn->inputs[i].bytes;
         for (size_t lane = 0; lane < count; lane++)
             lanes[lane].in[i] = element_load((const char *)in[i] + lane * bytes, bytes);
+        for (size_t lane = count; sem_is_warp_wide(op) && lane < STAGE_LANES; lane++)
+            lanes[lane].in[i] = 0;
     }
     gpusem_ref_evaluate(op, lanes, count);
     for (unsigned i = 0; i < op->outputs; i++) {
@@ -170,8 +172,8 @@ void gpusem_stage_compute(const gpusem_insn *insn, const sem_op *op, gpusem_engi
 
 void gpusem_stage_run(const gpusem_insn *insn, gpusem_engine engine, const stage_batch *batch)
 {
-    if (insn->needs_wave) {
-        gpusem_wave_run(insn, engine, batch);
+    if (insn->own_stage) {
+        insn->own_stage(insn, engine, batch);
         return;
     }
     const sem_op *op = &insn->meaning.op;

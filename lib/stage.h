@@ -9,14 +9,14 @@ enum {
 };
 
 /* Up to STAGE_LANES lanes of a call. */
-typedef struct stage_batch {
+struct stage_batch {
     const gpusem_source *inputs;
     const gpusem_destination *outputs;
     size_t first;
     unsigned lanes;
     uint64_t active;
     bool masks_are_bits; /* otherwise a byte per lane */
-} stage_batch;
+};
 
 typedef struct buffer {
     _Alignas(32) unsigned char bytes[STAGE_LANES * sizeof(uint64_t)];
@@ -32,13 +32,50 @@ void gpusem_stage_scatter(const insn_port *port, const stage_batch *batch, const
 void gpusem_stage_compute(const gpusem_insn *insn, const sem_op *op, gpusem_engine engine,
                           const void *const *in, void *const *out, unsigned count);
 
-/* The same as gpusem_stage_run(), for an instruction that `needs_wave`. */
-void gpusem_wave_run(const gpusem_insn *insn, gpusem_engine engine, const stage_batch *batch);
+stage_function gpusem_wave_run, gpusem_matrix_run, gpusem_update_run;
+
+/* Fills in D from the arrays of semantics/matrix.h. */
+typedef void matrix_function(const gpusem_insn *insn, const void *context, const void *const *in, void *d,
+                             uint32_t illegal_rows);
+
+/* Calls the function on each warp's matrices, and stores D. */
+void gpusem_matrix_stage(const gpusem_insn *insn, const stage_batch *batch, matrix_function *function,
+                         const void *context);
+
+void gpusem_multiply(const sem_op *op, native_kernel *kernel, gpusem_engine engine, const void *const *in,
+                     void *d);
+
+/* The lanes of its own warp that take part with this one, given its mask operand if there is one. */
+static inline uint32_t members_of(const meaning *of, uint64_t active, unsigned lane, uint64_t operand)
+{
+    const uint64_t named = of->crossing == CROSSING_MEMBERS ? operand : UINT64_MAX;
+    return (uint32_t)(named & active >> (lane - lane % SEM_WARP)) | UINT32_C(1) << lane % SEM_WARP;
+}
+
+/* The checks that every way of evaluating has. */
+gpusem_status gpusem_check_call(const gpusem_insn *insn, gpusem_engine engine, const void *inputs,
+                                const void *outputs);
+
+/* From one value per slot, to one for each of `count` ports. */
+static inline void values_to_ports(const insn_port *first, unsigned count, const uint64_t *values,
+                                   uint64_t *ports)
+{
+    for (unsigned i = 0; i < count; i++)
+        ports[i] = port_input(&first[i], first[i].slot == NO_SLOT ? 0 : values[first[i].slot]);
+}
+
+static inline void ports_to_values(const insn_port *first, unsigned count, const uint64_t *ports,
+                                   uint64_t *values)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (first[i].slot != NO_SLOT)
+            values[first[i].slot] = port_output(&first[i], ports[i]);
+    }
+}
 
 /* The operation as that value of MODE makes it. */
 sem_op gpusem_apply_mode(const meaning *of, uint32_t mode);
 
-/* For an instruction and an engine that are known to evaluate, and valid arrays. */
-void gpusem_stage_run(const gpusem_insn *insn, gpusem_engine engine, const stage_batch *batch);
+stage_function gpusem_stage_run;
 
 #endif

@@ -1,5 +1,7 @@
 #include "lib/variant.h"
 
+#include "lib/random.h"
+
 target_set gpusem_variant_targets(const variant *chosen)
 {
     target_set targets = chosen->row->targets;
@@ -10,18 +12,31 @@ target_set gpusem_variant_targets(const variant *chosen)
     return targets;
 }
 
+static void apply(meaning *result, const table_patch *patches, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *field = (uint8_t *)result + patches[i].offset;
+        *field = (uint8_t)(patches[i].value + (field == &result->extras ? *field : 0));
+    }
+}
+
 meaning gpusem_variant_meaning(const variant *chosen)
 {
     meaning result = *chosen->row->meaning;
     for (unsigned i = 0; i < chosen->row->suffix_count; i++) {
-        const table_choice *choice = chosen->choices[i];
-        for (unsigned k = 0; choice && k < choice->patch_count; k++) {
-            const table_patch patch = choice->patches[k];
-            uint8_t *field = (uint8_t *)&result + patch.offset;
-            *field = (uint8_t)(patch.value + (field == &result.extras ? *field : 0));
-        }
+        if (chosen->choices[i])
+            apply(&result, chosen->choices[i]->patches, chosen->choices[i]->patch_count);
     }
     return result;
+}
+
+void gpusem_tune(meaning *result, const gpusem_target *target)
+{
+    for (size_t i = 0; result->tuning && i < target->tables->tuning_count; i++) {
+        const table_tuning *each = &target->tables->tunings[i];
+        if (each->group == result->tuning && (each->targets & target->bit))
+            apply(result, each->patches, each->patch_count);
+    }
 }
 
 void gpusem_write_variant(writer *out, const variant *chosen)
@@ -53,7 +68,7 @@ static size_t pick_in_row(const table_row *row, target_set target, size_t index,
     picked->row = row;
     for (unsigned i = row->suffix_count; i-- > 0;) {
         const table_choice *options[UINT8_MAX + 1];
-        size_t option_count = list_options(row->suffixes[i], target, options);
+        size_t option_count = list_options(row->suffixes[i], row->suffixes[i]->is_hint ? 0 : target, options);
         if (option_count == 0)
             return 0;
         picked->choices[i] = options[index % option_count];
@@ -73,6 +88,17 @@ bool gpusem_variant_at(const gpusem_form *form, const gpusem_target *target, siz
         index -= count;
     }
     return false;
+}
+
+void gpusem_variant_pick_hints(variant *chosen, const gpusem_target *target, uint64_t seed)
+{
+    for (unsigned i = 0; i < chosen->row->suffix_count; i++) {
+        const table_choice *options[UINT8_MAX + 1] = {0};
+        const table_suffix *suffix = chosen->row->suffixes[i];
+        if (suffix->is_hint)
+            chosen->choices[i] =
+                options[random_below(&seed, (unsigned)list_options(suffix, target->bit, options))];
+    }
 }
 
 size_t gpusem_form_variant_count(const gpusem_form *form, const gpusem_target *target)

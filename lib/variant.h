@@ -14,6 +14,11 @@ target_set gpusem_variant_targets(const variant *chosen);
 
 meaning gpusem_variant_meaning(const variant *chosen);
 
+/* Adds what depends on the target. */
+void gpusem_tune(meaning *result, const gpusem_target *target);
+
+void gpusem_variant_pick_hints(variant *chosen, const gpusem_target *target, uint64_t seed);
+
 /* Such as "fma.rn.ftz.f32". */
 void gpusem_write_variant(writer *out, const variant *chosen);
 

@@ -66,10 +66,25 @@ static void move_between_lanes(wave *now)
     now->in[port - insn->inputs] = &now->routed;
 }
 
+static void find_members(wave *now)
+{
+    const unsigned last = now->insn->meaning.op.inputs - 1U;
+    for (unsigned lane = 0; lane < now->batch.lanes; lane++) {
+        const uint64_t operand = input_of(now, &now->insn->inputs[last], lane);
+        element_store(now->routed.bytes + (size_t)4 * lane, 4,
+                      members_of(&now->insn->meaning, now->batch.active, lane, operand));
+    }
+    now->in[last] = &now->routed;
+}
+
 static void cross_lanes(wave *now)
 {
     const unsigned crossing = now->insn->meaning.crossing;
     now->computed = crossing == CROSSING_ROUTE ? now->insn->wave.enabled : UINT64_MAX;
+    if (crossing >= CROSSING_ACTIVE) {
+        find_members(now);
+        return;
+    }
     if (crossing == CROSSING_PUT) {
         now->computed = 0;
         for (unsigned lane = 0; lane < now->batch.lanes; lane++)

@@ -5,6 +5,7 @@ semantics_sources = files(
   'vocabulary.c',
   'native/guarantee.c',
   'native/guarantee_corners.c',
+  'native/guarantee_matrix.c',
   'native/guarantee_video.c',
   'native/ideal.c',
   'native/lane_float.c',
@@ -14,6 +15,8 @@ semantics_sources = files(
   'native/scalar.c',
   'native/soft.c',
   'native/soft_kernel.c',
+  'native/update.c',
+  'native/warp.c',
 )
 if with_reference
   semantics_sources += files(
@@ -26,10 +29,13 @@ if with_reference
     'reference/float_parts.c',
     'reference/ideal.c',
     'reference/integer.c',
+    'reference/matrix.c',
     'reference/real.c',
     'reference/reference.c',
     'reference/sfu.c',
+    'reference/update.c',
     'reference/video.c',
+    'reference/warp.c',
   )
 endif
 
@@ -42,7 +48,7 @@ portable_kernels = files(
   'native/select.c',
   'native/video.c',
 )
-word_kernels = files('native/carries.c', 'native/sfu.c')
+word_kernels = files('native/carries.c', 'native/matrix.c', 'native/sfu.c')
 kernel_builds = [
   ['baseline', 32, [], portable_kernels + word_kernels],
   ['baseline', 64, [], portable_kernels],

@@ -32,6 +32,8 @@ const sem_format gpusem_sem_formats[] = {
     [SEM_TYPE_E3M2]  = { 8,  6,  0, true,   3,  2, SEM_SPECIALS_NONE},
     [SEM_TYPE_E2M1]  = { 4,  4,  0, true,   2,  1, SEM_SPECIALS_NONE},
     [SEM_TYPE_UE8M0] = { 8,  8,  0, false,  8,  0, SEM_SPECIALS_NAN_ONLY},
+    [SEM_TYPE_E2M1_BYTE] = {8, 4, 2, true,  2,  1, SEM_SPECIALS_NONE},
+    [SEM_TYPE_B1]    = { 1,  1,  0, false,  0,  0, SEM_SPECIALS_NONE},
 };
 
 const uint16_t gpusem_sem_permutations[][4] = {

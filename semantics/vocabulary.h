@@ -119,6 +119,22 @@ enum sem_code {
     SEM_CODE_VIDEO,      /* `function` of parts of a and b; then a secondary function or a merge with c */
     SEM_CODE_VIDEO_MAD,  /* (parts of a * b + c) >> scale */
     SEM_CODE_VIDEO_SIMD, /* `function` of elements picked from b:a; then summed onto c or merged with it */
+
+    /* What becomes of the value a in memory. */
+    SEM_CODE_INCREMENT, /* a >= b ? 0 : a + 1 */
+    SEM_CODE_DECREMENT, /* a == 0 || a > b ? b : a - 1 */
+    SEM_CODE_SWAP, /* b; or with three sources, c if a == b. With two outputs, each source is two inputs */
+
+    /* Every 32 lanes are a warp. The last input is the lanes that take part with this one, which is among
+     * them. */
+    SEM_CODE_SHUFFLE, /* a of the lane that `route` makes of b and c, and whether that is within bounds */
+    SEM_CODE_VOTE,    /* the lanes where a holds, or all of them if there is no a; or the `tally`; or both */
+    SEM_CODE_MATCH,   /* the lanes whose a is this one's. For ALL, none unless that is all, and a flag */
+    SEM_CODE_REDUCE,  /* `function` or `combine` over a */
+    SEM_CODE_ELECT,   /* the lowest lane, and whether it is this one */
+    SEM_CODE_TRANSPOSE, /* of 8 x 8 halves, with each row in four lanes */
+
+    SEM_CODE_MATRIX, /* D = A x B + C, by `accumulation`; see semantics/matrix.h */
 };
 
 /* The type of one element. Untyped bits count as unsigned. */
@@ -152,6 +168,8 @@ enum sem_type {
     SEM_TYPE_E3M2,
     SEM_TYPE_E2M1,
     SEM_TYPE_UE8M0,
+    SEM_TYPE_E2M1_BYTE, /* in the middle of one */
+    SEM_TYPE_B1,
 };
 
 enum sem_rounding {
@@ -328,6 +346,37 @@ enum sem_curve {
     SEM_CURVE_TANH,
 };
 
+enum sem_route {
+    SEM_ROUTE_INDEX,
+    SEM_ROUTE_UP,
+    SEM_ROUTE_DOWN,
+    SEM_ROUTE_BUTTERFLY,
+};
+
+enum sem_tally {
+    SEM_TALLY_ANY,
+    SEM_TALLY_ALL,
+    SEM_TALLY_SAME,
+};
+
+/* How c and the products become one element of D. A running sum is f16 only if both c and d are; otherwise
+ * a float one is as wide as c or f32, and is rounded to d last of all, to nearest even. */
+enum sem_accumulation {
+    SEM_ACCUMULATION_INTEGER, /* exactly, then wrapped or clamped. Bits are multiplied by `combine` */
+    /* Block by block, in ascending k:
+     * 1. A product is exact and not normalised: its exponent is the sum of its factors'.
+     * 2. E is the largest exponent among the products and the running sum that are not zero, or the floor.
+     * 3. Each is cut to a multiple of 2^(E - kept_bits).
+     * 4. Their sum is cut to f32 or `result_bits`, or rounded to the nearest f16. Zero is +0, and 2^128 is
+     *    infinity. */
+    SEM_ACCUMULATION_ALIGNED,
+    /* The factors become f16. From zero, ALIGNED takes the products whose k % 4 is 0 or 1, and then the
+     * others. FADD brings in c. */
+    SEM_ACCUMULATION_SPLIT,
+    SEM_ACCUMULATION_CHAIN, /* an FMA for each product */
+    SEM_ACCUMULATION_PARTS, /* in f32, each block is a CHAIN from zero, which FADD brings in */
+};
+
 /* Which results are not guaranteed: those where the manual, the compiler and recordings leave a doubt. */
 enum sem_doubt {
     SEM_DOUBT_NONE = 0,
@@ -343,9 +392,11 @@ enum sem_doubt {
     SEM_DOUBT_CORNERS = 10,    /* where the sources on this operation conflict; see guarantee_corners.c */
     SEM_DOUBT_FLAG = 11,       /* the same, and the second output always */
     SEM_DOUBT_NOT_FINITE = 12, /* the whole result, if a is infinite or NaN */
+    SEM_DOUBT_INEXACT = 13,    /* a matrix's element, unless every order of summing is exact */
 };
 
 enum {
+    SEM_WARP = 32,
     SEM_MAX_INPUTS = 8,
     SEM_MAX_OUTPUTS = 7,
     SEM_FILL_NAN = 0x7ff7, /* what a tensor copy stores for an element that is out of bounds */
@@ -417,6 +468,18 @@ typedef struct sem_op {
     uint8_t doubt_subnormal; /* number: unknown whether subnormal inputs are flushed, if that would show */
     uint8_t rival_rounding;  /* sem_rounding: one that may apply in place of `rounding` */
     uint8_t doubt_underflow; /* number: unknown whether a flush comes before or after subnormal rounding */
+    uint8_t route;           /* sem_route */
+    uint8_t tally;           /* sem_tally */
+    uint8_t accumulation;    /* sem_accumulation */
+    uint8_t block;           /* number: of products */
+    uint8_t kept_bits;       /* number */
+    uint8_t result_bits;     /* number: of fraction in a block's f32 result, if not all */
+    uint8_t floor;           /* number: negated, for a running sum of f32; 0 for none */
+    uint8_t half_floor;      /* number: the same for f16 */
+    uint8_t sparse;          /* number: A has only half of the k elements of each row */
+    uint8_t m;               /* number: A is m x k, and B is k x n */
+    uint16_t n;              /* number */
+    uint16_t k;              /* number */
     /* VIDEO and VIDEO_MAD: SEM_PART_SELECTOR. VIDEO_SIMD: d is a mask of elements; a and b have one
      * nibble per element, which numbers an element of b:a. */
     uint16_t select_d;                  /* number */
@@ -470,6 +533,11 @@ static inline int sem_exponent_of(unsigned power)
 static inline bool sem_uses_sfu(const sem_op *op)
 {
     return op->code >= SEM_CODE_SFU && op->code <= SEM_CODE_SFU_REFINED;
+}
+
+static inline bool sem_is_warp_wide(const sem_op *op)
+{
+    return op->code >= SEM_CODE_SHUFFLE && op->code <= SEM_CODE_TRANSPOSE;
 }
 
 static inline bool sem_has_finish(const sem_op *op)

@@ -28,6 +28,15 @@ ptx_tables = files(
   'ptx/compare.tbl',
   'ptx/convert.tbl',
   'ptx/video.tbl',
+  'ptx/memory.tbl',
+  'ptx/atomic.tbl',
+  'ptx/control.tbl',
+  'ptx/warp.tbl',
+  'ptx/matrix.tbl',
+  'ptx/async.tbl',
+  'ptx/texture.tbl',
+  'ptx/warpgroup.tbl',
+  'ptx/tensor_memory.tbl',
   'ptx/intrinsics.tbl',
 )
 

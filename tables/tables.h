@@ -8,9 +8,10 @@
 #include <gpusem/grade.h>
 
 enum {
-    TABLE_MAX_TYPES = 3,
-    TABLE_MAX_SUFFIXES = 10,
-    TABLE_MAX_PARAMETERS = 16,
+    TABLE_MAX_SUFFIXES = 16,
+    TABLE_MAX_PLACES = 16,
+    TABLE_ORDERS = 4,
+    NO_LIST = UINT8_MAX,
     TABLE_ROLES = 5, /* the operands d, a, b, c and e */
 };
 
@@ -46,12 +47,16 @@ enum effect {
 
 enum space {
     SPACE_NONE,
-    SPACE_GLOBAL,
-    SPACE_SHARED,
-    SPACE_LOCAL,
-    SPACE_GENERIC,
-    SPACE_TEXTURE,
-    SPACE_SURFACE,
+    SPACE_GLOBAL = GPUSEM_SPACE_GLOBAL,
+    SPACE_SHARED = GPUSEM_SPACE_SHARED,
+    SPACE_LOCAL = GPUSEM_SPACE_LOCAL,
+    SPACE_GENERIC = GPUSEM_SPACE_GENERIC,
+    SPACE_TEXTURE = GPUSEM_SPACE_TEXTURE,
+    SPACE_SURFACE = GPUSEM_SPACE_SURFACE,
+    SPACE_CONST = GPUSEM_SPACE_CONST,
+    SPACE_PARAM = GPUSEM_SPACE_PARAM,
+    SPACE_CLUSTER = GPUSEM_SPACE_CLUSTER,
+    SPACE_TENSOR = GPUSEM_SPACE_TENSOR,
     SPACE_GLOBAL_TO_SHARED,
     SPACE_SHARED_TO_GLOBAL,
 };
@@ -65,6 +70,8 @@ enum crossing {
     CROSSING_FIRST,    /* a comes from the first active lane, or else from lane 0 */
     CROSSING_PICK,     /* a comes from lane n, active or not */
     CROSSING_PUT,      /* only lane n is written, active or not */
+    CROSSING_ACTIVE,   /* the last input has no operand, and is the active lanes of the warp */
+    CROSSING_MEMBERS,  /* the last input is those of them that its operand names */
 };
 
 /* How a texture instruction deals its arguments out to the operands a and b. */
@@ -74,6 +81,19 @@ enum texture {
     TEXTURE_SPLIT,    /* half of all; the other half */
     TEXTURE_GRADIENT, /* coordinates and extras; two gradients */
     TEXTURE_QUERY,    /* all; none */
+};
+
+enum action {
+    ACTION_NONE,
+};
+
+/* How a matrix instruction deals its matrices out to the lanes; see lib/fragments.c. */
+enum fragments {
+    FRAGMENTS_NONE,
+    FRAGMENTS_UNKNOWN,
+    FRAGMENTS_USUAL,
+    FRAGMENTS_TRANSPOSED, /* as usual for the product of the transposes */
+    FRAGMENTS_QUADS,      /* each pair of quads has a product of its own */
 };
 
 /* All that a variant's attributes say. The generator reads the comments as it does those of sem_op. */
@@ -104,6 +124,20 @@ typedef struct meaning {
     uint8_t doubt_rounding;     /* number: it may round by MODE's other field */
     uint8_t extra_inputs;       /* number: ports after those of the operation */
     uint8_t extra_outputs;      /* number */
+    uint8_t action;             /* action */
+    uint8_t convergent;         /* number: other threads take part, though no value crosses */
+    uint8_t only_sinks;         /* number: a result that may be discarded has to be */
+    uint8_t list_unit;          /* number: a list has this many eighths of `list_count` operands; 0 for any */
+    uint8_t longest_list;       /* number: if it may have more, as any power of two up to this */
+    uint8_t tuning;             /* number: the `group` of what the target adds, or 0 */
+    uint8_t updates;            /* number: of elements in memory, each of which the operation is applied to */
+    uint8_t fragments;          /* fragments */
+    uint8_t padded;             /* number: f16 fragments of A and B repeat, so as to fill eight registers */
+    uint8_t selector;           /* number: of the lanes whose metadata counts */
+    uint8_t a_by_columns;       /* number: for FRAGMENTS_QUADS */
+    uint8_t b_by_rows;          /* number */
+    uint8_t column_major;       /* number: of a matrix in memory */
+    uint16_t list_count;        /* number */
     uint8_t types[TABLE_ROLES]; /* where modifiers can change an operand's type: its index in `types` */
 } meaning;
 
@@ -258,6 +292,7 @@ typedef struct table_word {
     const char *text;
     const gpusem_type *type; /* NULL for a modifier */
     bool repeatable;
+    uint8_t ordered; /* from 1, a class of words that keep their order and may stand twice */
 } table_word;
 
 /* Sets one byte of a meaning. */
@@ -281,6 +316,7 @@ typedef struct table_suffix {
     uint8_t choice_count;
     bool optional;
     bool names_form; /* one fixed word, which is part of the form's name */
+    bool is_hint;    /* it changes no result and no access, so it makes no further variants */
 } table_suffix;
 
 /* A set of a form's variants: every combination of one choice per suffix. */
@@ -290,7 +326,7 @@ typedef struct table_row {
     const table_suffix *const *suffixes;
     uint8_t suffix_count;
     uint8_t isa_version;
-    bool joined; /* the first suffix has to be written first */
+    uint8_t joined; /* so many suffixes have to be written first, and in order */
     /* These are NULL without an encoding. The mask has the bits that no operand or modifier takes; the value
      * also has those of each modifier that is left out. */
     const table_bits *bits;
@@ -303,6 +339,10 @@ enum layout_flags {
     LAYOUT_OPENS = 1,  /* `{` before it */
     LAYOUT_CLOSES = 2, /* `}` after it */
     LAYOUT_BAR = 4,    /* `|` before it, or in SASS a space, in place of a comma */
+    LAYOUT_OPENS_ADDRESS = 8,
+    LAYOUT_CLOSES_ADDRESS = 16,
+    LAYOUT_OPENS_LIST = 32, /* `(` */
+    LAYOUT_CLOSES_LIST = 64,
 };
 
 enum selector_class {
@@ -312,17 +352,43 @@ enum selector_class {
     SELECTOR_BYTES,     /* b0000 to b7777 */
     SELECTOR_HALF_MASK, /* h0, h1, h10 */
     SELECTOR_BYTE_MASK, /* b0, b1, b10 ... b3210 */
+    SELECTOR_UNIFIED,   /* after an address */
 };
+
+enum trait {
+    TRAIT_LOADS = EFFECT_LOAD, /* an address with neither of these has the effects of its row */
+    TRAIT_STORES = EFFECT_STORE,
+    TRAIT_TABLE = 4,   /* the immediate is the operation's `table`, not an input */
+    TRAIT_VALUE = 8,   /* what is at the address is an input */
+    TRAIT_ASIDE = 16,  /* it is no input */
+    TRAIT_BRACES = 32, /* it may stand with or without braces */
+    TRAIT_OR_PREDICATE = 64,
+    TRAIT_BITS = 128, /* an integer constant stands for its bits */
+    TRAIT_ANY_WIDTH = 256,
+};
+
+typedef struct table_run {
+    target_set targets;
+    int64_t first, last, step;
+} table_run;
+
+/* What an operand may be as a constant. */
+typedef struct table_values {
+    const char *name;
+    const table_run *runs;
+    size_t run_count;
+} table_values;
 
 typedef struct table_parameter {
     const char *name;
     const gpusem_type *type;
     uint16_t flags;           /* gpusem_parameter_flags */
+    uint16_t traits;          /* trait */
     uint8_t layout;           /* layout_flags */
-    uint8_t selector;         /* selector_class */
-    uint8_t file;             /* gpusem_register_file */
-    bool is_byte;             /* an immediate must be 0 to 255 */
-    bool is_table;            /* the immediate is the operation's `table`, not an input */
+    unsigned selector : 4;    /* selector_class */
+    unsigned file : 4;        /* gpusem_register_file */
+    uint8_t space;            /* of an address, unless it is that of the row */
+    uint8_t values;           /* from 1, what it may be as a constant; 0 for anything */
     const table_place *place; /* NULL without an encoding */
 } table_parameter;
 
@@ -330,7 +396,7 @@ struct gpusem_form {
     const char *mnemonic;
     const char *name;
     const char *syntax;
-    const gpusem_type *types[TABLE_MAX_TYPES];
+    const gpusem_type *const *types; /* ends with NULL */
     const table_parameter *parameters;
     const table_row *rows;
     target_set targets;
@@ -338,20 +404,37 @@ struct gpusem_form {
     uint8_t parameter_count;
     uint8_t explicit_count;
     uint8_t row_count;
+    uint8_t list; /* the parameter that takes several operands, or NO_LIST */
 };
 
 /* The structs that are looked up by name lead with it, and their arrays are sorted by it. */
 typedef struct table_mnemonic {
     const char *text;
     const gpusem_form *forms;
-    uint16_t form_count; /* 0 for an instruction that has no rows */
+    uint16_t form_count;
 } table_mnemonic;
 
 typedef struct table_special {
     const char *name;
     const gpusem_type *type;
+    target_set targets;
     uint8_t narrowest; /* in bits */
+    bool changes;      /* by itself */
 } table_special;
+
+typedef struct table_tuning {
+    target_set targets;
+    const table_patch *patches;
+    uint8_t patch_count;
+    uint8_t group;
+} table_tuning;
+
+typedef struct table_enumerator {
+    const char *enumeration, *name;
+    const char *modifier; /* or a piece of one between `::`; NULL if it has none */
+    const char *owner;    /* what the names of the forms with those modifiers start with */
+    uint32_t value;
+} table_enumerator;
 
 typedef struct table_intrinsic {
     const char *name;
@@ -412,7 +495,17 @@ typedef struct isa_tables {
     size_t format_count;
     const table_alias *aliases;
     size_t alias_count;
+    const table_values *values;
+    const table_tuning *tunings;
+    size_t tuning_count;
+    const table_enumerator *enumerators;
+    size_t enumerator_count;
 } isa_tables;
+
+static inline const table_values *values_of(const isa_tables *tables, const table_parameter *parameter)
+{
+    return parameter->values ? &tables->values[parameter->values - 1] : NULL;
+}
 
 extern const isa_tables gpusem_ptx_tables, gpusem_sass_tables, gpusem_gcn_tables;
 

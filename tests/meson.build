@@ -52,15 +52,16 @@ add_test_setup('plain', exclude_suites: 'slow', is_default: true)
 python_tests = {
   'oracle': [
     'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'sfu_unit', 'cuda_driver',
-    'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets',
+    'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets', 'ptxas_other',
+    'tensor_cores',
   ],
   'cli': [
     'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'recordings', 'sfu_table',
-    'sass_regs', 'gcn_commands',
+    'sass_regs', 'gcn_commands', 'matrices',
   ],
   'slow': [
     'sfu_reference', 'hw_kernels', 'hw_whole', 'sass_corpus', 'sass_lowering',
-    'sass_perturbation', 'gcn_perturbation', 'gcn_compiled',
+    'sass_perturbation', 'gcn_perturbation', 'gcn_compiled', 'ptx_corpus',
   ],
 }
 foreach suite, names : python_tests

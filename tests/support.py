@@ -74,6 +74,18 @@ class Slot(c.Structure):
     )
 
 
+class Operand(c.Structure):
+    _fields_ = (
+        [("size", c.c_size_t), ("kind", c.c_int), ("flags", c.c_uint32)]
+        + [("name", c.c_char_p), ("selector", c.c_char_p), ("value", c.c_uint64)]
+        + [(name, c.c_uint32) for name in ("parameter", "index", "bits")]
+    )
+
+
+class Parameter(c.Structure):
+    _fields_ = [("size", c.c_size_t), ("name", c.c_char_p), ("type", c.c_void_p), ("flags", c.c_uint32)]
+
+
 @functools.cache
 def library():
     lib = c.CDLL(str(BUILD / "lib" / "libgpusem.so.1"))
@@ -93,6 +105,15 @@ def library():
         ("insn_attribute", c.c_int, pointer, c.c_int),
         ("insn_slot_count", size, pointer, c.c_int),
         ("insn_slot", c.c_int, pointer, c.c_int, size, pointer),
+        ("insn_form", pointer, pointer),
+        ("insn_operand", c.c_int, pointer, size, pointer),
+        ("form_parameter", c.c_int, pointer, size, pointer),
+        ("form_mnemonic", c.c_char_p, pointer),
+        ("type_bits", c.c_uint, pointer),
+        ("insn_fragment", c.c_int, pointer, c.c_int, pointer),
+        ("insn_place", c.c_int, pointer, c.c_int, c.c_uint, c.c_uint, pointer),
+        ("eval_matrix", c.c_int, pointer, c.c_int, pointer, size, size, size),
+        ("guaranteed_lanes", c.c_int, pointer, pointer, pointer, c.c_uint, word),
         ("type_name", c.c_char_p, pointer),
         ("cases", c.c_int, pointer, word, word, size, pointer),
         ("eval", c.c_int, pointer, c.c_int, pointer, pointer),
@@ -147,6 +168,18 @@ class Insn:
     @property
     def word(self):
         return int.from_bytes(self.bytes, "little")
+
+    @property
+    def operands(self):
+        """Each with its parameter's `width` and `traits`."""
+        found, form = [], library().gpusem_insn_form(self.handle)
+        operand, parameter = Operand(c.sizeof(Operand)), Parameter(c.sizeof(Parameter))
+        while library().gpusem_insn_operand(self.handle, len(found), c.byref(operand)) == 0:
+            assert library().gpusem_form_parameter(form, operand.parameter, c.byref(parameter)) == 0
+            operand.width, operand.traits = library().gpusem_type_bits(parameter.type), parameter.flags
+            found.append(operand)
+            operand = Operand(c.sizeof(Operand))
+        return found
 
     def _slots(self, direction):
         count = library().gpusem_insn_slot_count(self.handle, direction)

@@ -14,10 +14,24 @@ typedef enum gpusem_register_file {
     GPUSEM_FILE_BARRIER = 6,    /* of convergence: B0 */
     GPUSEM_FILE_SCOREBOARD = 7, /* one that an operand names: SB0 */
     GPUSEM_FILE_CONSTANT = 8,   /* `first` is the bank, and `count` the words from the address in the name */
-    GPUSEM_FILE_MEMORY = 9,     /* the name is a space: global, shared, local, generic, texture or surface */
+    GPUSEM_FILE_MEMORY = 9,     /* `first` is a gpusem_space */
     GPUSEM_FILE_VECTOR = 10,    /* GCN's v0 to v255 */
     GPUSEM_FILE_SCALAR = 11,    /* GCN's s0 to s103, and those of gpusem_scalar_register */
 } gpusem_register_file;
+
+typedef enum gpusem_space {
+    GPUSEM_SPACE_NONE = 0,
+    GPUSEM_SPACE_GLOBAL = 1,
+    GPUSEM_SPACE_SHARED = 2,
+    GPUSEM_SPACE_LOCAL = 3,
+    GPUSEM_SPACE_GENERIC = 4,
+    GPUSEM_SPACE_TEXTURE = 5,
+    GPUSEM_SPACE_SURFACE = 6,
+    GPUSEM_SPACE_CONST = 7,
+    GPUSEM_SPACE_PARAM = 8,
+    GPUSEM_SPACE_CLUSTER = 9, /* the shared memory of any block in the cluster */
+    GPUSEM_SPACE_TENSOR = 10, /* tcgen05's */
+} gpusem_space;
 
 /* The same numbers on every generation. */
 enum gpusem_scalar_register {
@@ -45,14 +59,14 @@ enum gpusem_access_flags {
 /* The `operand` of the guard's access. */
 #define GPUSEM_GUARD_OPERAND UINT32_MAX
 
-/* `count` consecutive registers from number `first`. PTX's registers have names and no numbers: there
- * `first` is 0 and `count` is 1. This struct will not grow. */
+/* `count` consecutive registers from number `first`. In PTX `count` is 1, and `first` is the operand's
+ * `index`. This struct will not grow. */
 typedef struct gpusem_access {
     const char *name; /* of the first register */
     gpusem_register_file file;
     uint32_t first;
     uint32_t count;
-    uint32_t operand; /* the parameter's index, or GPUSEM_GUARD_OPERAND */
+    uint32_t operand; /* its index, or GPUSEM_GUARD_OPERAND */
     uint32_t flags;   /* gpusem_access_flags */
 } gpusem_access;
 

@@ -35,12 +35,12 @@ typedef enum gpusem_slot_kind {
  * and operand modifiers are applied by the instruction. */
 typedef struct gpusem_slot {
     size_t size;
-    const char *name; /* of the register or symbol */
+    const char *name; /* of the register or symbol; for a value in memory, its address: "[a+4]" */
     const gpusem_type *type;
     gpusem_slot_kind kind;
     uint32_t bits;         /* 1, 8, 16, 32 or 64 */
-    uint32_t operand;      /* the parameter's index */
-    uint32_t element;      /* an operand wider than 64 bits has several slots, from its low bits up */
+    uint32_t operand;      /* its index */
+    uint32_t element;      /* a value of 128 bits has two slots, from its low bits up */
     const char *high_name; /* if the slot is a pair of 32-bit registers, the second; or NULL */
 } gpusem_slot;
 
@@ -57,6 +57,11 @@ GPUSEM_API gpusem_status gpusem_eval(const gpusem_insn *insn, gpusem_engine engi
 /* For these inputs, the mask of each output's bits that every GPU and compiler must give as gpusem_eval()
  * does. A constant folder should fold only if all are set. */
 GPUSEM_API gpusem_status gpusem_guaranteed(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks);
+
+/* The same for up to 64 lanes under a mask, which is the only way for NVIDIA's cross-lane instructions. Both
+ * arrays have one value per slot, lane after lane. Nothing of an inactive lane is guaranteed. */
+GPUSEM_API gpusem_status gpusem_guaranteed_lanes(const gpusem_insn *insn, const uint64_t *inputs,
+                                                 uint64_t *masks, unsigned lanes, uint64_t mask);
 
 /* Where a slot's lanes are: lane i has its bits/8 bytes at base + i * stride, in host byte order, at any
  * alignment. Stride 0 gives every lane the same input. If `high` is not NULL, a 64-bit slot is split: its
@@ -80,13 +85,14 @@ typedef struct gpusem_destination {
  *   count is touched.
  * - GCN sets the inactive lanes of a lane mask to zero. A uniform output may have stride 0, and a uniform
  *   predicate is a byte.
+ * - For NVIDIA's cross-lane instructions, every 32 lanes are a warp, and those past the count are zero.
  * - A destination may be a source, but may not overlap one in part. */
 GPUSEM_API gpusem_status gpusem_eval_lanes(const gpusem_insn *insn, gpusem_engine engine,
                                            const gpusem_source *inputs, const gpusem_destination *outputs,
                                            unsigned lanes, uint64_t mask);
 
 /* Evaluates `count` lanes. Here a lane-mask slot is one byte per lane: any non-zero input is true, and
- * outputs are 0 or 1. For a cross-lane instruction, every 64 are a wave. */
+ * outputs are 0 or 1. For a cross-lane instruction, every 32 are a warp, or every 64 a wave. */
 GPUSEM_API gpusem_status gpusem_eval_array(const gpusem_insn *insn, gpusem_engine engine,
                                            const gpusem_source *inputs, const gpusem_destination *outputs,
                                            size_t count);

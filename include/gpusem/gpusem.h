@@ -13,6 +13,9 @@
 #include <gpusem/form.h>
 #include <gpusem/grade.h>
 #include <gpusem/insn.h>
+#include <gpusem/matrix.h>
+#include <gpusem/module.h>
+#include <gpusem/names.h>
 #include <gpusem/reader.h>
 #include <gpusem/sfu.h>
 #include <gpusem/target.h>

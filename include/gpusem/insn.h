@@ -11,7 +11,7 @@ typedef enum gpusem_operand_kind {
     GPUSEM_OPERAND_IMMEDIATE = 1,
     GPUSEM_OPERAND_SINK = 2,     /* a discarded result: PTX's `_` */
     GPUSEM_OPERAND_SPECIAL = 3,  /* such as %tid.x */
-    GPUSEM_OPERAND_SYMBOL = 4,   /* the address of a variable or function */
+    GPUSEM_OPERAND_SYMBOL = 4,   /* the address of a variable, function or label */
     GPUSEM_OPERAND_CONSTANT = 5, /* in a bank: the name is "c[0x0][0x160]", and the value its offset */
     GPUSEM_OPERAND_ADDRESS = 6,  /* the name is "[R2.64+0x10]", and the value its offset */
     GPUSEM_OPERAND_TARGET = 7,   /* of a branch: the value is its address */
@@ -33,6 +33,10 @@ typedef struct gpusem_operand {
     const char *name;     /* NULL for an immediate, a sink or a target */
     const char *selector; /* a part of the register, without its dot: "b0", "h10". Or NULL */
     uint64_t value;       /* an immediate's bits, in the parameter's type; otherwise an added offset */
+    /* Building an instruction ignores the rest. */
+    uint32_t parameter; /* its index in the form: the operand's own, unless the form has a list */
+    uint32_t index;     /* of a declared PTX register or symbol (module.h); otherwise 0 */
+    uint32_t bits;      /* the width that a PTX register is declared with; otherwise 0 */
 } gpusem_operand;
 
 /* Builds an instruction from one statement, such as "@p fma.rn.f32 %f1, %f2, 0f3F800000, %f3;"
@@ -68,9 +72,9 @@ GPUSEM_API const char *gpusem_known_intrinsic(size_t index);
 typedef struct gpusem_insn_parts {
     size_t size;
     const gpusem_form *form;
-    const char *const *modifiers; /* without their dots, in any order */
+    const char *const *modifiers; /* without their dots; layouts and state spaces in the text's order */
     size_t modifier_count;
-    const gpusem_operand *operands; /* one for each explicit parameter, or none to leave them out */
+    const gpusem_operand *operands; /* the explicit ones, or none to leave them out */
     size_t operand_count;
     const gpusem_operand *guard; /* a predicate register, or NULL */
 } gpusem_insn_parts;
@@ -97,7 +101,9 @@ GPUSEM_API const gpusem_form *gpusem_insn_form(const gpusem_insn *insn);
 /* The modifiers, without their dots, by index from 0; NULL past the last. */
 GPUSEM_API const char *gpusem_insn_modifier(const gpusem_insn *insn, size_t index);
 
-/* The operand of the form's parameter `index`. */
+/* The implicit ones count too, and come last. */
+GPUSEM_API size_t gpusem_insn_operand_count(const gpusem_insn *insn);
+
 GPUSEM_API gpusem_status gpusem_insn_operand(const gpusem_insn *insn, size_t index, gpusem_operand *operand);
 
 /* Whether there is a guard; if so, and `guard` is not NULL, fills it in. */
@@ -161,7 +167,7 @@ typedef enum gpusem_attribute {
     GPUSEM_ATTRIBUTE_XORSIGN_ABS = 12,    /* float min and max: of magnitudes, with the signs' xor */
     GPUSEM_ATTRIBUTE_COMMUTABLE = 13,     /* the first two sources may be swapped, NaN payloads aside */
     GPUSEM_ATTRIBUTE_SIDE_EFFECTS = 14,   /* it matters even if none of its results is used */
-    GPUSEM_ATTRIBUTE_MAY_LOAD = 15,       /* from memory other than the constant banks */
+    GPUSEM_ATTRIBUTE_MAY_LOAD = 15,       /* from memory, which SASS's constant banks are not */
     GPUSEM_ATTRIBUTE_MAY_STORE = 16,
     GPUSEM_ATTRIBUTE_BRANCH = 17,
     GPUSEM_ATTRIBUTE_CALL = 18,
@@ -180,6 +186,11 @@ typedef enum gpusem_attribute {
     GPUSEM_ATTRIBUTE_CROSS_LANE = 30,    /* its result depends on other lanes, or on which lane it is in */
     GPUSEM_ATTRIBUTE_EARLY_CLOBBER = 31, /* GCN: its destination must not overlap a source */
     GPUSEM_ATTRIBUTE_SCHEDULE = 32,      /* GCN: gpusem_schedule */
+    GPUSEM_ATTRIBUTE_MOVE = 33,          /* it only copies one register or constant, whole */
+    /* It gives the same result wherever in the thread it stands: it has no guard and no effect, and reads
+     * only constants, special registers that never change, EXEC and MODE. */
+    GPUSEM_ATTRIBUTE_REMATERIALISABLE = 34,
+    GPUSEM_ATTRIBUTE_CONVERGENT = 35, /* which threads run it together matters */
 } gpusem_attribute;
 
 #define GPUSEM_NOT_APPLICABLE (-1)

@@ -10,6 +10,42 @@ slot_list slots_of(const gpusem_insn *insn, gpusem_direction direction)
     return list;
 }
 
+unsigned lanes_together(const gpusem_insn *insn)
+{
+    return gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_CROSS_LANE) &&
+                   gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_SCHEDULE) == GPUSEM_NOT_APPLICABLE
+               ? WARP
+               : 1;
+}
+
+void evaluate_lanes(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs, uint64_t *outputs,
+                    unsigned lanes, uint64_t active)
+{
+    const size_t counts[] = {gpusem_insn_slot_count(insn, GPUSEM_INPUT),
+                             gpusem_insn_slot_count(insn, GPUSEM_OUTPUT)};
+    gpusem_source sources[MAX_SLOTS];
+    gpusem_destination destinations[MAX_SLOTS];
+    uint64_t masks[2][MAX_SLOTS] = {0};
+    memset(outputs, 0, lanes * counts[GPUSEM_OUTPUT] * sizeof *outputs);
+    for (size_t i = 0; i < counts[GPUSEM_INPUT]; i++) {
+        const bool is_mask = slot_of(insn, GPUSEM_INPUT, i).kind == GPUSEM_SLOT_LANE_MASK;
+        for (unsigned lane = 0; is_mask && lane < lanes; lane++)
+            masks[GPUSEM_INPUT][i] |= (inputs[lane * counts[GPUSEM_INPUT] + i] & 1) << lane;
+        sources[i] = (gpusem_source){is_mask ? &masks[GPUSEM_INPUT][i] : inputs + i,
+                                     (ptrdiff_t)(counts[GPUSEM_INPUT] * sizeof *inputs), NULL};
+    }
+    for (size_t i = 0; i < counts[GPUSEM_OUTPUT]; i++) {
+        const bool is_mask = slot_of(insn, GPUSEM_OUTPUT, i).kind == GPUSEM_SLOT_LANE_MASK;
+        destinations[i] = (gpusem_destination){is_mask ? &masks[GPUSEM_OUTPUT][i] : outputs + i,
+                                               (ptrdiff_t)(counts[GPUSEM_OUTPUT] * sizeof *outputs), NULL};
+    }
+    gpusem_eval_lanes(insn, engine, sources, destinations, lanes, active);
+    for (size_t i = 0; i < counts[GPUSEM_OUTPUT]; i++) {
+        for (unsigned lane = 0; masks[GPUSEM_OUTPUT][i] && lane < lanes; lane++)
+            outputs[lane * counts[GPUSEM_OUTPUT] + i] = masks[GPUSEM_OUTPUT][i] >> lane & 1;
+    }
+}
+
 void shape_columns(columns *made, slot_list of, size_t cases)
 {
     made->of = of;

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    WARP = 32
+    WARP = 32,
+    SCRATCH_COLUMNS = 2, /* after the results on a GPU, for an instruction that updates memory */
 };
 
 typedef struct slot_list {
@@ -16,6 +17,13 @@ typedef struct slot_list {
 } slot_list;
 
 slot_list slots_of(const gpusem_insn *insn, gpusem_direction direction);
+
+/* A warp for NVIDIA's cross-lane instructions, whose cases make sense only together, and else 1. */
+unsigned lanes_together(const gpusem_insn *insn);
+
+/* On one value per slot, lane after lane. What is not written is zero. */
+void evaluate_lanes(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs, uint64_t *outputs,
+                    unsigned lanes, uint64_t active);
 
 /* A predicate is a byte. Start from all zeros, and free `bytes`. */
 typedef struct columns {

@@ -1,5 +1,6 @@
 #include "case.h"
 
+#include "batch.h"
 #include "describe.h"
 
 #include <ctype.h>
@@ -270,24 +271,35 @@ static void store(case_register *to, const gpusem_slot *slot, unsigned lane, con
     to->after[lane].words[slot->element] = word & low_bits(slot->high_name ? 32 : slot->bits);
 }
 
+unsigned inputs_of_case(test_case *current, uint64_t *inputs)
+{
+    const unsigned together = lanes_together(current->insn);
+    const unsigned lanes = (current->lanes + together - 1) / together * together;
+    for (unsigned lane = 0; lane < lanes; lane++)
+        inputs_of_lane(current, lane, inputs + lane * gpusem_insn_slot_count(current->insn, GPUSEM_INPUT));
+    return lanes;
+}
+
 void run_case(test_case *current, gpusem_engine engine)
 {
     if (current->is_wave) {
         run_wave_case(current, engine);
         return;
     }
+    uint64_t inputs[MAX_LANES * MAX_SLOTS];
+    uint64_t outputs[MAX_LANES * MAX_SLOTS];
     current->active = 0;
-    for (unsigned lane = 0; lane < current->lanes; lane++) {
-        uint64_t inputs[MAX_SLOTS];
-        uint64_t outputs[MAX_SLOTS];
-        bool is_active = guard_holds(current, lane);
-        current->active |= (uint64_t)is_active << lane;
-        inputs_of_lane(current, lane, inputs);
-        gpusem_eval(current->insn, engine, inputs, outputs);
-        for (size_t i = 0; i < gpusem_insn_slot_count(current->insn, GPUSEM_OUTPUT); i++) {
-            gpusem_slot slot = slot_of(current->insn, GPUSEM_OUTPUT, i);
-            store(find_register(current, slot.name), &slot, lane, is_active ? &outputs[i] : NULL);
-            const uint64_t high = outputs[i] >> 32;
+    for (unsigned lane = 0; lane < current->lanes; lane++)
+        current->active |= (uint64_t)guard_holds(current, lane) << lane;
+    evaluate_lanes(current->insn, engine, inputs, outputs, inputs_of_case(current, inputs), current->active);
+    const size_t count = gpusem_insn_slot_count(current->insn, GPUSEM_OUTPUT);
+    for (size_t i = 0; i < count; i++) {
+        const gpusem_slot slot = slot_of(current->insn, GPUSEM_OUTPUT, i);
+        for (unsigned lane = 0; lane < current->lanes; lane++) {
+            const bool is_active = current->active >> lane & 1;
+            store(find_register(current, slot.name), &slot, lane,
+                  is_active ? &outputs[lane * count + i] : NULL);
+            const uint64_t high = outputs[lane * count + i] >> 32;
             if (slot.high_name)
                 store(find_register(current, slot.high_name), &slot, lane, is_active ? &high : NULL);
         }
@@ -304,19 +316,31 @@ void print_bits(FILE *out, wide_value value, unsigned bits)
         fprintf(out, "0x%0*" PRIx64, (int)bits / 4, value.words[0]);
 }
 
+static void print_register(FILE *out, const char *name, const uint64_t *values, size_t stride, unsigned lanes,
+                           unsigned shift, unsigned bits)
+{
+    fputs(name, out);
+    for (unsigned lane = 0; lane < lanes; lane++, values += stride) {
+        fputc(lane ? ',' : '=', out);
+        print_bits(out, (wide_value){{values[0] >> shift & low_bits(bits), bits > 64 ? values[1] : 0}}, bits);
+    }
+}
+
 void print_registers(FILE *out, const gpusem_insn *insn, gpusem_direction direction, const uint64_t *values)
 {
-    for (size_t i = 0; i < gpusem_insn_slot_count(insn, direction); i++) {
-        gpusem_slot slot = slot_of(insn, direction, i);
-        unsigned bits = gpusem_type_bits(slot.type);
+    const size_t count = gpusem_insn_slot_count(insn, direction);
+    const unsigned lanes = lanes_together(insn);
+    for (size_t i = 0; i < count; i++) {
+        const gpusem_slot slot = slot_of(insn, direction, i);
+        const unsigned bits =
+            gpusem_type_bits(slot.type) < slot.bits ? slot.bits : gpusem_type_bits(slot.type);
         if (slot.element > 0 && !slot.high_name)
             continue;
-        fprintf(out, "%s%s=", i > 0 ? " " : "", slot.name);
-        if (slot.high_name)
-            fprintf(out, "0x%08" PRIx64 " %s=0x%08" PRIx64, values[i] & UINT32_MAX, slot.high_name,
-                    values[i] >> 32);
-        else
-            print_bits(out, (wide_value){{values[i], bits > 64 ? values[i + 1] : 0}},
-                       bits < slot.bits ? slot.bits : bits);
+        fputs(i > 0 ? " " : "", out);
+        print_register(out, slot.name, values + i, count, lanes, 0, slot.high_name ? 32 : bits);
+        if (slot.high_name) {
+            fputc(' ', out);
+            print_register(out, slot.high_name, values + i, count, lanes, 32, 32);
+        }
     }
 }

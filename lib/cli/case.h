@@ -35,7 +35,7 @@ typedef struct test_case {
     unsigned lanes;
     uint64_t active; /* after evaluation: the lanes whose guard held */
     size_t register_count;
-    case_register registers[3 * MAX_SLOTS]; /* those that are written come first */
+    case_register registers[2 * MAX_SLOTS]; /* those that are written come first */
 } test_case;
 
 enum value_role {
@@ -70,13 +70,16 @@ uint64_t value_of_slot(test_case *current, const gpusem_slot *slot, unsigned lan
 /* A lane's inputs, one per slot. */
 void inputs_of_lane(test_case *current, unsigned lane, uint64_t *inputs);
 
+/* The same, lane after lane. Returns how many lanes that is, with those that fill up a warp. */
+unsigned inputs_of_case(test_case *current, uint64_t *inputs);
+
 /* Fills in `after`. The instruction has to be one that is evaluated. */
 void run_case(test_case *current, gpusem_engine engine);
 
 /* As a vector file has it: 0 or 1 for one bit, and otherwise every hex digit. */
 void print_bits(FILE *out, wide_value value, unsigned bits);
 
-/* NAME=VALUE for each register, from one value per slot. */
+/* NAME=VALUE for each register, from one value per slot for each of lanes_together(). */
 void print_registers(FILE *out, const gpusem_insn *insn, gpusem_direction direction, const uint64_t *values);
 
 #endif

@@ -14,7 +14,7 @@ enum exit_status {
 };
 
 enum {
-    MAX_SLOTS = 8,
+    MAX_SLOTS = 32,
     MAX_LANES = 64,
 };
 

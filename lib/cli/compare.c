@@ -1,5 +1,6 @@
 #include "compare.h"
 
+#include "batch.h"
 #include "case.h"
 
 #include <inttypes.h>
@@ -48,6 +49,7 @@ static void evaluate(const gpusem_insn *insn, gpusem_engine engine, const uint64
     for (size_t i = 0; i < output_slots; i++)
         destinations[i] =
             (gpusem_destination){(uint64_t *)outputs + i, (ptrdiff_t)(output_slots * sizeof(uint64_t)), NULL};
+    memset(outputs, 0, count * output_slots * sizeof(uint64_t));
     gpusem_status status = gpusem_eval_array(insn, engine, sources, destinations, count);
     if (status != GPUSEM_OK)
         exit(input_error("cannot evaluate '%s': %s", gpusem_insn_text(insn), gpusem_status_text(status)));
@@ -80,8 +82,8 @@ static char *describe_mismatch(const comparison *setup, const mismatch *seen)
 static char *compare_batch(const comparison *setup, const picked_variant *variant, case_range range)
 {
     batch_values inputs;
-    batch_values expected = {0};
-    batch_values found = {0};
+    batch_values expected;
+    batch_values found;
     /* Each batch but the first has selectors, negations and immediates of its own. */
     uint64_t operand_seed = range.counts_up ? 0 : range.first / BATCH * (2 * setup->seed + 1);
     char *report = NULL;
@@ -93,6 +95,7 @@ static char *compare_batch(const comparison *setup, const picked_variant *varian
         }
         const size_t input_slots = gpusem_insn_slot_count(insn, GPUSEM_INPUT);
         const size_t output_slots = gpusem_insn_slot_count(insn, GPUSEM_OUTPUT);
+        range.count = (range.count + lanes_together(insn) - 1) / lanes_together(insn) * lanes_together(insn);
         if (level == 0) {
             if (range.counts_up)
                 count_up(insn, range.first, range.count, inputs);
@@ -104,7 +107,7 @@ static char *compare_batch(const comparison *setup, const picked_variant *varian
         for (size_t word = 0; !report && word < range.count * output_slots; word++) {
             if (found[word] == expected[word])
                 continue;
-            size_t i = word / output_slots;
+            const size_t i = word / output_slots / lanes_together(insn) * lanes_together(insn);
             const mismatch seen = {setup->targets[level],
                                    insn,
                                    range.first + i,

@@ -103,7 +103,7 @@ name_list accessed_names(const gpusem_insn *insn, unsigned flags, unsigned files
 {
     name_list list;
     list.count = 0;
-    gpusem_access accesses[32];
+    gpusem_access accesses[sizeof list.names / sizeof *list.names + 16];
     const size_t capacity = sizeof accesses / sizeof *accesses;
     size_t count = gpusem_insn_accesses(insn, GPUSEM_VIEW_ALL, accesses, capacity);
     for (const gpusem_access *each = accesses; each < accesses + (count < capacity ? count : capacity);
@@ -192,6 +192,9 @@ void record_attributes(record *out, const gpusem_insn *insn)
         {"falls_through", GPUSEM_ATTRIBUTE_FALLS_THROUGH},
         {"barrier", GPUSEM_ATTRIBUTE_BARRIER},
         {"cross_lane", GPUSEM_ATTRIBUTE_CROSS_LANE},
+        {"convergent", GPUSEM_ATTRIBUTE_CONVERGENT},
+        {"move", GPUSEM_ATTRIBUTE_MOVE},
+        {"rematerialisable", GPUSEM_ATTRIBUTE_REMATERIALISABLE},
         {"early_clobber", GPUSEM_ATTRIBUTE_EARLY_CLOBBER},
     };
     record_text(out, "grade", grade_name(gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE)));

@@ -26,7 +26,7 @@ void record_flag(record *out, const char *key, int value);
 /* Names, each once, in the order of their first appearance. */
 typedef struct name_list {
     size_t count;
-    const char *names[64];
+    const char *names[256];
 } name_list;
 
 void add_name(name_list *list, const char *name);

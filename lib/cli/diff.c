@@ -1,4 +1,5 @@
 /* Plans a differential run, and shares it out between threads. */
+#include "batch.h"
 #include "compare.h"
 #include "progress.h"
 #include "workers.h"
@@ -45,7 +46,8 @@ static case_range plan_cases(const options *given, const gpusem_insn *insn, size
         return (case_range){0};
     if (given->has_cases)
         return (case_range){false, 0, given->cases};
-    if (bits <= ALWAYS_EXHAUSTIVE_BITS && gpusem_insn_slot_count(insn, GPUSEM_INPUT) == 1)
+    if (bits <= ALWAYS_EXHAUSTIVE_BITS && lanes_together(insn) == 1 &&
+        gpusem_insn_slot_count(insn, GPUSEM_INPUT) == 1)
         return (case_range){true, 0, UINT64_C(1) << bits};
     return (case_range){false, 0, gpusem_case_count(insn) + EXTRA_RANDOM_CASES};
 }

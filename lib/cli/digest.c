@@ -66,6 +66,18 @@ unsigned counted_bits(const gpusem_insn *insn)
     return bits;
 }
 
+/* An illegal mask of members could hang a GPU, and illegal metadata has no defined result. */
+static void make_legal(const columns *table, size_t slot)
+{
+    const char *type = gpusem_type_name(table->of.slots[slot].type);
+    const bool is_mask = strcmp(type, "lanes") == 0;
+    for (size_t i = 0; (is_mask || strcmp(type, "metadata") == 0) && i < table->cases; i++) {
+        const uint32_t legal =
+            is_mask ? UINT32_MAX : 0x44444444 + ((uint32_t)get_cell(table, slot, i) & 0x11111111) * 0xa;
+        memcpy(cell(table, slot, i), &legal, sizeof legal);
+    }
+}
+
 void fill_sequence(sequence which, uint64_t first, const columns *inputs)
 {
     /* A copy, which the stores to the cells cannot alias. */
@@ -82,6 +94,8 @@ void fill_sequence(sequence which, uint64_t first, const columns *inputs)
                      (used < 64 ? (first + i) >> used : 0) << (table.of.slots[slot].bits - width));
         used += width;
     }
+    for (size_t slot = 0; slot < table.of.count; slot++)
+        make_legal(&table, slot);
 }
 
 uint64_t digest_share(const columns *results, uint64_t first, size_t count)

@@ -27,12 +27,28 @@ static void print_number(const gpusem_type *type, uint64_t bits)
     fputs(elements > 1 ? "}" : "", stdout);
 }
 
+static void find_guaranteed(test_case *current, unsigned lane, const uint64_t *own_inputs, uint64_t *masks)
+{
+    if (gpusem_guaranteed(current->insn, own_inputs, masks) != GPUSEM_ERROR_UNSUPPORTED)
+        return;
+    uint64_t inputs[MAX_LANES * MAX_SLOTS];
+    uint64_t all[MAX_LANES * MAX_SLOTS];
+    const size_t count = gpusem_insn_slot_count(current->insn, GPUSEM_OUTPUT);
+    /* Values without lists fill whole matrices, though only one lane is shown. */
+    gpusem_fragment unused = {.size = sizeof unused};
+    const bool is_filled =
+        current->lanes == 1 && gpusem_insn_fragment(current->insn, GPUSEM_MATRIX_D, &unused) == GPUSEM_OK;
+    gpusem_guaranteed_lanes(current->insn, inputs, all, inputs_of_case(current, inputs),
+                            is_filled ? UINT64_MAX : current->active);
+    memcpy(masks, all + lane * count, count * sizeof *masks);
+}
+
 static void print_doubts(test_case *current, const case_register *result, unsigned lane)
 {
     uint64_t inputs[MAX_SLOTS];
     uint64_t masks[MAX_SLOTS];
     inputs_of_lane(current, lane, inputs);
-    gpusem_guaranteed(current->insn, inputs, masks);
+    find_guaranteed(current, lane, inputs, masks);
     for (size_t i = 0; i < gpusem_insn_slot_count(current->insn, GPUSEM_OUTPUT); i++) {
         gpusem_slot slot = slot_of(current->insn, GPUSEM_OUTPUT, i);
         if (strcmp(slot.name, result->name) != 0 || masks[i] == low_bits(slot.bits))

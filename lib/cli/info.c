@@ -76,6 +76,21 @@ static void record_encoding(record *out, const gpusem_insn *insn)
     }
 }
 
+static void record_enumerators(record *out, const gpusem_insn *insn)
+{
+    gpusem_enumerator found = {.size = sizeof found};
+    if (!out->json && gpusem_insn_enumerator(insn, 0, &found) != GPUSEM_OK)
+        return;
+    record_key(out, "enumerators");
+    fputs(out->json ? "[" : "", stdout);
+    for (size_t i = 0; gpusem_insn_enumerator(insn, i, &found) == GPUSEM_OK; i++) {
+        fputs(i > 0 ? ", " : "", stdout);
+        printf(out->json ? "{\"enumeration\": \"%s\", \"name\": \"%s\", \"value\": %u}" : "%s %s (%u)",
+               found.enumeration, found.name, (unsigned)found.value);
+    }
+    fputs(out->json ? "]" : "", stdout);
+}
+
 static int print_info(const options *given, const gpusem_target *target, const gpusem_insn *insn)
 {
     const gpusem_form *form = gpusem_insn_form(insn);
@@ -89,6 +104,7 @@ static int print_info(const options *given, const gpusem_target *target, const g
     record_text(&out, "form", gpusem_form_name(form));
     record_number(&out, "form_id", gpusem_form_id(form));
     record_names(&out, "modifiers", &modifiers);
+    record_enumerators(&out, insn);
     record_accesses(&out, insn);
     record_slots(&out, "inputs", insn, GPUSEM_INPUT);
     record_slots(&out, "outputs", insn, GPUSEM_OUTPUT);

@@ -42,9 +42,9 @@ static void print_line(variant_list of_form)
 
 static void print_parameter(gpusem_parameter parameter)
 {
-    static const char *const flag_names[] = {"read",     "write",   "implicit", "register", "immediate",
-                                             "sink",     "special", "symbol",   "negate",   "not",
-                                             "selector", "widens",  "absolute", "optional"};
+    static const char *const flag_names[] = {
+        "read",   "write", "implicit", "register", "immediate", "sink",     "special", "symbol",
+        "negate", "not",   "selector", "widens",   "absolute",  "optional", "address", "list"};
     name_list flags = {0};
     for (size_t bit = 0; bit < sizeof flag_names / sizeof *flag_names; bit++) {
         if (parameter.flags >> bit & 1)

@@ -26,7 +26,7 @@ static const char *next_word(const char *text)
 
 static enum fit fit_of(const char *pattern, const gpusem_insn *insn)
 {
-    char spelling[128];
+    char spelling[256];
     const char *text = gpusem_insn_text(insn);
     snprintf(spelling, sizeof spelling, "%.*s", (int)strcspn(text, " "), text);
     const gpusem_form *form = gpusem_insn_form(insn);

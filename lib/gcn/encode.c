@@ -271,7 +271,7 @@ bool gpusem_gcn_encode(const draft *written, const variant *chosen, machine_code
     uint32_t used = 0;
     if (!put_settings(&state, written, &used, where))
         return false;
-    size_t operand_of[TABLE_MAX_PARAMETERS] = {0};
+    size_t operand_of[TABLE_MAX_PLACES] = {0};
     size_t next = next_unused(written, used, 0);
     for (size_t i = 0; i < form->explicit_count && form->parameters[i].place->kind != PLACE_SETTING; i++) {
         const bool is_last = next == written->operand_count;

@@ -93,9 +93,9 @@ static gpusem_status read_operands(const char *start, const char *at, draft *wri
         const size_t column = (size_t)(at - start) + 1;
         if (token.length == 0)
             return FAIL(error, GPUSEM_ERROR_SYNTAX, column, "expected an operand");
-        if (written->operand_count == DRAFT_MAX_OPERANDS)
+        if (written->operand_count == TABLE_MAX_PLACES)
             return FAIL(error, GPUSEM_ERROR_OPERAND, column, "wrong operand count: more than %d",
-                        DRAFT_MAX_OPERANDS);
+                        TABLE_MAX_PLACES);
         at = past_blanks(at + token.length);
         is_awaited = *at == ',';
         at = past_blanks(at + is_awaited);
@@ -114,7 +114,8 @@ gpusem_status gpusem_gcn_parse(const gpusem_target *target, const char *text, dr
 {
     char lower[64];
     const char *at = past_blanks(text);
-    *written = (draft){.target = target, .column = (size_t)(at - text) + 1};
+    begin_draft(written, target);
+    written->column = (size_t)(at - text) + 1;
     span name = {lower, 0};
     for (; is_letter(*at) || is_digit(*at) || *at == '_'; at++) {
         if (name.length < sizeof lower)

@@ -77,22 +77,22 @@ static gpusem_status build(line_reader *reader, const char *statement, gpusem_in
     if (reader->current->length > MAX_LINE)
         return FAIL_LONG_LINE(error);
     uint32_t words[2];
-    draft written = {.target = reader->base.target};
+    draft written;
+    uint64_t address = 0;
     variant chosen;
-    const size_t size = take_encoding(reader->current->comment, &written.code.address, words);
-    const uint64_t address = written.code.address;
+    const size_t size = take_encoding(reader->current->comment, &address, words);
     gpusem_status status = gpusem_gcn_parse(reader->base.target, statement, &written, error);
     written.code.address = address;
     status = status == GPUSEM_OK ? gpusem_draft_match(&written, &chosen, error) : status;
     /* The text is the safer of the two: words of another generation would decode as something else. */
     if (status == GPUSEM_OK && size > 0) {
-        draft decoded = {.target = written.target, .code = {.address = address}};
+        begin_draft(&written, reader->base.target);
+        written.code.address = address;
         variant found;
-        if (gpusem_gcn_decode(words, size, &decoded, &found, NULL) != GPUSEM_OK ||
+        if (gpusem_gcn_decode(words, size, &written, &found, NULL) != GPUSEM_OK ||
             strcmp(found.form->mnemonic, chosen.form->mnemonic) != 0)
             return FAIL(error, GPUSEM_ERROR_TARGET, 1, "the words of this line are not its text on %s",
                         chip_name(written.target->name));
-        written = decoded;
         chosen = found;
     }
     if (status != GPUSEM_OK)

@@ -124,7 +124,7 @@ static void expand_special_vector(draft *written)
     }
 }
 
-static gpusem_status read_operand(scanner *in, draft *written)
+static gpusem_status read_term_or_vector(scanner *in, draft *written)
 {
     if (!take(in, "{")) {
         gpusem_status status = read_term(in, written, 0);
@@ -139,7 +139,31 @@ static gpusem_status read_operand(scanner *in, draft *written)
     if (status != GPUSEM_OK)
         return status;
     written->operands[written->operand_count - 1].layout |= LAYOUT_CLOSES;
-    return take(in, "}") ? GPUSEM_OK : unexpected(in, "',' or '}'");
+    if (!take(in, "}"))
+        return unexpected(in, "',' or '}'");
+    return take(in, "|") ? read_term(in, written, LAYOUT_BAR) : GPUSEM_OK;
+}
+
+static gpusem_status read_operand(scanner *in, draft *written)
+{
+    /* A parenthesis starts a constant expression, except among the operands of a call. */
+    const bool is_list = (written->forms->rows->meaning->effects & EFFECT_CALL) && take(in, "(");
+    if (!is_list && !take(in, "["))
+        return read_term_or_vector(in, written);
+    if (is_list && take(in, ")"))
+        return GPUSEM_OK;
+    draft_operand *first = &written->operands[written->operand_count];
+    gpusem_status status = read_term_or_vector(in, written);
+    while (status == GPUSEM_OK && take(in, ","))
+        status = read_term_or_vector(in, written);
+    if (status != GPUSEM_OK)
+        return status;
+    draft_operand *last = &written->operands[written->operand_count - 1];
+    first->layout |= is_list ? LAYOUT_OPENS_LIST : LAYOUT_OPENS_ADDRESS;
+    last->layout |= is_list ? LAYOUT_CLOSES_LIST : LAYOUT_CLOSES_ADDRESS;
+    if (last->selector.text || !take(in, is_list ? ")" : "]"))
+        return unexpected(in, is_list ? "',' or ')'" : "']'");
+    return !is_list && peek(in) == '.' ? read_suffix(in, &last->selector) : GPUSEM_OK;
 }
 
 static gpusem_status read_guard(scanner *in, draft *written)
@@ -163,10 +187,6 @@ static gpusem_status read_mnemonic(scanner *in, draft *written)
         return FAIL(in->error, GPUSEM_ERROR_UNKNOWN, written->column,
                     "unknown mnemonic '%.*s'; the nearest is '%s'", SPAN_ARGUMENTS(name),
                     NEAREST_NAMED(name, tables->mnemonics, tables->mnemonic_count));
-    if (mnemonic->form_count == 0)
-        return FAIL(in->error, GPUSEM_ERROR_UNSUPPORTED, written->column,
-                    "'%s' is unsupported: the tables hold only PTX's per-thread computing instructions",
-                    mnemonic->text);
     in->at += name.length;
     written->forms = mnemonic->forms;
     written->form_count = mnemonic->form_count;
@@ -186,7 +206,7 @@ gpusem_status gpusem_ptx_parse(const gpusem_target *target, const char *text, dr
                                gpusem_error *error)
 {
     scanner in = {text, text, error};
-    *written = (draft){.target = target};
+    begin_draft(written, target);
     gpusem_status status = read_guard(&in, written);
     if (status == GPUSEM_OK)
         status = read_mnemonic(&in, written);

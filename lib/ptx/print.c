@@ -1,4 +1,5 @@
 #include "lib/ptx/ptx.h"
+#include "lib/spans.h"
 
 #include <inttypes.h>
 
@@ -14,37 +15,36 @@ static void print_immediate(writer *out, const draft_operand *operand, const gpu
         gpusem_write(out, "%" PRId64, (int64_t)((operand->value ^ sign) - sign));
 }
 
-static void print_register(writer *out, const draft_operand *operand)
+static void print_operand(writer *out, const draft_operand *operand, const gpusem_type *type, unsigned layout)
 {
-    gpusem_write(out, "%s%s%.*s", operand->flags & GPUSEM_OPERAND_NEGATE ? "-" : "",
-                 operand->flags & GPUSEM_OPERAND_NOT ? "!" : "", (int)operand->name.length,
-                 operand->name.text);
+    put(out, layout & LAYOUT_OPENS_ADDRESS ? "[" : layout & LAYOUT_OPENS_LIST ? "(" : "");
+    put(out, layout & LAYOUT_OPENS ? "{" : "");
+    put(out, operand->flags & GPUSEM_OPERAND_NEGATE ? "-" : operand->flags & GPUSEM_OPERAND_NOT ? "!" : "");
+    if (operand->kind == GPUSEM_OPERAND_IMMEDIATE)
+        print_immediate(out, operand, type);
+    else
+        gpusem_write_span(out, operand->kind == GPUSEM_OPERAND_SINK ? span_of("_") : operand->name);
+    if (operand->name.text && operand->value)
+        gpusem_write(out, "+%" PRId64, (int64_t)operand->value);
+    put(out, layout & LAYOUT_CLOSES_ADDRESS && !(layout & LAYOUT_CLOSES) ? "]" : "");
     if (operand->selector.text)
         gpusem_write(out, ".%.*s", SPAN_ARGUMENTS(operand->selector));
-    if (operand->value)
-        gpusem_write(out, "+%" PRId64, (int64_t)operand->value);
+    if (layout & LAYOUT_CLOSES)
+        put(out, layout & LAYOUT_CLOSES_ADDRESS ? "}]" : "}");
+    put(out, layout & LAYOUT_CLOSES_LIST ? ")" : "");
 }
 
 void gpusem_ptx_print(writer *out, const draft *written, const variant *chosen)
 {
     if (written->guard.name.text) {
-        gpusem_write(out, "@");
-        print_register(out, &written->guard);
-        gpusem_write(out, " ");
+        put(out, written->guard.flags ? "@!" : "@");
+        gpusem_write_span(out, written->guard.name);
+        put(out, " ");
     }
     gpusem_write_variant(out, chosen);
-    for (size_t i = 0; i < chosen->form->explicit_count; i++) {
-        const table_parameter *parameter = &chosen->form->parameters[i];
-        const draft_operand *operand = &written->operands[i];
-        const char *separator = parameter->layout & LAYOUT_BAR ? "|" : ", ";
-        gpusem_write(out, "%s%s", i == 0 ? " " : separator, parameter->layout & LAYOUT_OPENS ? "{" : "");
-        if (operand->kind == GPUSEM_OPERAND_IMMEDIATE)
-            print_immediate(out, operand, parameter->type);
-        else if (operand->kind == GPUSEM_OPERAND_SINK)
-            gpusem_write(out, "_");
-        else
-            print_register(out, operand);
-        if (parameter->layout & LAYOUT_CLOSES)
-            gpusem_write(out, "}");
+    for (size_t i = 0; i < written->operand_count; i++) {
+        const unsigned layout = gpusem_ptx_layout(written, chosen->form, i);
+        put(out, i == 0 ? " " : layout & LAYOUT_BAR ? "|" : ", ");
+        print_operand(out, &written->operands[i], parameter_for(written, chosen->form, i)->type, layout);
     }
 }

@@ -13,9 +13,29 @@ bool gpusem_ptx_fits(const draft *written, const variant *chosen, misfit *where)
 gpusem_status gpusem_ptx_complete(draft *written, const variant *chosen, meaning *result,
                                   gpusem_error *error);
 void gpusem_ptx_print(writer *out, const draft *written, const variant *chosen);
+void gpusem_ptx_sample(draft *written, const variant *chosen, uint64_t seed);
+void gpusem_ptx_connect(gpusem_insn *insn, const draft *written);
 gpusem_reader *gpusem_ptx_open_reader(gpusem_read_function *read, void *context);
 gpusem_status gpusem_ptx_read_next(gpusem_reader *reader, gpusem_insn **insn, gpusem_error *error);
 void gpusem_ptx_free_reader(gpusem_reader *reader);
+
+static inline const table_parameter *parameter_for(const draft *written, const gpusem_form *form,
+                                                   size_t operand)
+{
+    return &form->parameters[parameter_index(form, written->operand_count, operand)];
+}
+
+/* 0 if any will do. */
+static inline size_t list_length(const meaning *of)
+{
+    return (size_t)of->list_unit * of->list_count / 8;
+}
+
+/* The punctuation that the form wants around an operand. */
+unsigned gpusem_ptx_layout(const draft *written, const gpusem_form *form, size_t operand);
+
+/* Settles how many ports there are besides those that the row counts. */
+void gpusem_ptx_plan_ports(const gpusem_form *form, meaning *result);
 
 /* Whether it can name a register or a symbol. */
 bool gpusem_ptx_is_name(span name);

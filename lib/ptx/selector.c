@@ -13,6 +13,7 @@ static const struct {
     [SELECTOR_BYTES] = {'b', 4, false, ".b and four digits from 0 to 7"},
     [SELECTOR_HALF_MASK] = {'h', 2, true, ".h0, .h1 or .h10"},
     [SELECTOR_BYTE_MASK] = {'b', 4, true, ".b and falling digits from 3 to 0"},
+    [SELECTOR_UNIFIED] = {0, 0, false, ".unified"},
 };
 
 static const struct {

@@ -311,7 +311,7 @@ bool gpusem_sass_encode(const draft *written, const variant *chosen, machine_cod
     state.view = (sass_view){written->target->tables, chosen, &decided, &state.code.bits};
     const draft_operand *next = written->operands;
     const draft_operand *const end = next + written->operand_count;
-    size_t operand_of[TABLE_MAX_PARAMETERS] = {0};
+    size_t operand_of[TABLE_MAX_PLACES] = {0};
     /* An optional operand differs in kind from the next one that is required, so the first fit is the one. */
     for (size_t i = 0; i < form->parameter_count; i++) {
         const table_parameter *parameter = &form->parameters[i];

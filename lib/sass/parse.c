@@ -136,9 +136,9 @@ static gpusem_status read_suffixes(cursor *in, draft_operand *operand)
 static gpusem_status read_operand(cursor *in, draft *written, uint8_t layout)
 {
     peek(in);
-    if (written->operand_count == DRAFT_MAX_OPERANDS)
+    if (written->operand_count == TABLE_MAX_PLACES)
         return FAIL(in->error, GPUSEM_ERROR_OPERAND, column_of(in), "wrong operand count: more than %d",
-                    DRAFT_MAX_OPERANDS);
+                    TABLE_MAX_PLACES);
     draft_operand *operand = &written->operands[written->operand_count++];
     *operand = (draft_operand){.column = column_of(in), .layout = layout};
     if (*in->at == '-' && (in->at[1] == '|' || in->at[1] == 'c' || starts_register(in->at + 1)) &&
@@ -167,7 +167,8 @@ gpusem_status gpusem_sass_parse(const gpusem_target *target, const char *text, d
                                 gpusem_error *error)
 {
     cursor in = {text, text, error};
-    *written = (draft){.target = target, .verbatim = gpusem_sass_symbolic_text(text)};
+    begin_draft(written, target);
+    written->verbatim = gpusem_sass_symbolic_text(text);
     if (peek(&in) == '@' && take(&in, '@')) {
         written->guard.flags = take(&in, '!') ? GPUSEM_OPERAND_NOT : 0;
         written->guard.column = column_of(&in);

@@ -1,4 +1,5 @@
 /* Ties an instruction's operands to its operation. */
+#include "lib/fragments.h"
 #include "lib/sass/sass.h"
 
 enum {
@@ -68,7 +69,7 @@ void gpusem_sass_plan_ports(const sass_view *view, meaning *result)
         if ((result->effects & EFFECT_END) && is_predicate_file(each->file) &&
             !gpusem_sass_is_idle(view->bits, each))
             result->conditional = 1;
-        if (each->is_table) {
+        if (each->traits & TRAIT_TABLE) {
             *table = (uint8_t)gpusem_sass_number(view->bits, each->place);
             table = &op->second_table;
         }
@@ -77,6 +78,12 @@ void gpusem_sass_plan_ports(const sass_view *view, meaning *result)
         op->code = SEM_CODE_NONE;
     if (op->code == SEM_CODE_NONE)
         return;
+    if (op->code == SEM_CODE_MATRIX) {
+        const table_place *last = form->parameters[form->parameter_count - 1].place;
+        result->selector = op->sparse ? (uint8_t)gpusem_sass_number(view->bits, last) : 0;
+        gpusem_plan_matrix_ports(result);
+        return;
+    }
     op->elements = op->elements ? op->elements : 1;
     op->inputs = plan(view, row->inputs, (uint8_t *const[]){&op->a, &op->b, &op->c, &op->e}, 4);
     op->outputs = plan(view, row->outputs, (uint8_t *const[]){&op->d}, 1);
@@ -187,12 +194,48 @@ static void shape_first_output(const gpusem_insn *insn, insn_port *port)
     }
 }
 
+/* A port for each register, or pair of them. Returns the port after them. */
+static insn_port *add_fragment(gpusem_insn *insn, uint8_t index, gpusem_matrix_role role, insn_port *port)
+{
+    const gpusem_type *type = gpusem_fragment_type(insn->target->tables, &insn->meaning.op, role);
+    const uint32_t first = register_at(&insn->code.bits, insn->chosen.form->parameters[index].place);
+    for (unsigned i = 0; i < gpusem_fragment_registers(&insn->meaning, role); i++, port++) {
+        const size_t number = first + i * type->bits / 32;
+        *port = constant_port((uint8_t)type->bits, 0);
+        port->parameter = index;
+        port->type = type;
+        if (first != gpusem_constant_register(GPUSEM_FILE_GENERAL)) {
+            port->slot = insn->slot_counts[role == GPUSEM_MATRIX_D]++;
+            port->name = gpusem_register_name(GPUSEM_FILE_GENERAL, number);
+            port->high_name = type->bits == 64 ? gpusem_register_name(GPUSEM_FILE_GENERAL, number + 1) : NULL;
+        }
+        if (sem_is_float(type->element))
+            apply_signs(insn, port, type->element);
+    }
+    return port;
+}
+
+/* The operands are D, A, B, C, a predicate, and any metadata. */
+static void connect_matrices(gpusem_insn *insn)
+{
+    insn_port *port = insn->inputs;
+    for (gpusem_matrix_role role = GPUSEM_MATRIX_A; role <= GPUSEM_MATRIX_C; role++)
+        port = add_fragment(insn, (uint8_t)(role + 1), role, port);
+    if (insn->meaning.op.sparse)
+        *port = operand_port(insn, 5, GPUSEM_INPUT);
+    add_fragment(insn, 0, GPUSEM_MATRIX_D, insn->outputs);
+}
+
 void gpusem_sass_connect(gpusem_insn *insn, const draft *written)
 {
     (void)written;
     sem_op *op = &insn->meaning.op;
-    if (op->code == SEM_CODE_NONE)
+    if (insn->port_counts[GPUSEM_OUTPUT] == 0)
         return;
+    if (op->code == SEM_CODE_MATRIX) {
+        connect_matrices(insn);
+        return;
+    }
     const sass_view view = view_of(insn);
     const table_parameter *parameters = insn->chosen.form->parameters;
     unsigned negations = count_negations(&view);

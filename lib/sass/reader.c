@@ -85,8 +85,9 @@ static gpusem_status build(line_reader *reader, char *statement, uint64_t addres
     variant chosen;
     gpusem_status status = take_encoding(reader, statement, &bits, error);
     if (status == GPUSEM_OK) {
-        written = (draft){
-            .target = target, .code = {.address = address}, .verbatim = gpusem_sass_symbolic_text(statement)};
+        begin_draft(&written, target);
+        written.code.address = address;
+        written.verbatim = gpusem_sass_symbolic_text(statement);
         status = gpusem_sass_decode(&bits, sizeof bits, &written, &chosen, error);
         /* The linker fills in a symbol's value later. */
         if (status == GPUSEM_OK && written.verbatim.length && !(chosen.row->meaning->effects & ~EFFECT_LOAD))

@@ -26,7 +26,7 @@ static void sample_name(sampler *with, const table_place *place, bit_field field
 static uint64_t plain_number(const table_parameter *parameter, const gpusem_type *type)
 {
     const sem_format *format = sem_format_of(type->bits == 64 ? SEM_TYPE_F64_HIGH : type->element);
-    if (parameter->is_table)
+    if (parameter->traits & TRAIT_TABLE)
         return PLAIN_TABLE;
     if (type->kind != GPUSEM_TYPE_FLOAT)
         return 3;

@@ -26,6 +26,11 @@ native_unit gpusem_native_unit_baseline, gpusem_native_unit_avx2;
 /* Scalar code for the operations that have no vector kernel. It comes before the other families. */
 native_binder gpusem_native_lanewise;
 
+native_binder gpusem_native_update, gpusem_native_warp;
+
+/* These take any SEM_CODE_MATRIX. Their kernels take the arrays of semantics/matrix.h, and no count. */
+native_binder gpusem_native_matrix_baseline, gpusem_native_matrix_avx2;
+
 /* Float arithmetic in integer code, for whatever no other family takes. */
 native_binder gpusem_native_soft_arithmetic;
 

@@ -58,6 +58,14 @@ static bool needs_wide_lanes(const sem_op *op)
 
 native_kernel *gpusem_native_bind(const sem_op *op, enum native_level level)
 {
+#ifdef __x86_64__
+    if (op->code == SEM_CODE_MATRIX && level == NATIVE_AVX2)
+        return gpusem_native_matrix_avx2(op);
+#endif
+    if (op->code == SEM_CODE_MATRIX)
+        return gpusem_native_matrix_baseline(op);
+    if (op->code >= SEM_CODE_INCREMENT)
+        return sem_is_warp_wide(op) ? gpusem_native_warp(op) : gpusem_native_update(op);
     native_kernel *const lanewise = gpusem_native_lanewise(op);
     if (lanewise)
         return lanewise;

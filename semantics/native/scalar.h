@@ -19,4 +19,7 @@ bool gpusem_native_is_corner(const sem_op *op, const uint64_t *in);
 /* The guaranteed bits under SEM_DOUBT_VIDEO. */
 uint64_t gpusem_native_video_guaranteed(const sem_op *op, const uint64_t *in);
 
+/* The same for all of D, as masks that are laid out like it. */
+void gpusem_native_matrix_guaranteed(const sem_op *op, const void *const *in, void *masks);
+
 #endif

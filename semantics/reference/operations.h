@@ -36,6 +36,10 @@ ref_operation gpusem_ref_division_scale, gpusem_ref_division_fma, gpusem_ref_div
 ref_operation gpusem_ref_normalize, gpusem_ref_insert_byte, gpusem_ref_round_half_up, gpusem_ref_sixteenths;
 ref_operation gpusem_ref_approximate, gpusem_ref_ideal;
 ref_operation gpusem_ref_video, gpusem_ref_video_mad, gpusem_ref_video_simd;
+ref_operation gpusem_ref_count, gpusem_ref_swap;
+
+void gpusem_ref_across_warp(ref_context *z, const ref_lane *warp, unsigned lane, uint64_t *out);
+void gpusem_ref_multiply_matrices(ref_context *z, const void *const *in, void *d);
 
 /* One element of FADD, FSUB, FMUL, FMA, FDIV, RCP or SQRT. */
 uint64_t gpusem_ref_float(const sem_op *op, const uint64_t *in);

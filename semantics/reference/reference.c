@@ -99,13 +99,15 @@ static const struct {
     [SEM_CODE_VIDEO] = {gpusem_ref_video, false},
     [SEM_CODE_VIDEO_MAD] = {gpusem_ref_video_mad, false},
     [SEM_CODE_VIDEO_SIMD] = {gpusem_ref_video_simd, false},
+    [SEM_CODE_INCREMENT] = {gpusem_ref_count, false},
+    [SEM_CODE_DECREMENT] = {gpusem_ref_count, false},
+    [SEM_CODE_SWAP] = {gpusem_ref_swap, false},
 };
 
 static void evaluate_lane(ref_context *context, ref_lane *lane)
 {
     const sem_op *op = context->op;
     ref_operation *function = operations[op->code].function;
-    memset(lane->out, 0, sizeof lane->out);
     if (op->elements == 1 || !operations[op->code].by_element) {
         function(context, lane->in, lane->out);
         if (sem_has_finish(op))
@@ -122,29 +124,60 @@ static void evaluate_lane(ref_context *context, ref_lane *lane)
     }
 }
 
-void gpusem_ref_evaluate(const sem_op *op, ref_lane *lanes, size_t count)
+/* What the caller had set in MPFR. */
+typedef struct callers_state {
+    mpfr_flags_t flags;
+    mpfr_exp_t emin, emax;
+} callers_state;
+
+static bool is_narrow(callers_state state)
 {
-    mpfr_flags_t flags = mpfr_flags_save();
-    mpfr_exp_t emin = mpfr_get_emin();
-    mpfr_exp_t emax = mpfr_get_emax();
-    bool narrowed = emin > -EXPONENT_RANGE || emax < EXPONENT_RANGE;
-    if (narrowed) {
+    return state.emin > -EXPONENT_RANGE || state.emax < EXPONENT_RANGE;
+}
+
+static callers_state enter(ref_context *context, const sem_op *op)
+{
+    const callers_state state = {mpfr_flags_save(), mpfr_get_emin(), mpfr_get_emax()};
+    if (is_narrow(state)) {
         mpfr_set_emin(-EXPONENT_RANGE);
         mpfr_set_emax(EXPONENT_RANGE);
     }
+    context->op = op;
+    mpz_inits(context->a, context->b, context->c, context->d, context->scratch, NULL);
+    return state;
+}
 
-    ref_context context = {.op = op};
-    mpz_inits(context.a, context.b, context.c, context.d, context.scratch, NULL);
-    for (size_t i = 0; i < count; i++)
-        evaluate_lane(&context, &lanes[i]);
-    mpz_clears(context.a, context.b, context.c, context.d, context.scratch, NULL);
+static void leave(ref_context *context, callers_state state)
+{
+    mpz_clears(context->a, context->b, context->c, context->d, context->scratch, NULL);
     /* MPFR keeps pi and log 2 for each thread, and would leak them when the thread ends. */
-    if ((sem_uses_sfu(op) && !op->segments) || op->code == SEM_CODE_TWO_OVER_PI)
+    if (sem_uses_sfu(context->op) || context->op->code == SEM_CODE_TWO_OVER_PI)
         mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
-
-    if (narrowed) {
-        mpfr_set_emin(emin);
-        mpfr_set_emax(emax);
+    if (is_narrow(state)) {
+        mpfr_set_emin(state.emin);
+        mpfr_set_emax(state.emax);
     }
-    mpfr_flags_restore(flags, MPFR_FLAGS_ALL);
+    mpfr_flags_restore(state.flags, MPFR_FLAGS_ALL);
+}
+
+void gpusem_ref_evaluate(const sem_op *op, ref_lane *lanes, size_t count)
+{
+    ref_context context;
+    const callers_state state = enter(&context, op);
+    for (size_t i = 0; i < count; i++) {
+        memset(lanes[i].out, 0, sizeof lanes[i].out);
+        if (sem_is_warp_wide(op))
+            gpusem_ref_across_warp(&context, lanes + i - i % SEM_WARP, i % SEM_WARP, lanes[i].out);
+        else
+            evaluate_lane(&context, &lanes[i]);
+    }
+    leave(&context, state);
+}
+
+void gpusem_ref_matrix(const sem_op *op, const void *const *in, void *d)
+{
+    ref_context context;
+    const callers_state state = enter(&context, op);
+    gpusem_ref_multiply_matrices(&context, in, d);
+    leave(&context, state);
 }

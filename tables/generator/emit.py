@@ -6,10 +6,10 @@ from operator import or_
 
 from .encoding import Bits, span
 from .forms import Form
-from .parameters import SELECTORS, Parameter, spell
+from .parameters import SELECTORS, SPACES, TRAITS, Parameter, Signature, spell
 from .places import ROLES
-from .rows import Effect, Row, Suffix
-from .source import Tables, Type
+from .rows import Effect, Row, Suffix, effect_of
+from .source import Attributes, Tables, Type
 from .vocabulary import Vocabulary
 
 
@@ -35,9 +35,12 @@ class Emitter:
         self.vocabulary = vocabulary
         self.code: list[str] = []
         self.arrays: dict[tuple[str, str], str] = {}
+        self.signatures: dict[Signature, str] = {}
         used = {word for f in forms for row in f.rows for s in row.suffixes for word, _ in s.choices}
         self.words = sorted(used if tables.places else used | set(tables.types))
         self.word_array = self.array("table_word", [self.word(word) for word in self.words])
+        for form in sorted(forms, key=lambda form: -len(form.parameters)):
+            self.parameters(form.parameters)
 
     def array(self, c_type: str, items: list[str]) -> str:
         """Define an array, unless an equal one exists, and return its name."""
@@ -60,18 +63,43 @@ class Emitter:
 
     def word(self, text: str) -> str:
         word_type = self.type(self.tables.types[text]) if text in self.tables.types else "NULL"
-        return _struct(_string(text), word_type, text in self.tables.repeatable)
+        return _struct(
+            _string(text), word_type, text in self.tables.repeatable, self.tables.ordered.get(text, 0)
+        )
 
     def settings(self, effect: Effect) -> list[tuple[str, str | None]]:
         return [(self.vocabulary[k].member, self.vocabulary[k].constant(v)) for k, v in effect.settings]
 
+    def patches(self, effect: Effect) -> str:
+        patches = []
+        for key, text in effect.settings:
+            known = self.vocabulary[key]
+            offset, value = f"offsetof(meaning, {known.member})", known.constant(text)
+            if known.limit > 0xFF:
+                patches += [_struct(offset, f"({value}) & 0xff"), _struct(f"{offset} + 1", f"({value}) >> 8")]
+            else:
+                patches.append(_struct(offset, value))
+        return self.counted("table_patch", patches)
+
+    def effect(self, place: str, attributes: Attributes) -> Effect:
+        return effect_of(place, attributes, self.tables, self.vocabulary)
+
+    def values(self, p: Parameter) -> int:
+        return next((number for number, name in enumerate(self.tables.values, 1) if name in p.flags), 0)
+
+    def parameters(self, signature: Signature) -> str:
+        """A signature that starts a longer one shares its array."""
+        if signature not in self.signatures:
+            name = self.array("table_parameter", [self.parameter(p) for p in signature])
+            self.signatures |= {signature[:length]: name for length in range(len(signature) + 1)}
+        return self.signatures[signature]
+
     def choice(self, word: str, effect: Effect) -> str:
-        patches = [_struct(f"offsetof(meaning, {member})", value) for member, value in self.settings(effect)]
         pointer = f"&{self.word_array}[{self.words.index(word)}]"
         return _struct(
             pointer,
             hex(effect.targets),
-            self.counted("table_patch", patches),
+            self.patches(effect),
             effect.isa_version,
             self.bits(effect.bits),
         )
@@ -124,7 +152,9 @@ class Emitter:
 
     def suffix(self, suffix: Suffix) -> str:
         choices = self.counted("table_choice", [self.choice(*choice) for choice in suffix.choices])
-        return self.array("table_suffix", [_struct(choices, suffix.optional, suffix.names_form)])
+        return self.array(
+            "table_suffix", [_struct(choices, suffix.optional, suffix.names_form, suffix.is_hint)]
+        )
 
     def row(self, row: Row) -> str:
         meaning = _struct(*(f".{member} = {value}" for member, value in self.settings(row.effect)))
@@ -150,14 +180,23 @@ class Emitter:
         selector = next((name for name in SELECTORS if name in p.flags), "none")
         is_source = not p.writes and not p.implicit
         flags = {
-            "read": not p.writes,
+            "read": not p.writes or "updates" in p.flags,
             "write": p.writes,
             "implicit": p.implicit,
-            "register": "table" not in p.flags,
-            "immediate": is_source and bool(p.type.literals) and "register" not in p.flags,
-            "not": is_source and p.type.kind == "predicate",
+            "register": not p.flags & {"table", "constant", "label"},
+            "immediate": is_source
+            and bool(p.type.literals or "bits" in p.flags)
+            and not p.flags & {"register", "label"},
+            "not": is_source and (p.type.kind == "predicate" or "or_predicate" in p.flags),
             "selector": selector != "none",
-        } | {name: name in p.flags for name in ("sink", "special", "symbol", "negate", "widens")}
+            "symbol": bool(p.flags & {"symbol", "label"}) or p.is_address,
+            "address": p.is_address,
+        } | {name: name in p.flags for name in ("sink", "special", "negate", "widens", "list")}
+        layout = {"opens": p.opens, "closes": p.closes, "bar": p.bar}
+        layout |= {"opens_address": p.before == "[", "closes_address": p.after == "]"}
+        layout |= {"opens_list": p.before == "(", "closes_list": p.after == ")"}
+        traits = {name: name in p.flags for name in TRAITS}
+        traits["any_width"] |= p.is_address or traits["or_predicate"]
         file = "FLAG" if p.implicit else "PREDICATE" if p.type.kind == "predicate" else "GENERAL"
         place = dict(p.place)
         if self.tables.layouts:
@@ -191,11 +230,12 @@ class Emitter:
             _string(p.name),
             self.type(p.type),
             _bits("GPUSEM_PARAMETER_", flags),
-            _bits("LAYOUT_", {"opens": p.opens, "closes": p.closes, "bar": p.bar}),
+            _bits("TRAIT_", traits),
+            _bits("LAYOUT_", layout),
             f"SELECTOR_{selector.upper()}",
             f"GPUSEM_FILE_{file}",
-            "byte" in p.flags,
-            "table" in p.flags,
+            _bits("SPACE_", {name: name in p.flags for name in SPACES if not p.place}),
+            self.values(p),
             self.place(p) if p.place else "NULL",
         )
 
@@ -206,24 +246,27 @@ class Emitter:
             _string(form.rows[0].mnemonic),
             _string(form.name),
             _string(spell(explicit, [p.spelling for p in explicit], ", ")),
-            _struct(*types or ["NULL"]),
-            self.array("table_parameter", [self.parameter(p) for p in form.parameters]),
+            self.array("const gpusem_type *", [*types, "NULL"]),
+            self.parameters(form.parameters),
             self.array("table_row", [self.row(row) for row in form.rows]),
             hex(reduce(or_, (row.effect.targets for row in form.rows))),
             form.id,
             len(form.parameters),
             len(explicit),
             len(form.rows),
+            next((i for i, p in enumerate(form.parameters) if "list" in p.flags), "NO_LIST"),
         )
 
 
-def _limits(forms: list[Form]) -> list[str]:
+def _limits(tables: Tables, forms: list[Form]) -> list[str]:
     rows = [row for form in forms for row in form.rows]
     needs = {
         "TABLE_MAX_SUFFIXES": max(len(row.suffixes) for row in rows),
-        "TABLE_MAX_PARAMETERS": max(len(row.parameters) for row in rows),
+        "TABLE_MAX_PLACES": max(sum(bool(p.place) for p in row.parameters) for row in rows),
         "SEM_MAX_INPUTS": max(int(dict(row.effect.settings).get("inputs", 0)) for row in rows),
         "SEM_MAX_OUTPUTS": max(int(dict(row.effect.settings).get("outputs", 0)) for row in rows),
+        "TABLE_ORDERS": max(tables.ordered.values(), default=0) + 1,
+        "UINT8_MAX": max(len(form.rows) for form in forms),
     }
     return [
         f'_Static_assert({name} >= {need}, "a row needs a higher {name}");' for name, need in needs.items()
@@ -254,14 +297,50 @@ def _decoding(tables: Tables, forms: list[Form]) -> tuple[list[str], list[str]]:
     )
 
 
+def _specials(out: Emitter) -> str:
+    items = []
+    for name, special in sorted(out.tables.specials.items()):
+        targets = hex(out.effect(special.place, special.needs).targets)
+        items.append(
+            _struct(_string(name), out.type(special.type), targets, special.narrowest, special.changes)
+        )
+    return out.counted("table_special", items)
+
+
+def _values(out: Emitter) -> str:
+    items = []
+    for name, known in out.tables.values.items():
+        runs = [_struct(hex(out.effect(r.place, r.needs).targets), r.first, r.last, r.step) for r in known]
+        items.append(_struct(_string(name), out.counted("table_run", runs)))
+    return out.array("table_values", items)
+
+
+def _tunings(out: Emitter) -> str:
+    items = []
+    for number, lines in enumerate(out.tables.tunings.values(), 1):
+        effects = [out.effect(line.place, line.attributes) for line in lines]
+        items += [_struct(hex(effect.targets), out.patches(effect), number) for effect in effects]
+    return out.counted("table_tuning", items)
+
+
+def _enumerators(out: Emitter) -> str:
+    items = [
+        _struct(
+            _string(name), _string(member), _string(word) if word else "NULL", _string(known.owner), value
+        )
+        for name, known in out.tables.enumerations.items()
+        for value, (member, word) in enumerate(known.members)
+    ]
+    return out.counted("table_enumerator", items)
+
+
 def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) -> str:
     out = Emitter(tables, forms, vocabulary)
     form_array = out.array("gpusem_form", [out.form(form) for form in forms])
-    mnemonics = {name: _struct(_string(name), "NULL", 0) for name in tables.undescribed}
+    mnemonics = {}
     for name, group in itertools.groupby(range(len(forms)), lambda index: forms[index].rows[0].mnemonic):
         indices = list(group)
         mnemonics[name] = _struct(_string(name), f"&{form_array}[{indices[0]}]", len(indices))
-    specials = [_struct(_string(n), out.type(t), bits) for n, (t, bits) in sorted(tables.specials.items())]
     intrinsics = [
         _struct(_string(f"llvm.nvvm.{n}"), _string(t)) for n, t in sorted(tables.intrinsics.items())
     ]
@@ -277,7 +356,7 @@ def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) ->
         f"{form_array}, {len(forms)}",
         out.counted("table_mnemonic", [mnemonics[name] for name in sorted(mnemonics)]),
         f"{out.word_array}, {len(out.words)}",
-        out.counted("table_special", specials),
+        _specials(out),
         out.counted("table_intrinsic", intrinsics),
         out.counted("table_bound", bounds),
         len(tables.targets) if tables.layouts else tables.first_sfu_target,
@@ -285,6 +364,9 @@ def emit(isa: str, tables: Tables, forms: list[Form], vocabulary: Vocabulary) ->
         out.counted("table_opcode", opcodes),
         out.counted("table_format", formats),
         out.counted("table_alias", aliases),
+        _values(out),
+        _tunings(out),
+        _enumerators(out),
     )
-    header = ["/* Generated by tables/generate.py. */", '#include "tables/tables.h"', *_limits(forms)]
+    header = ["/* Generated by tables/generate.py. */", '#include "tables/tables.h"', *_limits(tables, forms)]
     return "\n".join([*header, *out.code, f"const isa_tables gpusem_{isa}_tables = {index};", ""])

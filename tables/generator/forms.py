@@ -29,19 +29,24 @@ class Form:
         if any(p.place for p in self.parameters) or not self.parameters:
             return f"{self.name} {spell(self.parameters, [p.spelling for p in self.parameters], ',')}".strip()
         texts = [
-            ("w:" if p.writes else "r:") + (p.name if p.implicit else p.type.name) for p in self.parameters
+            ("w:" if p.writes else "r:")
+            + (p.name if p.implicit else p.type.name)
+            + "..." * ("list" in p.flags)
+            for p in self.parameters
         ]
         return f"{self.name} {spell(self.parameters, texts, ',')}"
 
 
-def _check_overlaps(rows: list[Row]) -> None:
+def _check_overlaps(rows: list[Row], ordered: dict[str, int]) -> None:
     """No spelling may match two rows on one target, whatever the order of its modifiers."""
     seen: dict[object, list[tuple[int, Row]]] = {}
     for row in rows:
-        shape = tuple((p.opens, p.closes, p.bar) for p in row.parameters if not p.implicit)
-        options = [[*suffix.choices, *[None] * suffix.optional] for suffix in row.suffixes]
+        shape = tuple((p.opens, p.closes, p.bar, p.before, p.after) for p in row.parameters if not p.implicit)
+        options = [
+            [*suffix.choices, *[None] * suffix.optional] for suffix in row.suffixes if not suffix.is_hint
+        ]
         for picks in itertools.product(*options):
-            words = sorted(pick[0] for pick in picks if pick)
+            words = sorted((pick[0] for pick in picks if pick), key=lambda w: str(ordered.get(w, w)))
             targets = row.effect.targets
             for pick in filter(None, picks):
                 targets &= pick[1].targets
@@ -74,11 +79,12 @@ def build_forms(tables: Tables, vocabulary: Vocabulary) -> list[Form]:
     """Sorted by mnemonic, and within one in the order of the tables."""
     if tables.layouts:
         return _forms_by_generation(tables, vocabulary)
-    expand, check = (
-        (expand_encoded_line, check_encodings) if tables.places else (expand_line, _check_overlaps)
-    )
+    expand = expand_encoded_line if tables.places else expand_line
     rows = [row for line in tables.lines for row in expand(line, tables, vocabulary)]
-    check(rows)
+    if tables.places:
+        check_encodings(rows)
+    else:
+        _check_overlaps(rows, tables.ordered)
     forms: dict[str, Form] = {}
     for row in sorted(rows, key=lambda row: row.mnemonic):
         name = ".".join([row.mnemonic, *(s.choices[0][0] for s in row.suffixes if s.names_form)])

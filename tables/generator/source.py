@@ -10,6 +10,8 @@ from pathlib import Path
 # Ordered, because a later value wins and requirements add up.
 Attributes = tuple[tuple[str, str], ...]
 
+NEEDS = ("since", "only", "isa")
+
 
 class TableError(Exception):
     def __init__(self, place: str, message: str) -> None:
@@ -48,14 +50,43 @@ class Line:
     attributes: Attributes
 
 
+@dataclass(frozen=True)
+class Special:
+    place: str
+    type: Type
+    narrowest: int
+    changes: bool
+    needs: Attributes
+
+
+@dataclass(frozen=True)
+class Run:
+    """Some of the constants that an operand may be."""
+
+    place: str
+    first: int
+    last: int
+    step: int
+    needs: Attributes
+
+
+@dataclass(frozen=True)
+class Enumeration:
+    members: tuple[tuple[str, str], ...]  # by value: its name and its modifier
+    owner: str
+
+
 @dataclass
 class Tables:
     targets: list[str] = field(default_factory=list)
     types: dict[str, Type] = field(default_factory=dict)
     sets: dict[str, list[Member]] = field(default_factory=dict)
     repeatable: set[str] = field(default_factory=set)
-    undescribed: set[str] = field(default_factory=set)
-    specials: dict[str, tuple[Type, int]] = field(default_factory=dict)
+    ordered: dict[str, int] = field(default_factory=dict)
+    specials: dict[str, Special] = field(default_factory=dict)
+    values: dict[str, list[Run]] = field(default_factory=dict)
+    enumerations: dict[str, Enumeration] = field(default_factory=dict)
+    tunings: dict[str, list[Line]] = field(default_factory=dict)
     intrinsics: dict[str, str] = field(default_factory=dict)
     bounds: dict[str, list[Bound]] = field(default_factory=dict)
     names: dict[str, list[tuple[str, int] | None]] = field(default_factory=dict)
@@ -88,6 +119,12 @@ def _only(place: str, attributes: Attributes, *keys: str) -> dict[str, str]:
     return dict(attributes)
 
 
+def _run(word: str) -> tuple[int, int, int]:
+    bounds, _, step = word.partition("/")
+    first, _, last = bounds.partition("..")
+    return int(first, 0), int(last or first, 0), int(step or 1)
+
+
 def _read_type(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
     options = _only(place, attributes, "elements", "literal")
     name, kind, bits, element = words
@@ -99,18 +136,56 @@ def _read_set(tables: Tables, place: str, words: list[str], attributes: Attribut
     name, *names = words
     if name in tables.types or name in names:
         raise TableError(place, f"set '{name}' hides a word of the same name")
-    members = [Member(member.word, member.attributes + attributes) for member in tables.members(names)]
+    members = []
+    for pattern in names:
+        pieces = [
+            tables.members(piece.strip("<>").split("|")) for piece in re.split(r"\.(?=<)|(?<=>)\.", pattern)
+        ]
+        for picks in itertools.product(*pieces):
+            own = tuple(each for pick in picks for each in pick.attributes)
+            members.append(
+                Member(".".join(pick.word for pick in picks if pick.word != "_") or "_", own + attributes)
+            )
     tables.sets.setdefault(name, []).extend(members)
+
+
+def _read_series(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    """A set with a word for each number of some runs. The number stands in for `*`."""
+    name, pattern, *runs = words
+    for run in map(_run, runs):
+        for number in map(str, range(run[0], run[1] + 1, run[2])):
+            own = tuple((key, number if value == "*" else value) for key, value in attributes)
+            tables.sets.setdefault(name, []).append(Member(pattern.replace("*", number), own))
 
 
 def _read_special(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
     if words[0] not in tables.types:
         raise TableError(place, f"unknown type '{words[0]}'")
     register_type = tables.types[words[0]]
-    narrowest = int(_only(place, attributes, "narrowest").get("narrowest", register_type.bits))
+    options = _only(place, attributes, "narrowest", "changes", *NEEDS)
+    narrowest = int(options.get("narrowest", register_type.bits))
+    needs = tuple(each for each in attributes if each[0] in NEEDS)
     for pattern in words[1:]:
         for name, _ in expand_pattern(pattern):
-            tables.specials[name] = (register_type, narrowest)
+            tables.specials[name] = Special(place, register_type, narrowest, "changes" in options, needs)
+
+
+def _read_values(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    _only(place, attributes, *NEEDS)
+    for word in words[1:]:
+        tables.values.setdefault(words[0], []).append(Run(place, *_run(word), attributes))
+
+
+def _read_enum(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    earlier = tables.enumerations.get(words[0], Enumeration((), ""))
+    members = tuple((word.partition(":")[0], word.partition(":")[2]) for word in words[1:])
+    owner = _only(place, attributes, "of").get("of", earlier.owner)
+    tables.enumerations[words[0]] = Enumeration(earlier.members + members, owner)
+
+
+def _read_tuning(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
+    for name in words:
+        tables.tunings.setdefault(name, []).append(Line(place, name, (), attributes))
 
 
 def _read_intrinsic(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:
@@ -211,20 +286,32 @@ DECLARATIONS = {
     "place": _read_place,
     "type": _read_type,
     "set": _read_set,
+    "series": _read_series,
     "special": _read_special,
     "intrinsic": _read_intrinsic,
     "bound": _read_bound,
+    "values": _read_values,
+    "enum": _read_enum,
+    "tuning": _read_tuning,
     "sfu_since": _read_sfu_since,
 }
 
 
+def _records(path: Path) -> list[tuple[str, list[str]]]:
+    """An indented line continues the one before."""
+    records: list[tuple[str, list[str]]] = []
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        tokens = line.split("#")[0].split()
+        if records and line.startswith(" "):
+            records[-1][1].extend(tokens)
+        elif tokens:
+            records.append((f"{path}:{number}", tokens))
+    return records
+
+
 def _read_file(tables: Tables, path: Path) -> None:
     defaults: Attributes = ()
-    for number, line in enumerate(path.read_text().splitlines(), 1):
-        place = f"{path}:{number}"
-        tokens = line.split("#")[0].split()
-        if not tokens:
-            continue
+    for place, tokens in _records(path):
         first, *words = [token for token in tokens if "=" not in token] or [""]
         attributes = tuple((token.split("=")[0], token.split("=")[1]) for token in tokens if "=" in token)
         if first in DECLARATIONS:
@@ -238,8 +325,8 @@ def _read_file(tables: Tables, path: Path) -> None:
             tables.targets += words
         elif first == "repeatable":
             tables.repeatable.update(words)
-        elif first == "undescribed":
-            tables.undescribed.update(words)
+        elif first == "ordered":
+            tables.ordered |= dict.fromkeys(words, max(tables.ordered.values(), default=0) + 1)
         else:
             tables.lines.append(Line(place, first, tuple(words), defaults + attributes))
 

@@ -9,10 +9,17 @@ from support import cuda_tool, run
 # Always refused, so that ptxas stops before it generates code, and so that we see that it read to the end.
 SENTINEL = "add.f32.f32 r, r, r"
 FIRST_LINE = 5
+BATCH = 20000
+
+
+def has_sampler(statement):
+    """Such statements cannot share a file with other texture instructions."""
+    return "[l, l," in statement
 
 
 def _messages(statements, chip, version):
-    header = f".version {version}\n.target {chip}\n.address_size 64\n.entry k() {{ {DECLARATIONS}\n"
+    mode = ", texmode_independent" if any(map(has_sampler, statements)) else ""
+    header = f".version {version}\n.target {chip}{mode}\n.address_size 64\n.entry k() {{ {DECLARATIONS}\n"
     Path("judged.ptx").write_text(header + "".join(f"{s};\n" for s in statements) + "}\n")
     number = int(re.sub(r"\D", "", chip))
     architecture = "sm_75" if number < 75 else chip.replace("101", "110")
@@ -26,16 +33,21 @@ def _messages(statements, chip, version):
 def complaints(statements, chip, version="9.0"):
     """The first pass's messages, by the index of the statement."""
     found = {}
-    start = 0
+    start, most = 0, BATCH
     while start < len(statements):
-        batch = statements[start : start + 20000]
-        resume = None
-        for index, is_fatal, message in _messages([*batch, SENTINEL], chip, version):
+        batch = statements[start : start + most]
+        resume = 0
+        for index, _, message in _messages([*batch, SENTINEL], chip, version):
             if 0 <= index < len(batch):
                 found.setdefault(start + index, []).append(message)
-            if is_fatal or index == len(batch):
-                resume = min(index + 1, len(batch))
-        assert resume, "ptxas stopped without naming a line"
+            resume = max(resume, min(index + 1, len(batch)))
+        # ptxas crashes on some illegal shapes of matrices and textures, now and then without a word.
+        if not resume and len(batch) == 1:
+            assert statements[start].startswith(("mma", "wmma", "tex", "tld4")), (
+                f"ptxas crashes on {statements[start]}"
+            )
+            found[start], resume = ["crash"], 1
+        most = min(2 * resume + 200, BATCH) if resume else len(batch) // 2
         start += resume
     return found
 

@@ -13,6 +13,7 @@ ROUNDING = "rn rz rm rp rna rni"
 COMPARISONS = "eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan"
 REGISTERS = {1: "p", 8: "y", 16: "h", 32: "r", 64: "l", 128: "o"}
 DECLARATIONS = ".reg .pred p, q; .reg .b8 y; .reg .b16 h; .reg .b32 r; .reg .b64 l; .reg .b128 o;"
+DECLARATIONS += " target: targets: .branchtargets target;"
 
 
 def width(name):
@@ -66,7 +67,7 @@ def _convert(mix, types):
     return [("0,1,1" if types[0].endswith("x2") and not types[1].endswith("x2") else "0,1") + random_bits]
 
 
-def all_statements():
+def _families():
     arithmetic = [ROUNDING, "ftz", "sat", "relu", "cc"]
     unary = ["approx full", ROUNDING, "ftz", "sat"]
     mixed = [["f16", "bf16", "f32", "f64"], ["f16", "bf16", "f32", "f16x2"]]
@@ -74,7 +75,7 @@ def all_statements():
     converted = INTEGERS + FLOATS + NARROW + ["b32"]
     scalar_video = ["r,r,r", "r,r,r,r"]
     simd_video = " ".join(f"v{name}{n}" for name in "add sub avrg absdiff min max".split() for n in "24")
-    for family in [
+    return [
         ("add sub addc subc", arithmetic, [TYPES], ["0,0,0"]),
         ("add sub mul", arithmetic, mixed, ["0,1,0"]),
         ("fma mad", arithmetic, mixed, ["0,1,1,0"]),
@@ -114,5 +115,22 @@ def all_statements():
             scalar_video,
         ),
         ("vset vset2 vset4", [COMPARISONS, "sat", "add min max"], [words] * 2, scalar_video),
-    ]:
+    ]
+
+
+FAMILIES = {mnemonic.split(".")[0] for family in _families() for mnemonic in family[0].split()}
+
+
+def all_statements():
+    for family in _families():
         yield from _statements(*family)
+
+
+def as_statement(insn):
+    """The variant's text, with the names that the judged kernel declares."""
+    names = {operand.name.decode(): REGISTERS[operand.width] for operand in insn.operands if operand.name}
+    if insn.spelling.startswith(("bra", "brx", "call")):
+        names |= {name: name for name in ("target", "targets", "prototype")}
+        names["function"] = "l" if "prototype" in insn.text else "function"
+    spelling, _, operands = insn.text.partition(" ")
+    return f"{spelling} {re.sub(r'(?<![.0-9A-Za-z_])[a-z][0-9A-Za-z_]*', lambda name: names[name[0]], operands)}".strip()

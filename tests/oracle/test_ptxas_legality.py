@@ -7,7 +7,7 @@ from pathlib import Path
 
 import ptxas
 import pytest
-from spellings import REGISTERS, all_statements
+from spellings import FAMILIES, all_statements, as_statement
 from support import ISA_VERSION, MAIN_TARGETS, Target, known_targets
 
 # Where the library departs from ptxas on purpose: statements that ptxas accepts and the library refuses.
@@ -37,16 +37,14 @@ def assert_same_verdicts(statements, chip):
     return ours
 
 
-def as_statement(insn):
-    """The variant's text, with the registers that the judged kernel declares."""
-    widths = {slot.name.decode(): slot.bits * (slot.element + 1) for slot in insn.inputs + insn.outputs}
-    spelling, operands = insn.text.split(" ", 1)
-    return spelling + " " + re.sub(r"(?<![.\w])[a-z]\w*", lambda name: REGISTERS[widths[name[0]]], operands)
+def computing_variants(chip, seed=0):
+    """Those of the per-thread arithmetic. test_ptxas_other.py has the rest."""
+    return [insn for insn in Target(chip).variants(seed) if insn.spelling.split(".")[0] in FAMILIES]
 
 
 @functools.cache
 def newest_variants():
-    return [as_statement(insn) for insn in Target("sm_100a").variants()]
+    return [as_statement(insn) for insn in computing_variants("sm_100a")]
 
 
 @pytest.mark.parametrize("chip", MAIN_TARGETS)
@@ -54,12 +52,12 @@ def test_cross_product_of_modifiers_and_types(chip):
     legal = assert_same_verdicts(candidates(), chip)
     target = Target(chip)
     # The candidates miss no variant of the tables.
-    assert {target.parse(s).spelling for s in legal} == {insn.spelling for insn in target.variants()}
+    assert {target.parse(s).spelling for s in legal} == {insn.spelling for insn in computing_variants(chip)}
 
 
 @pytest.mark.parametrize("chip", MAIN_TARGETS)
 def test_every_variant_passes_code_generation(chip):
-    statements = [as_statement(insn) for insn in Target(chip).variants(seed=5)]
+    statements = [as_statement(insn) for insn in computing_variants(chip, seed=5)]
     # The one legal selector that ptxas cannot read: it takes .b1024 for a type.
     statements = [s for s in statements if ".b1024" not in s]
     assert ptxas.errors_in_full_compile(statements, chip) == []
@@ -73,7 +71,7 @@ def test_every_target_has_the_right_variants():
 @pytest.mark.parametrize(("chip", "oldest"), [("sm_100a", 40), ("sm_89", 78)])
 def test_isa_versions(chip, oldest):
     """ptxas names the version that a statement needs. It reads no file older than `oldest`."""
-    variants = list(Target(chip).variants())
+    variants = computing_variants(chip)
     judge = "sm_50" if oldest == 40 else chip
     messages = ptxas.complaints([as_statement(insn) for insn in variants], judge, f"{oldest / 10}")
     wrong = []

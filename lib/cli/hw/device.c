@@ -157,8 +157,9 @@ bool run_kernel(const device *gpu, device_memory *memory, cuda_module module, si
     snprintf(name, sizeof name, "k%zu", number);
     cuda_function kernel = NULL;
     cuda_address stride = inputs->stride;
-    bool is_good = enter(gpu, why) && succeeded(gpu, gpu->cuModuleGetFunction(&kernel, module, name), why) &&
-                   reserve(gpu, memory, (inputs->of.count + results->of.count) * stride, why);
+    bool is_good =
+        enter(gpu, why) && succeeded(gpu, gpu->cuModuleGetFunction(&kernel, module, name), why) &&
+        reserve(gpu, memory, (inputs->of.count + results->of.count + SCRATCH_COLUMNS) * stride, why);
     const cuda_address outputs = memory->address + inputs->of.count * stride;
     for (size_t i = 0; is_good && i < inputs->of.count; i++)
         is_good = succeeded(

@@ -1,5 +1,7 @@
 #include "kernel.h"
 
+#include <stdlib.h>
+
 void write_module_head(FILE *out, ptx_dialect dialect)
 {
     fprintf(out, ".version %d.%d\n.target %s\n.address_size 64\n", dialect.version / 10, dialect.version % 10,
@@ -17,9 +19,16 @@ static bool is_128_bits(const gpusem_slot *slot)
     return gpusem_type_bits(slot->type) > 64;
 }
 
+static bool is_in_memory(const gpusem_slot *slot)
+{
+    return slot->name[0] == '[';
+}
+
 static void declare(FILE *out, const slot_list *list)
 {
     for (const gpusem_slot *slot = list->slots; slot < list->slots + list->count; slot++) {
+        if (is_in_memory(slot))
+            continue;
         if (slot->bits == 1 && !is_carry(slot))
             fprintf(out, "    .reg .pred %s;\n", slot->name);
         if (slot->bits > 1 && slot->element == 0)
@@ -34,10 +43,25 @@ static void next_cell(FILE *out, const gpusem_slot *slot)
             slot_bytes(slot));
 }
 
+/* Between a cell and memory, by the generic address that stands beside the operand's own. */
+static void move_memory(FILE *out, const gpusem_slot *slot, bool is_result)
+{
+    const char *dot = strstr(slot->name, "].");
+    const size_t offset = (slot->element + (dot ? strtoul(dot + 2, NULL, 10) : 0)) * slot_bytes(slot);
+    if (is_result)
+        fprintf(out, "    ld.b%u %%half0, [%%generic%u+%zu];\n    st.global.b%u [%%cell], %%half0;\n",
+                slot->bits, slot->operand, offset, slot->bits);
+    else
+        fprintf(out, "    ld.global.b%u %%half0, [%%cell];\n    st.b%u [%%generic%u+%zu], %%half0;\n",
+                slot->bits, slot->bits, slot->operand, offset);
+}
+
 static void load(FILE *out, const gpusem_slot *slot)
 {
     next_cell(out, slot);
-    if (slot->bits == 1) {
+    if (is_in_memory(slot)) {
+        move_memory(out, slot, false);
+    } else if (slot->bits == 1) {
         fputs("    ld.global.u8 %word, [%cell];\n", out);
         if (is_carry(slot))
             fputs("    add.cc.u32 %word, %word, 0xffffffff;\n", out);
@@ -55,7 +79,9 @@ static void load(FILE *out, const gpusem_slot *slot)
 static void store(FILE *out, const gpusem_slot *slot)
 {
     next_cell(out, slot);
-    if (slot->bits == 1) {
+    if (is_in_memory(slot)) {
+        move_memory(out, slot, true);
+    } else if (slot->bits == 1) {
         if (is_carry(slot))
             fputs("    addc.u32 %word, 0, 0;\n", out);
         else
@@ -70,8 +96,7 @@ static void store(FILE *out, const gpusem_slot *slot)
     }
 }
 
-void write_kernel(FILE *out, size_t number, const char *statement, const slot_list *inputs,
-                  const slot_list *outputs)
+static void begin_kernel(FILE *out, size_t number, const slot_list *inputs, const slot_list *outputs)
 {
     fprintf(out, "\n.visible .entry k%zu(.param .u64 columns, .param .u64 stride)\n{\n", number);
     fputs("    .reg .b32 %case, %word;\n    .reg .b64 %column, %stride, %cell, %half<2>;\n", out);
@@ -85,17 +110,72 @@ void write_kernel(FILE *out, size_t number, const char *statement, const slot_li
             "    ld.param.u64 %%stride, [stride];\n"
             "    cvta.to.global.u64 %%column, %%column;\n",
             WARP);
+}
+
+static void end_kernel(FILE *out, const char *statement, bool is_bulk, const slot_list *inputs,
+                       const slot_list *outputs)
+{
     for (size_t i = 0; i < inputs->count; i++)
         load(out, &inputs->slots[i]);
+    fputs(is_bulk ? "    fence.proxy.async;\n" : "", out);
     fprintf(out, "    %s%s // under test\n", statement, statement[0] == '{' ? "" : ";");
+    fputs(is_bulk ? "    cp.async.bulk.commit_group;\n    cp.async.bulk.wait_group 0;\n" : "", out);
     for (size_t i = 0; i < outputs->count; i++)
         store(out, &outputs->slots[i]);
     fputs("    ret;\n}\n", out);
+}
+
+void write_kernel(FILE *out, size_t number, const char *statement, const slot_list *inputs,
+                  const slot_list *outputs)
+{
+    begin_kernel(out, number, inputs, outputs);
+    end_kernel(out, statement, false, inputs, outputs);
+}
+
+/* Each thread has 16 bytes of its own in the address's space. */
+static void point_at_scratch(FILE *out, const char *name, const gpusem_access *memory, size_t used)
+{
+    const unsigned number = memory->operand;
+    fprintf(out, "    .reg .b64 %s, %%generic%u;\n", name, number);
+    if (memory->first == GPUSEM_SPACE_SHARED || memory->first == GPUSEM_SPACE_CLUSTER)
+        fprintf(
+            out,
+            "    .shared .align 16 .b8 scratch[%d];\n    mov.u64 %s, scratch;\n    mov.u32 %%word, %%tid.x;\n"
+            "    mad.wide.u32 %s, %%word, 16, %s;\n    cvta.shared.u64 %%generic%u, %s;\n",
+            16 * WARP, name, name, name, number, name);
+    else
+        fprintf(out,
+                "    mad.lo.u64 %s, %%stride, %zu, %%column;\n    mad.wide.u32 %s, %%case, 16, %s;\n"
+                "    cvta.global.u64 %%generic%u, %s;\n",
+                name, used, name, name, number, name);
+}
+
+/* The operands of an update of memory that have no slot. */
+static void prepare_update(FILE *out, const gpusem_insn *insn, size_t used)
+{
+    gpusem_access accesses[MAX_SLOTS];
+    const size_t count = gpusem_insn_accesses(insn, GPUSEM_VIEW_ALL, accesses, MAX_SLOTS);
+    for (size_t i = 0; i < count && i < MAX_SLOTS; i++) {
+        if (i > 0 && accesses[i].file == GPUSEM_FILE_MEMORY)
+            point_at_scratch(out, accesses[i - 1].name, &accesses[i], used);
+        else if (strcmp(accesses[i].name, "policy") == 0)
+            fputs("    .reg .b64 policy;\n    createpolicy.fractional.L2::evict_normal.b64 policy;\n", out);
+        else if (strcmp(accesses[i].name, "size") == 0)
+            fputs("    .reg .b32 size;\n    mov.u32 size, 16;\n", out);
+    }
+}
+
+bool has_kernel(const gpusem_insn *insn)
+{
+    return !strstr(gpusem_insn_text(insn), ".async") || strstr(gpusem_insn_text(insn), ".bulk_group");
 }
 
 void write_instruction_kernel(FILE *out, size_t number, const gpusem_insn *insn)
 {
     const slot_list inputs = slots_of(insn, GPUSEM_INPUT);
     const slot_list outputs = slots_of(insn, GPUSEM_OUTPUT);
-    write_kernel(out, number, gpusem_insn_text(insn), &inputs, &outputs);
+    begin_kernel(out, number, &inputs, &outputs);
+    if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_MAY_STORE))
+        prepare_update(out, insn, inputs.count + outputs.count);
+    end_kernel(out, gpusem_insn_text(insn), strstr(gpusem_insn_text(insn), ".bulk_group"), &inputs, &outputs);
 }

@@ -16,6 +16,9 @@ void write_module_head(FILE *out, ptx_dialect dialect);
 void write_kernel(FILE *out, size_t number, const char *statement, const slot_list *inputs,
                   const slot_list *outputs);
 
+/* False for the reductions whose end one block cannot wait for. */
+bool has_kernel(const gpusem_insn *insn);
+
 void write_instruction_kernel(FILE *out, size_t number, const gpusem_insn *insn);
 
 #endif

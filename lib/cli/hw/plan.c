@@ -51,12 +51,17 @@ static void add_trials(const options *given, const rig *setup, variant_list all,
     gpusem_target *without_table = NULL;
     gpusem_target_open(setup->target_name, &no_table, &without_table, NULL);
     size_t too_new = 0;
+    size_t remote = 0;
     planned->items = resize(NULL, all.count, sizeof *planned->items);
     for (const picked_variant *variant = all.items; variant < all.items + all.count; variant++) {
         if (!marks[variant - all.items])
             continue;
         if (gpusem_insn_attribute(variant->plain, GPUSEM_ATTRIBUTE_ISA_VERSION) > setup->dialect.version) {
             too_new++;
+            continue;
+        }
+        if (!has_kernel(variant->plain)) {
+            remote++;
             continue;
         }
         trial *added = &planned->items[planned->count++];
@@ -66,6 +71,8 @@ static void add_trials(const options *given, const rig *setup, variant_list all,
             (given->exhaustive || verifies) && counted_bits(variant->plain) <= MOST_COUNTED_BITS;
     }
     gpusem_target_free(without_table);
+    if (remote && !given->ptx)
+        printf("# Left out: %zu reductions whose end one block cannot wait for\n", remote);
     if (too_new)
         printf("# Left out: %zu variants that need a newer PTX than the driver's\n", too_new);
 }

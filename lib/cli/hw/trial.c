@@ -141,7 +141,7 @@ static void run_sample(station *at, const options *given, sample_run *run)
         made = (digest){SEQUENCE_COUNTED, UINT64_C(1) << counted_bits(run->insn), 0};
     if (!run_edge_cases(at, given, run) || !run_sequence(at, run, 0, made.count, &made))
         return;
-    for (size_t i = 1; i <= RECORDED_CASES; i++)
+    for (size_t i = 1; i <= RECORDED_CASES && lanes_together(run->insn) == 1; i++)
         print_case(run->recording, at, run->insn, made.count * i / (RECORDED_CASES + 1));
     print_digest(run->recording, &made);
 }

@@ -37,14 +37,23 @@ static bool is_identical(const station *at, size_t first, size_t count)
     return true;
 }
 
+/* The values of the lanes that go together with this one. Returns its place among them. */
+static size_t get_together(const columns *table, const gpusem_insn *insn, size_t index, uint64_t *values)
+{
+    const size_t own = index % lanes_together(insn);
+    for (size_t lane = 0; lane < lanes_together(insn); lane++)
+        get_case(table, index - own + lane, values + lane * table->of.count);
+    return own;
+}
+
 verdict judge_case(const station *at, const gpusem_insn *insn, size_t index)
 {
     if (is_identical(at, index, 1))
         return VERDICT_IDENTICAL;
-    uint64_t inputs[MAX_SLOTS];
-    uint64_t masks[MAX_SLOTS];
-    get_case(&at->inputs, index, inputs);
-    if (gpusem_guaranteed(insn, inputs, masks) != GPUSEM_OK)
+    uint64_t inputs[WARP * MAX_SLOTS];
+    uint64_t all_masks[WARP * MAX_SLOTS];
+    const uint64_t *masks = all_masks + get_together(&at->inputs, insn, index, inputs) * at->found.of.count;
+    if (gpusem_guaranteed_lanes(insn, inputs, all_masks, lanes_together(insn), UINT32_MAX) != GPUSEM_OK)
         return VERDICT_WRONG;
     for (size_t slot = 0; slot < at->found.of.count; slot++) {
         uint64_t doubtful = ~masks[slot] & low_bits(at->found.of.slots[slot].bits);
@@ -61,8 +70,8 @@ verdict judge_case(const station *at, const gpusem_insn *insn, size_t index)
 static void print_cells(FILE *out, const gpusem_insn *insn, gpusem_direction direction, const columns *table,
                         size_t index)
 {
-    uint64_t values[MAX_SLOTS];
-    get_case(table, index, values);
+    uint64_t values[WARP * MAX_SLOTS];
+    get_together(table, insn, index, values);
     print_registers(out, insn, direction, values);
 }
 

@@ -1,0 +1,59 @@
+/* Matrix instructions: where their elements are, and their arithmetic on plain matrices. Every call answers
+ * GPUSEM_ERROR_UNSUPPORTED for an instruction that has no such thing, or where it is not known. */
+#ifndef GPUSEM_MATRIX_H
+#define GPUSEM_MATRIX_H
+
+#include <gpusem/eval.h>
+
+typedef enum gpusem_matrix_role {
+    GPUSEM_MATRIX_A = 0,
+    GPUSEM_MATRIX_B = 1,
+    GPUSEM_MATRIX_C = 2,
+    GPUSEM_MATRIX_D = 3,
+} gpusem_matrix_role;
+
+/* One matrix of a multiplication, of wmma.load or of wmma.store, and each lane's share of it. */
+typedef struct gpusem_fragment {
+    size_t size;
+    const gpusem_type *type; /* of a register: it packs one element or several */
+    uint32_t rows;
+    uint32_t columns;  /* of a sparse A, only the half that is stored */
+    uint32_t products; /* that the instruction computes side by side: 4 for m8n8k4 on f16, and else 1 */
+    uint32_t lanes;    /* 32, or 128 for wgmma */
+    uint32_t elements; /* in each lane; 0 if the matrix is not in registers, or its layout is not known */
+} gpusem_fragment;
+
+GPUSEM_API gpusem_status gpusem_insn_fragment(const gpusem_insn *insn, gpusem_matrix_role role,
+                                              gpusem_fragment *fragment);
+
+/* This struct will not grow. */
+typedef struct gpusem_place {
+    uint32_t product;
+    uint32_t row;
+    uint32_t column;
+} gpusem_place;
+
+/* Where an element of a lane's fragment belongs. Elements count from the low bits of the first register.
+ * wmma's f16 fragments hold some of them more than once, and its multiplication reads only the first. */
+GPUSEM_API gpusem_status gpusem_insn_place(const gpusem_insn *insn, gpusem_matrix_role role, unsigned lane,
+                                           unsigned element, gpusem_place *place);
+
+/* Element (i, j) is at base + i * row_stride + j * column_stride, at any alignment. It has the bytes of its
+ * type; one narrower than a byte has a byte to itself, and sits in its low bits. This will not grow. */
+typedef struct gpusem_matrix {
+    void *base; /* only D's is written to */
+    ptrdiff_t row_stride;
+    ptrdiff_t column_stride;
+} gpusem_matrix;
+
+/* D = A x B + C as a chain of this instruction computes it on its target, in ascending k. A is rows x depth
+ * and B is depth x columns, whatever the instruction's shape: zeros fill the last step. `matrices` is indexed
+ * by gpusem_matrix_role, and D may be C. This also serves wgmma, whose scale operands are left aside, and
+ * wmma on sm_70.
+ *
+ * For a sparse instruction A is written in full, and is GPUSEM_ERROR_ARGUMENT if it lacks the zeros. */
+GPUSEM_API gpusem_status gpusem_eval_matrix(const gpusem_insn *insn, gpusem_engine engine,
+                                            const gpusem_matrix *matrices, size_t rows, size_t columns,
+                                            size_t depth);
+
+#endif

@@ -1,0 +1,158 @@
+/* Which bits of a result are guaranteed for given inputs. */
+#include "lib/stage.h"
+#include "semantics/native/scalar.h"
+
+/* With output modifiers and flags after it, a doubt about any bit of a result is one about all. */
+static void guarantee_wholes(const gpusem_insn *insn, const uint64_t *inputs, const uint64_t *in,
+                             uint64_t *masks)
+{
+    const insn_port *mode = insn->wave.mode;
+    const sem_op op =
+        mode ? gpusem_apply_mode(&insn->meaning, (uint32_t)inputs[mode->slot]) : insn->meaning.op;
+    const bool is_sure = (~gpusem_native_guaranteed(&op, in) & sem_ones(insn->outputs->bits)) == 0;
+    for (const insn_port *port = insn->outputs; port < insn->outputs + insn->port_counts[GPUSEM_OUTPUT];
+         port++) {
+        if (port->slot != NO_SLOT)
+            masks[port->slot] =
+                is_sure && !(op.doubt == SEM_DOUBT_FLAG && port->source == 1) ? sem_ones(port->slot_bits) : 0;
+    }
+}
+
+static void guarantee_updates(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks)
+{
+    const sem_op *op = &insn->meaning.op;
+    sem_op rival = *op;
+    rival.flush ^= insn->meaning.doubt_flush ? SEM_FLUSH_BOTH : SEM_FLUSH_NONE;
+    uint64_t out[MAX_PORTS];
+    memset(out, 0xff, sizeof out);
+    for (size_t i = 0; i < insn->meaning.updates; i++) {
+        uint64_t in[SEM_MAX_INPUTS] = {0};
+        values_to_ports(insn->inputs + i * op->inputs, op->inputs, inputs, in);
+        out[i] = gpusem_native_once(op, in) == gpusem_native_once(&rival, in)
+                     ? gpusem_native_guaranteed(op, in)
+                     : 0;
+    }
+    ports_to_values(insn->outputs, insn->port_counts[GPUSEM_OUTPUT], out, masks);
+}
+
+static bool needs_whole_warp(const gpusem_insn *insn)
+{
+    return insn->meaning.op.code >= SEM_CODE_SHUFFLE;
+}
+
+gpusem_status gpusem_guaranteed(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks)
+{
+    gpusem_status status = gpusem_check_call(insn, GPUSEM_ENGINE_NATIVE, inputs, masks);
+    if (status != GPUSEM_OK)
+        return status;
+    if (needs_whole_warp(insn))
+        return GPUSEM_ERROR_UNSUPPORTED;
+    if (insn->meaning.updates) {
+        guarantee_updates(insn, inputs, masks);
+        return GPUSEM_OK;
+    }
+    uint64_t in[SEM_MAX_INPUTS] = {0};
+    uint64_t out[SEM_MAX_OUTPUTS];
+    memset(out, insn->meaning.op.doubt == SEM_DOUBT_EVERYTHING ? 0 : 0xff, sizeof out);
+    values_to_ports(insn->inputs, insn->meaning.op.inputs, inputs, in);
+    if (insn->chosen.row->wires) {
+        guarantee_wholes(insn, inputs, in, masks);
+        return GPUSEM_OK;
+    }
+    out[0] = gpusem_native_guaranteed(&insn->meaning.op, in);
+    ports_to_values(insn->outputs, insn->meaning.op.outputs, out, masks);
+    /* Zeros above a narrow integer are as sure as it is. What lies above a 16-bit float is not known. */
+    const insn_port *first = insn->outputs;
+    if (first->slot != NO_SLOT && first->bits < first->slot_bits && !sem_is_float(insn->meaning.op.d) &&
+        masks[first->slot])
+        masks[first->slot] = sem_ones(first->slot_bits);
+    return GPUSEM_OK;
+}
+
+/* Each lane that a mask names has to name the same ones, and itself. A shuffle's source has to be one. */
+static bool lane_is_sure(const gpusem_insn *insn, const uint64_t *inputs, unsigned lanes, uint64_t active,
+                         unsigned lane)
+{
+    const sem_op *op = &insn->meaning.op;
+    const size_t slots = insn->slot_counts[GPUSEM_INPUT];
+    const unsigned first = lane - lane % SEM_WARP;
+    uint32_t columns[4][SEM_WARP] = {0};
+    for (unsigned i = 0; i < SEM_WARP && first + i < lanes; i++) {
+        uint64_t in[SEM_MAX_INPUTS] = {0};
+        values_to_ports(insn->inputs, op->inputs, inputs + (first + i) * slots, in);
+        columns[0][i] = i;
+        columns[1][i] = (uint32_t)in[1];
+        columns[2][i] = (uint32_t)in[2];
+        columns[3][i] =
+            insn->meaning.crossing == CROSSING_MEMBERS ? (uint32_t)in[op->inputs - 1] : UINT32_MAX;
+    }
+    const uint32_t named = columns[3][lane - first];
+    const uint32_t members = members_of(&insn->meaning, active, lane, named);
+    bool is_sure = op->doubt != SEM_DOUBT_EVERYTHING && (named >> (lane - first) & 1);
+    for (unsigned i = 0; i < SEM_WARP; i++)
+        is_sure &= !(members >> i & 1) || columns[3][i] == named;
+    if (op->code != SEM_CODE_SHUFFLE)
+        return is_sure && (op->code != SEM_CODE_TRANSPOSE || members == UINT32_MAX);
+    uint32_t sources[2][SEM_WARP];
+    insn->kernel(op, (const void *const[]){columns[0], columns[1], columns[2], columns[3]},
+                 (void *const[]){sources[0], sources[1]}, SEM_WARP);
+    return is_sure && (members >> sources[0][lane - first] & 1);
+}
+
+static void guarantee_product(const gpusem_insn *insn, const void *context, const void *const *in, void *d,
+                              uint32_t illegal_rows)
+{
+    (void)context;
+    const sem_op *op = &insn->meaning.op;
+    const size_t row_bytes = (size_t)op->n * sem_format_of(op->d)->storage / 8;
+    gpusem_native_matrix_guaranteed(op, in, d);
+    for (; illegal_rows; illegal_rows &= illegal_rows - 1)
+        memset((char *)d + (size_t)__builtin_ctz(illegal_rows) * row_bytes, 0, row_bytes);
+}
+
+/* Only a whole warp multiplies. */
+static void guarantee_matrices(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks,
+                               unsigned lanes, uint64_t active)
+{
+    const uint8_t *slots = insn->slot_counts;
+    gpusem_source sources[MAX_PORTS];
+    gpusem_destination destinations[MAX_PORTS];
+    for (unsigned i = 0; i < slots[GPUSEM_INPUT]; i++)
+        sources[i] = (gpusem_source){inputs + i, (ptrdiff_t)(slots[GPUSEM_INPUT] * sizeof *inputs), NULL};
+    for (unsigned i = 0; i < slots[GPUSEM_OUTPUT]; i++)
+        destinations[i] =
+            (gpusem_destination){masks + i, (ptrdiff_t)(slots[GPUSEM_OUTPUT] * sizeof *masks), NULL};
+    const uint64_t whole = ((uint32_t)active == UINT32_MAX ? UINT32_MAX : 0) |
+                           (active >> 32 == UINT32_MAX ? ~(uint64_t)UINT32_MAX : 0);
+    gpusem_matrix_stage(insn, &(stage_batch){sources, destinations, 0, lanes, whole, false},
+                        guarantee_product, NULL);
+}
+
+gpusem_status gpusem_guaranteed_lanes(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks,
+                                      unsigned lanes, uint64_t mask)
+{
+    const gpusem_status status = gpusem_check_call(insn, GPUSEM_ENGINE_NATIVE, inputs, masks);
+    if (status != GPUSEM_OK || lanes > STAGE_LANES)
+        return status != GPUSEM_OK ? status : GPUSEM_ERROR_ARGUMENT;
+    const size_t results = insn->slot_counts[GPUSEM_OUTPUT];
+    const uint64_t none = 0;
+    inputs = inputs ? inputs : &none;
+    if (results == 0)
+        return GPUSEM_OK;
+    mask &= sem_ones(lanes);
+    memset(masks, 0, lanes * results * sizeof *masks);
+    if (insn->meaning.op.code == SEM_CODE_MATRIX) {
+        guarantee_matrices(insn, inputs, masks, lanes, mask);
+        return GPUSEM_OK;
+    }
+    const uint64_t all[] = {UINT64_MAX, UINT64_MAX};
+    for (uint64_t left = mask; left; left &= left - 1) {
+        const unsigned lane = (unsigned)__builtin_ctzll(left);
+        if (!needs_whole_warp(insn))
+            gpusem_guaranteed(insn, inputs + (size_t)lane * insn->slot_counts[GPUSEM_INPUT],
+                              masks + lane * results);
+        else if (lane_is_sure(insn, inputs, lanes, mask, lane))
+            ports_to_values(insn->outputs, insn->meaning.op.outputs > 1 ? 2 : 1, all, masks + lane * results);
+    }
+    return GPUSEM_OK;
+}

@@ -1,0 +1,46 @@
+/* A module's storage, which the reader fills in. */
+#ifndef LIB_PTX_MODULE_H
+#define LIB_PTX_MODULE_H
+
+#include "lib/array.h"
+#include "lib/insn.h"
+
+#include <gpusem/module.h>
+
+typedef struct module_symbol {
+    gpusem_symbol shown; /* it owns `name` and `initial` */
+    uint32_t alignment;
+    bool is_parameter; /* of its owner, and not of a call */
+    bool is_placed;
+    uint32_t alias;    /* the function that it stands for, or GPUSEM_NO_SYMBOL */
+    uint32_t *targets; /* of a list: `length` labels */
+} module_symbol;
+
+/* A part of an initial value that is an address. */
+typedef struct relocation {
+    uint32_t variable, symbol;
+    uint64_t offset, addend;
+    uint8_t bytes, shift;
+    bool is_generic;
+} relocation;
+
+struct gpusem_module {
+    gpusem_module_options options;
+    ARRAY_OF(gpusem_insn *) insns;
+    ARRAY_OF(module_symbol) symbols;
+    ARRAY_OF(relocation) relocations;
+};
+
+/* The base of the space's window, or 0. */
+static inline uint64_t window_of(const gpusem_windows *windows, unsigned space)
+{
+    const uint64_t bases[] = {[SPACE_SHARED] = windows->shared,    [SPACE_CLUSTER] = windows->shared,
+                              [SPACE_LOCAL] = windows->local,      [SPACE_CONST] = windows->constant,
+                              [SPACE_PARAM] = windows->parameters, [SPACE_TENSOR] = 0};
+    return bases[space];
+}
+
+/* Gives every variable its address, once the whole file is read. */
+void gpusem_module_lay_out(gpusem_module *module);
+
+#endif
