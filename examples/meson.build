@@ -3,3 +3,4 @@ examples = [
   executable('differential', 'differential.c', dependencies: gpusem_dep),
   executable('liveness', 'liveness.c', dependencies: gpusem_dep),
 ]
+subdir('minisim')

@@ -24,6 +24,8 @@ typedef struct misfit {
     bool is_only_fault; /* every operand is of the right kind */
 } misfit;
 
+typedef struct stepping stepping;
+
 struct isa {
     const isa_tables *tables;
     bool words_may_recur; /* a repeated modifier fills another place, as in F64.F64 */
@@ -51,6 +53,9 @@ struct isa {
 
     /* Answers the attributes that are fields of the encoding. NULL if there is none. */
     int (*field)(const gpusem_insn *insn, gpusem_attribute attribute);
+
+    /* Steps an instruction that has an action. */
+    void (*act)(stepping *now);
 
     /* NULL if memory runs out. */
     gpusem_reader *(*open_reader)(gpusem_read_function *read, void *context);

@@ -43,6 +43,8 @@ library_sources = files(
   'gcn/routes.c',
   'gcn/sample.c',
   'gcn/shape.c',
+  'gcn/step.c',
+  'gcn/step_memory.c',
   'gcn/write_fields.c',
   'ptx/constant.c',
   'ptx/directive.c',
@@ -60,6 +62,7 @@ library_sources = files(
   'ptx/sample.c',
   'ptx/scope.c',
   'ptx/selector.c',
+  'ptx/step.c',
   'ptx/stream.c',
   'sass/access.c',
   'sass/alias.c',
@@ -73,9 +76,15 @@ library_sources = files(
   'sass/reader.c',
   'sass/sample.c',
   'sass/shape.c',
+  'sass/step.c',
   'sfu/fit.c',
   'sfu/recover.c',
   'sfu/table.c',
+  'step/atomic.c',
+  'step/memory.c',
+  'step/operation.c',
+  'step/registers.c',
+  'step/step.c',
 )
 
 version_script = meson.current_source_dir() / 'libgpusem.map'

@@ -8,7 +8,7 @@ gpusem_status gpusem_target_special(const gpusem_target *target, size_t index, g
         return GPUSEM_ERROR_ARGUMENT;
     for (size_t i = 0; i < target->tables->special_count; i++) {
         const table_special *known = &target->tables->specials[i];
-        const gpusem_special described = {sizeof described, known->name, known->type, known->changes};
+        const gpusem_special described = describe_special(known);
         if ((known->targets & target->bit) && index-- == 0)
             return gpusem_copy_sized(special, &described);
     }

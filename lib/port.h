@@ -9,6 +9,17 @@ enum {
     NO_SLOT = UINT8_MAX
 };
 
+/* Where a step finds a value. */
+enum home {
+    HOME_NONE,    /* it is a constant, or is discarded */
+    HOME_LANES,   /* in the warp's registers */
+    HOME_MASK,    /* in its predicates */
+    HOME_UNIFORM, /* in its uniform words */
+    HOME_BANK,    /* the number is the bank above an offset of 24 bits */
+    HOME_SPECIAL,
+    HOME_SYMBOL,
+};
+
 enum port_treatment {
     PORT_FILLS_BOTH = 1,  /* an input's low half goes to both halves */
     PORT_SPARES_NAN = 2,  /* an f64 NaN keeps its sign */
@@ -36,6 +47,10 @@ typedef struct insn_port {
     bool is_uniform;
     uint8_t parameter;
     uint8_t element;
+    uint8_t home;
+    bool is_indirect;      /* M0 is added to the number */
+    uint8_t declared_bits; /* of a PTX register, which may be more than the slot has */
+    uint32_t number;
     const char *name, *high_name;
     const gpusem_type *type;
 } insn_port;

@@ -27,6 +27,12 @@ const char *gpusem_generation_of(const char *chip);
 /* "sm_80 or later", or the list of the set's chips. */
 void gpusem_write_targets(writer *out, const isa_tables *tables, target_set targets);
 
+static inline gpusem_special describe_special(const table_special *known)
+{
+    return (gpusem_special){sizeof(gpusem_special),   known->name, known->type, known->changes,
+                            (gpusem_role)known->role, known->axis};
+}
+
 static inline bool is_form_of(const gpusem_target *target, const gpusem_form *form)
 {
     return (uintptr_t)form - (uintptr_t)target->tables->forms < target->tables->form_count * sizeof *form;

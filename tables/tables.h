@@ -6,6 +6,7 @@
 
 #include <gpusem/access.h>
 #include <gpusem/grade.h>
+#include <gpusem/names.h>
 
 enum {
     TABLE_MAX_SUFFIXES = 16,
@@ -83,8 +84,58 @@ enum texture {
     TEXTURE_QUERY,    /* all; none */
 };
 
+/* What a step does. With none, it evaluates the operation if there is one. */
 enum action {
     ACTION_NONE,
+    ACTION_IDLE,
+    ACTION_OPAQUE, /* the result is a handle that changes no value: zero */
+    ACTION_LOAD,
+    ACTION_STORE,
+    ACTION_UPDATE,
+    ACTION_COPY,
+    ACTION_ROWS, /* ldmatrix and stmatrix */
+    ACTION_TILE, /* wmma.load and wmma.store */
+    ACTION_TO_GENERIC,
+    ACTION_FROM_GENERIC,
+    ACTION_IS_IN_SPACE,
+    ACTION_BRANCH,
+    ACTION_CALL,
+    ACTION_RETURN,
+    ACTION_EXIT,
+    ACTION_TRAP,
+    ACTION_BARRIER,
+    ACTION_ARRIVE,
+    ACTION_SYNC,
+    ACTION_COMMIT,
+    ACTION_WAIT,
+    ACTION_FENCE,
+    ACTION_YIELD,
+    ACTION_GET_ADDRESS,
+    ACTION_GET_TALLY,
+    ACTION_GET_CLOCK,
+    ACTION_BEGIN_REGION,
+    ACTION_LEAVE_REGION,
+    ACTION_END_REGION,
+    ACTION_MOVE_REGION,
+    ACTION_SWIZZLE,
+    ACTION_PULL,
+    ACTION_PUSH,
+};
+
+/* What a branch asks of the warp, or of its operand. */
+enum condition {
+    CONDITION_NONE,
+    CONDITION_ZERO,
+    CONDITION_NOT_ZERO,
+    CONDITION_DIVERGED,
+    CONDITION_CONVERGED,
+};
+
+enum tally {
+    TALLY_NONE,
+    TALLY_COUNT,
+    TALLY_ALL,
+    TALLY_ANY,
 };
 
 /* How a matrix instruction deals its matrices out to the lanes; see lib/fragments.c. */
@@ -99,45 +150,55 @@ enum fragments {
 /* All that a variant's attributes say. The generator reads the comments as it does those of sem_op. */
 typedef struct meaning {
     sem_op op;
-    uint8_t evidence;           /* gpusem_evidence */
-    uint8_t commutes;           /* number */
-    uint8_t ftz;                /* number */
-    uint8_t bound;              /* number: the `group` of its error bounds, or 0 */
-    uint8_t effects;            /* effect */
-    uint8_t conditional;        /* number: its effects depend on more than its guard */
-    uint8_t space;              /* space */
-    uint8_t uniform;            /* number: it runs once for the warp, and its guard is a uniform predicate */
-    uint8_t fixed_latency;      /* number: its row has the key `reuse` */
-    uint8_t aliases;            /* number: some of its operands give it another name, or it is one */
-    uint8_t layout;             /* texture */
-    uint8_t extras;             /* number: those of its modifiers add up */
-    uint8_t handle;             /* number: one of the extras is the texture's handle */
-    uint8_t half_texels;        /* number */
-    uint8_t crossing;           /* crossing */
-    uint8_t schedule;           /* gpusem_schedule */
-    uint8_t early_clobber;      /* number */
-    uint8_t words;              /* number: of 32 bits, without a literal */
-    uint8_t drops_suffix;       /* number: its text has the mnemonic, and not the form's name */
-    uint8_t saturable;          /* number: its clamp saturates an integer */
-    uint8_t mode_for_omod;      /* number: it reads MODE only if it has that modifier */
-    uint8_t doubt_flush;        /* number: it may flush as MODE says after all */
-    uint8_t doubt_rounding;     /* number: it may round by MODE's other field */
-    uint8_t extra_inputs;       /* number: ports after those of the operation */
-    uint8_t extra_outputs;      /* number */
-    uint8_t action;             /* action */
-    uint8_t convergent;         /* number: other threads take part, though no value crosses */
-    uint8_t only_sinks;         /* number: a result that may be discarded has to be */
-    uint8_t list_unit;          /* number: a list has this many eighths of `list_count` operands; 0 for any */
-    uint8_t longest_list;       /* number: if it may have more, as any power of two up to this */
-    uint8_t tuning;             /* number: the `group` of what the target adds, or 0 */
-    uint8_t updates;            /* number: of elements in memory, each of which the operation is applied to */
-    uint8_t fragments;          /* fragments */
-    uint8_t padded;             /* number: f16 fragments of A and B repeat, so as to fill eight registers */
-    uint8_t selector;           /* number: of the lanes whose metadata counts */
-    uint8_t a_by_columns;       /* number: for FRAGMENTS_QUADS */
-    uint8_t b_by_rows;          /* number */
-    uint8_t column_major;       /* number: of a matrix in memory */
-    uint16_t list_count;        /* number */
+    uint8_t evidence;       /* gpusem_evidence */
+    uint8_t commutes;       /* number */
+    uint8_t ftz;            /* number */
+    uint8_t bound;          /* number: the `group` of its error bounds, or 0 */
+    uint8_t effects;        /* effect */
+    uint8_t conditional;    /* number: its effects depend on more than its guard */
+    uint8_t space;          /* space */
+    uint8_t uniform;        /* number: it runs once for the warp, and its guard is a uniform predicate */
+    uint8_t fixed_latency;  /* number: its row has the key `reuse` */
+    uint8_t aliases;        /* number: some of its operands give it another name, or it is one */
+    uint8_t layout;         /* texture */
+    uint8_t extras;         /* number: those of its modifiers add up */
+    uint8_t handle;         /* number: one of the extras is the texture's handle */
+    uint8_t half_texels;    /* number */
+    uint8_t crossing;       /* crossing */
+    uint8_t schedule;       /* gpusem_schedule */
+    uint8_t early_clobber;  /* number */
+    uint8_t words;          /* number: of 32 bits, without a literal */
+    uint8_t drops_suffix;   /* number: its text has the mnemonic, and not the form's name */
+    uint8_t saturable;      /* number: its clamp saturates an integer */
+    uint8_t mode_for_omod;  /* number: it reads MODE only if it has that modifier */
+    uint8_t doubt_flush;    /* number: it may flush as MODE says after all */
+    uint8_t doubt_rounding; /* number: it may round by MODE's other field */
+    uint8_t extra_inputs;   /* number: ports after those of the operation */
+    uint8_t extra_outputs;  /* number */
+    uint8_t action;         /* action */
+    uint8_t update;         /* number: the sem_code of an update that only a step applies */
+    uint8_t reversed;       /* number: that takes its last two sources in the other order */
+    uint8_t tells_success;  /* number: it returns whether it swapped */
+    uint8_t narrow;         /* number: the bytes in memory, if fewer than a register's */
+    uint8_t extends;        /* number: with their sign */
+    uint8_t stride;         /* number: the elements that a step of an offset skips, if it has two offsets */
+    uint8_t zero_fill;    /* number: the low bits of the source's address count the bytes that are not read */
+    uint8_t clears;       /* number: its source */
+    uint8_t condition;    /* condition */
+    uint8_t reduction;    /* tally */
+    uint8_t convergent;   /* number: other threads take part, though no value crosses */
+    uint8_t only_sinks;   /* number: a result that may be discarded has to be */
+    uint8_t list_unit;    /* number: a list has this many eighths of `list_count` operands; 0 for any */
+    uint8_t longest_list; /* number: if it may have more, as any power of two up to this */
+    uint8_t tuning;       /* number: the `group` of what the target adds, or 0 */
+    uint8_t updates;      /* number: of elements in memory, each of which the operation is applied to */
+    uint8_t fragments;    /* fragments */
+    uint8_t padded;       /* number: f16 fragments of A and B repeat, so as to fill eight registers */
+    uint8_t selector;     /* number: of the lanes whose metadata counts */
+    uint8_t a_by_columns; /* number: for FRAGMENTS_QUADS */
+    uint8_t b_by_rows;    /* number */
+    uint8_t column_major; /* number: of a matrix in memory */
+    uint16_t list_count;  /* number */
     uint8_t types[TABLE_ROLES]; /* where modifiers can change an operand's type: its index in `types` */
 } meaning;
 
@@ -420,6 +481,8 @@ typedef struct table_special {
     target_set targets;
     uint8_t narrowest; /* in bits */
     bool changes;      /* by itself */
+    uint8_t role;      /* gpusem_role */
+    uint8_t axis;
 } table_special;
 
 typedef struct table_tuning {

@@ -59,6 +59,7 @@ python_tests = {
     'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'recordings', 'sfu_table',
     'sass_regs', 'gcn_commands', 'matrices',
   ],
+  'kernels': ['kernels'],
   'slow': [
     'sfu_reference', 'hw_kernels', 'hw_whole', 'sass_corpus', 'sass_lowering',
     'sass_perturbation', 'gcn_perturbation', 'gcn_compiled', 'ptx_corpus',

@@ -18,6 +18,7 @@
 #include <gpusem/names.h>
 #include <gpusem/reader.h>
 #include <gpusem/sfu.h>
+#include <gpusem/step.h>
 #include <gpusem/target.h>
 #include <gpusem/type.h>
 

@@ -35,7 +35,7 @@ typedef struct gpusem_operand {
     uint64_t value;       /* an immediate's bits, in the parameter's type; otherwise an added offset */
     /* Building an instruction ignores the rest. */
     uint32_t parameter; /* its index in the form: the operand's own, unless the form has a list */
-    uint32_t index;     /* of a declared PTX register or symbol (module.h); otherwise 0 */
+    uint32_t index;     /* of a declared PTX register or symbol (module.h), or SASS's guard; otherwise 0 */
     uint32_t bits;      /* the width that a PTX register is declared with; otherwise 0 */
 } gpusem_operand;
 

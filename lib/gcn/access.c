@@ -31,7 +31,7 @@ size_t gpusem_gcn_list_accesses(const gpusem_insn *insn, gpusem_access *accesses
             add_access(&list, gpusem_register_name(file, found.first), file, found.first, found.count,
                        flags_of(&view, parameter, found));
         if (found.kind == TAKES_LDS)
-            add_access(&list, "shared", GPUSEM_FILE_MEMORY, 0, 1, GPUSEM_ACCESS_READ);
+            gpusem_add_space_access(&list, SPACE_SHARED, EFFECT_LOAD);
     }
     list.operand = 0;
     gpusem_add_memory_access(&list, &insn->meaning, false);

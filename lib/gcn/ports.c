@@ -74,6 +74,9 @@ static insn_port slot_side(const gpusem_insn *insn, const gcn_view *view, const 
     port.element = found.count > 2 ? wire->part.first / 64 : 0;
     port.name = gpusem_register_name(file, found.first + 2U * port.element);
     port.high_name = found.count > 1 ? gpusem_register_name(file, found.first + 2U * port.element + 1) : NULL;
+    port.home = file == GPUSEM_FILE_VECTOR ? HOME_LANES : HOME_UNIFORM;
+    port.number = found.first + 2U * port.element;
+    port.is_indirect = place->flags & PLACE_IS_INDIRECT;
     port.slot_bits = is_predicate ? 1 : found.count > 1 ? 64 : 32;
     port.is_uniform = file == GPUSEM_FILE_SCALAR && !(is_predicate && found.count == 2);
     if (found.kind == TAKES_STATUS || found.count > 2)

@@ -40,6 +40,7 @@ const isa gpusem_ptx_isa = {
     .print = gpusem_ptx_print,
     .connect = gpusem_ptx_connect,
     .list_accesses = list_accesses,
+    .act = gpusem_ptx_act,
     .open_reader = gpusem_ptx_open_reader,
     .read_next = gpusem_ptx_read_next,
     .free_reader = gpusem_ptx_free_reader,

@@ -75,6 +75,9 @@ static insn_port operand_port(gpusem_insn *insn, unsigned index, unsigned elemen
         .is_uniform = operand->kind == GPUSEM_OPERAND_SYMBOL,
         .parameter = (uint8_t)index,
         .element = (uint8_t)element,
+        .home = ptx_home_of(operand, type),
+        .declared_bits = operand->bits,
+        .number = operand->index + 2 * element,
     };
 }
 

@@ -15,6 +15,7 @@ gpusem_status gpusem_ptx_complete(draft *written, const variant *chosen, meaning
 void gpusem_ptx_print(writer *out, const draft *written, const variant *chosen);
 void gpusem_ptx_sample(draft *written, const variant *chosen, uint64_t seed);
 void gpusem_ptx_connect(gpusem_insn *insn, const draft *written);
+void gpusem_ptx_act(stepping *now);
 gpusem_reader *gpusem_ptx_open_reader(gpusem_read_function *read, void *context);
 gpusem_status gpusem_ptx_read_next(gpusem_reader *reader, gpusem_insn **insn, gpusem_error *error);
 void gpusem_ptx_free_reader(gpusem_reader *reader);
@@ -23,6 +24,15 @@ static inline const table_parameter *parameter_for(const draft *written, const g
                                                    size_t operand)
 {
     return &form->parameters[parameter_index(form, written->operand_count, operand)];
+}
+
+static inline uint8_t ptx_home_of(const insn_operand *operand, const gpusem_type *type)
+{
+    if (operand->kind == GPUSEM_OPERAND_REGISTER)
+        return (operand->bits ? operand->bits : type->bits) == 1 ? HOME_MASK : HOME_LANES;
+    return operand->kind == GPUSEM_OPERAND_SPECIAL  ? HOME_SPECIAL
+           : operand->kind == GPUSEM_OPERAND_SYMBOL ? HOME_SYMBOL
+                                                    : HOME_NONE;
 }
 
 /* 0 if any will do. */

@@ -67,6 +67,7 @@ const isa gpusem_sass_isa = {
     .connect = gpusem_sass_connect,
     .list_accesses = gpusem_sass_list_accesses,
     .field = gpusem_sass_field,
+    .act = gpusem_sass_act,
     .open_reader = gpusem_lines_open,
     .read_next = gpusem_sass_read_next,
     .free_reader = gpusem_lines_free,

@@ -105,12 +105,22 @@ static insn_port operand_port(gpusem_insn *insn, uint8_t index, gpusem_direction
                       .name = operand->name,
                       .type = gpusem_sass_type(&view, parameter)};
     port.bits = port.slot_bits = (uint8_t)port.type->bits;
-    port.is_uniform = parameter->file == GPUSEM_FILE_UNIFORM || operand->kind == GPUSEM_OPERAND_CONSTANT;
+    port.is_uniform = parameter->file == GPUSEM_FILE_UNIFORM ||
+                      parameter->file == GPUSEM_FILE_UNIFORM_PREDICATE ||
+                      operand->kind == GPUSEM_OPERAND_CONSTANT;
     bool is_constant = !operand->name || strcmp(operand->name, "SRZ") == 0;
     if (parameter->place->kind == PLACE_REGISTER) {
         const uint32_t number = register_at(view.bits, parameter->place);
         is_constant = number == gpusem_constant_register(parameter->file);
         port.high_name = port.slot_bits == 64 ? gpusem_register_name(parameter->file, number + 1) : NULL;
+        port.home = home_of_file(parameter->file);
+        port.number = number_in_home(parameter->file, number);
+    } else if (parameter->place->kind == PLACE_CONSTANT) {
+        port.home = HOME_BANK;
+        port.number =
+            (uint32_t)(get_field(view.bits, parameter->place->second) << 24 | (operand->value & 0xffff));
+    } else {
+        port.home = HOME_SPECIAL;
     }
     if (!is_constant)
         port.slot = insn->slot_counts[direction]++;
@@ -131,6 +141,9 @@ static insn_port *add_every_predicate(gpusem_insn *insn, uint8_t index, gpusem_d
         port->name = gpusem_register_name(parameter->file, i);
         port->type = parameter->type;
         port->parameter = index;
+        port->home = home_of_file(parameter->file);
+        port->number = number_in_home(parameter->file, i);
+        port->is_uniform = port->home == HOME_UNIFORM;
         if (insn->meaning.op.table >> i & 1)
             port->slot = insn->slot_counts[direction]++;
     }
@@ -204,6 +217,8 @@ static insn_port *add_fragment(gpusem_insn *insn, uint8_t index, gpusem_matrix_r
         *port = constant_port((uint8_t)type->bits, 0);
         port->parameter = index;
         port->type = type;
+        port->home = HOME_LANES;
+        port->number = (uint32_t)number;
         if (first != gpusem_constant_register(GPUSEM_FILE_GENERAL)) {
             port->slot = insn->slot_counts[role == GPUSEM_MATRIX_D]++;
             port->name = gpusem_register_name(GPUSEM_FILE_GENERAL, number);
@@ -230,6 +245,7 @@ void gpusem_sass_connect(gpusem_insn *insn, const draft *written)
 {
     (void)written;
     sem_op *op = &insn->meaning.op;
+    insn->guard.index = (uint32_t)get_field(&insn->code.bits, GUARD_FIELD);
     if (insn->port_counts[GPUSEM_OUTPUT] == 0)
         return;
     if (op->code == SEM_CODE_MATRIX) {

@@ -7,6 +7,8 @@
 #include "lib/isa.h"
 #include "lib/registers.h"
 
+#include <gpusem/step.h>
+
 enum {
     SASS_BYTES = 16,
     GUARD_NOT_BIT = 15,
@@ -35,6 +37,21 @@ static inline bool is_pair_of_halves(const table_place *number)
 static inline bool is_predicate_file(unsigned file)
 {
     return file == GPUSEM_FILE_PREDICATE || file == GPUSEM_FILE_UNIFORM_PREDICATE;
+}
+
+static inline uint8_t home_of_file(unsigned file)
+{
+    return file == GPUSEM_FILE_GENERAL     ? HOME_LANES
+           : file == GPUSEM_FILE_PREDICATE ? HOME_MASK
+                                           : HOME_UNIFORM;
+}
+
+/* Among the words of its home. */
+static inline uint32_t number_in_home(unsigned file, uint32_t number)
+{
+    return number + (file == GPUSEM_FILE_UNIFORM_PREDICATE ? GPUSEM_UNIFORM_PREDICATE
+                     : file == GPUSEM_FILE_BARRIER         ? GPUSEM_UNIFORM_BARRIER
+                                                           : 0);
 }
 
 /* An instruction's bits with all that is needed to read its operands. */
@@ -96,6 +113,7 @@ void gpusem_sass_sample(draft *written, const variant *chosen, uint64_t seed);
 void gpusem_sass_print(writer *out, const draft *written, const variant *chosen);
 void gpusem_sass_connect(gpusem_insn *insn, const draft *written);
 size_t gpusem_sass_list_accesses(const gpusem_insn *insn, gpusem_access *accesses);
+void gpusem_sass_act(stepping *now);
 int gpusem_sass_field(const gpusem_insn *insn, gpusem_attribute attribute);
 gpusem_status gpusem_sass_read_next(gpusem_reader *reader, gpusem_insn **insn, gpusem_error *error);
 

@@ -4,11 +4,15 @@
 
 static void count_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
 {
-    for (size_t at = 0; at < 4 * count; at += 4) {
-        const uint64_t a = element_load((const char *)in[0] + at, 4);
-        const uint64_t b = element_load((const char *)in[1] + at, 4);
+    const size_t bytes = sem_format_of(op->d)->storage / 8U;
+    for (size_t at = 0; at < bytes * count; at += bytes) {
+        const uint64_t a = element_load((const char *)in[0] + at, bytes);
+        const uint64_t b = element_load((const char *)in[1] + at, bytes);
         const uint64_t up = a < b ? a + 1 : 0;
-        element_store((char *)out[0] + at, 4, op->code == SEM_CODE_INCREMENT ? up : a - 1 < b ? a - 1 : b);
+        element_store((char *)out[0] + at, bytes,
+                      op->code == SEM_CODE_INCREMENT ? up
+                      : a - 1 < b                    ? a - 1
+                                                     : b);
     }
 }
 

@@ -301,8 +301,11 @@ def _specials(out: Emitter) -> str:
     items = []
     for name, special in sorted(out.tables.specials.items()):
         targets = hex(out.effect(special.place, special.needs).targets)
+        role, axis = f"GPUSEM_ROLE_{special.role.upper()}", {".y": 1, ".z": 2}.get(name[-2:].lower(), 0)
         items.append(
-            _struct(_string(name), out.type(special.type), targets, special.narrowest, special.changes)
+            _struct(
+                _string(name), out.type(special.type), targets, special.narrowest, special.changes, role, axis
+            )
         )
     return out.counted("table_special", items)
 

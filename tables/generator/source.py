@@ -56,6 +56,7 @@ class Special:
     type: Type
     narrowest: int
     changes: bool
+    role: str
     needs: Attributes
 
 
@@ -162,12 +163,14 @@ def _read_special(tables: Tables, place: str, words: list[str], attributes: Attr
     if words[0] not in tables.types:
         raise TableError(place, f"unknown type '{words[0]}'")
     register_type = tables.types[words[0]]
-    options = _only(place, attributes, "narrowest", "changes", *NEEDS)
+    options = _only(place, attributes, "narrowest", "changes", "role", *NEEDS)
     narrowest = int(options.get("narrowest", register_type.bits))
     needs = tuple(each for each in attributes if each[0] in NEEDS)
     for pattern in words[1:]:
         for name, _ in expand_pattern(pattern):
-            tables.specials[name] = Special(place, register_type, narrowest, "changes" in options, needs)
+            tables.specials[name] = Special(
+                place, register_type, narrowest, "changes" in options, options.get("role", "other"), needs
+            )
 
 
 def _read_values(tables: Tables, place: str, words: list[str], attributes: Attributes) -> None:

@@ -53,6 +53,7 @@ def read_vocabulary(header: Path, tables: Tables) -> Vocabulary:
     fields |= _fields((ROOT / "tables" / "tables.h").read_text(), "meaning", "")
     fields |= {
         "evidence": Field("evidence", EVIDENCE),
+        "update": Field("update", fields["code"].values),
         "tuning": Field("tuning", numbered(tables.tunings)),
         "bound": Field("bound", numbered(tables.bounds) | {"none": "0"}),
     }

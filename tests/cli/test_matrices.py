@@ -1,4 +1,4 @@
-"""Fragments and plain matrices against a product in Python's integers, on values that leave nothing to round."""
+"""Fragments and plain matrices against a product of integers, on values that leave nothing to round."""
 
 import random
 import re
@@ -59,9 +59,10 @@ def to_registers(insn, role, values):
 
 
 def spread(insn, generator, stored):
-    """A sparse A in full, and the metadata that the manual's figures give for it with selector 0."""
+    """A sparse A in full, and the metadata that the manual's figures give for it."""
     bits = element_type(insn, A)[1]
     each = {32: 1, 4: 4}.get(bits, 2)
+    selector = int(insn.text.split()[-1], 0)
     metadata, full = [generator.choice([0x44444444, 0xEEEEEEEE]) for _ in range(32)], []
     for row, values in enumerate(stored):
         full.append([])
@@ -69,9 +70,12 @@ def spread(insn, generator, stored):
             low, high = (
                 generator.choice([(0, 1), (2, 3)]) if bits == 32 else sorted(generator.sample(range(4), 2))
             )
-            lane, at = (row % 8 * 4 + group // 4, row // 8 * 4 + group % 4)
+            lane, at = (
+                row % 8 * 4 + selector * (len(values) // each // 4) + group // 4,
+                row // 8 * 4 + group % 4,
+            )
             if bits < 16:
-                lane, at = (row % 8 * 4 + row // 8 + group // 8 * 2, group % 8)
+                lane, at = (row % 8 * 4 + 2 * selector + row // 8 + group // 8 * 2, group % 8)
             metadata[lane] = metadata[lane] & ~(15 << 4 * at) | (high << 2 | low) << 4 * at
             own, cells = values[group * each : (group + 1) * each], [0] * 2 * each
             if bits == 32:
@@ -83,7 +87,11 @@ def spread(insn, generator, stored):
 
 
 def multiplications(target, most_per_form=2):
-    insns = [insn for insn in Target(target).variants(0, most_per_form) if matrices.fragment(insn, B)]
+    insns = [
+        insn
+        for insn in Target(target).variants(int(not target.startswith("sass")), most_per_form)
+        if matrices.fragment(insn, B)
+    ]
     # Rounding down makes a zero negative.
     return [insn for insn in insns if matrices.fragment(insn, D) and ".rm" not in insn.text.lower()]
 

@@ -5,9 +5,9 @@
  *   PTX      the newest version that it compiles, such as 78
  *   REFUSE   a module with this text does not compile
  *   CRASH    a kernel with this text does not run
- *   FAULT    an instruction that starts so has FLIP, in hex, xor-ed into its result if its first input is
- * WHEN, or always if there is no WHEN PTXAS    makes the cubins. One that is loaded is saved as N.cubin, and
- * its PTX runs in its place */
+ *   FAULT    an instruction that starts so has FLIP, in hex, xor-ed into its result
+ *   WHEN     but only if its first input is this
+ *   PTXAS    makes the cubins. One that is loaded is saved as N.cubin, and its PTX runs in its place */
 #include "interpreter.h"
 #include "lib/cli/hw/cuda_calls.h"
 

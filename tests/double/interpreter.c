@@ -5,188 +5,199 @@
 #include <string.h>
 
 enum {
-    LANES = 1024, /* run side by side */
-    MOST_REGISTERS = 24,
-    MOST_STEPS = 64,
-    MOST_SLOTS = 8,
+    LANES = 32,
+    MOST_WORDS = 128,
+    MOST_INSNS = 1024,
+    MOST_SLOTS = 16,
 };
 
-typedef struct lane_register {
-    char name[32];
-    size_t bytes;
-    unsigned char lanes[LANES * sizeof(uint64_t)];
-} lane_register;
-
-/* An instruction, or else a load or store. */
-typedef struct step {
-    gpusem_insn *insn;
-    lane_register *inputs[MOST_SLOTS], *outputs[MOST_SLOTS];
-    bool is_faulty;
-    lane_register *address, *loaded, *stored;
-    size_t bytes;
-} step;
-
+/* One block, which is one warp. */
 typedef struct machine {
-    size_t register_count, step_count;
-    step steps[MOST_STEPS];
-    lane_register registers[MOST_REGISTERS];
+    gpusem_warp warp;
+    uint32_t block;
+    uint64_t arguments[2];
+    uint32_t registers[MOST_WORDS][LANES];
+    uint32_t predicates[MOST_WORDS];
+    unsigned char shared[16 * LANES];
+    const gpusem_insn *insns[MOST_INSNS];
+    size_t count;
+    size_t faulty; /* the count, if none is */
 } machine;
 
-static lane_register *register_named(machine *state, const char *name, unsigned element, size_t bytes)
+static unsigned char *memory_at(machine *state, gpusem_space space, uint64_t address)
 {
-    char key[32];
-    snprintf(key, sizeof key, "%.20s/%u", name, element);
-    lane_register *found = state->registers;
-    while (found < state->registers + state->register_count && strcmp(found->name, key) != 0)
-        found++;
-    if (found == state->registers + state->register_count) {
-        state->register_count++;
-        memcpy(found->name, key, sizeof key);
-        found->bytes = bytes;
-    }
-    return found;
+    unsigned char *global = NULL;
+    memcpy(&global, &address, sizeof global);
+    if (space == GPUSEM_SPACE_PARAM)
+        return (unsigned char *)state->arguments + address;
+    return space == GPUSEM_SPACE_GLOBAL ? global : state->shared + address;
 }
 
-static void connect(machine *state, step *made, gpusem_direction direction)
+static uint64_t transfer(void *context, const gpusem_transfer *request)
 {
-    gpusem_slot slot = {.size = sizeof slot};
-    for (size_t i = 0; gpusem_insn_slot(made->insn, direction, i, &slot) == GPUSEM_OK; i++)
-        (direction == GPUSEM_INPUT ? made->inputs : made->outputs)[i] =
-            register_named(state, slot.name, slot.element, (slot.bits + 7) / 8);
+    for (size_t lane = 0; lane < LANES; lane++) {
+        if (!(request->mask >> lane & 1))
+            continue;
+        unsigned char *memory = memory_at(context, request->space, request->addresses[lane]);
+        unsigned char *data = (unsigned char *)request->data + lane * request->bytes;
+        const bool is_store = request->flags & GPUSEM_TRANSFER_STORE;
+        if (request->bytes == 4)
+            memcpy(is_store ? memory : data, is_store ? data : memory, 4);
+        else
+            memcpy(is_store ? memory : data, is_store ? data : memory, request->bytes);
+    }
+    return 0;
 }
 
-static bool add_step(machine *state, const gpusem_target *target, char *line, const uint64_t *arguments)
+static bool read_special(void *context, const gpusem_special *special, uint64_t *values)
 {
-    char name[32];
-    char other[32];
-    char bits[4];
-    char moved[96];
-    step *made = &state->steps[state->step_count++];
-    bool loads = sscanf(line, "ld.global.%*c%3[0-9] %31[^,], [%31[^]]", bits, name, other) == 3;
-    if (loads || sscanf(line, "st.global.%*c%3[0-9] [%31[^]]], %31[^;]", bits, other, name) == 3) {
-        made->bytes = strtoul(bits, NULL, 10) / 8;
-        made->address = register_named(state, other, 0, sizeof(uint64_t));
-        *(loads ? &made->loaded : &made->stored) = register_named(state, name, 0, made->bytes);
-        return true;
+    const machine *state = context;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        values[lane] = special->role == GPUSEM_ROLE_THREAD ? lane : state->block;
+    return special->role == GPUSEM_ROLE_THREAD || special->role == GPUSEM_ROLE_BLOCK;
+}
+
+/* A slot of an instruction, and the register that its operand names. */
+typedef struct place {
+    gpusem_slot slot;
+    gpusem_operand operand;
+} place;
+
+static bool find_place(const gpusem_insn *insn, gpusem_direction direction, size_t index, place *found)
+{
+    *found = (place){{.size = sizeof found->slot}, {.size = sizeof found->operand}};
+    return gpusem_insn_slot(insn, direction, index, &found->slot) == GPUSEM_OK &&
+           gpusem_insn_operand(insn, found->slot.operand, &found->operand) == GPUSEM_OK;
+}
+
+static uint64_t register_value(const machine *state, const gpusem_operand *operand, unsigned lane)
+{
+    const uint64_t high = operand->bits > 32 ? state->registers[operand->index + 1][lane] : 0;
+    return (high << 32 | state->registers[operand->index][lane]) & UINT64_MAX >> (64 - operand->bits);
+}
+
+/* A bulk reduction does not step. Here it goes from shared memory to global memory. */
+static unsigned char *reduced_element(machine *state, const place *at, unsigned lane)
+{
+    const gpusem_space space = at->slot.operand == 0 ? GPUSEM_SPACE_GLOBAL : GPUSEM_SPACE_SHARED;
+    return memory_at(state, space, register_value(state, &at->operand, lane));
+}
+
+static bool reduce_in_bulk(machine *state, const gpusem_insn *insn)
+{
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        uint64_t inputs[MOST_SLOTS] = {0};
+        uint64_t result = 0;
+        place at;
+        for (size_t i = 0; find_place(insn, GPUSEM_INPUT, i, &at); i++)
+            memcpy(&inputs[i], reduced_element(state, &at, lane), at.slot.bits / 8);
+        if (gpusem_eval(insn, GPUSEM_ENGINE_NATIVE, inputs, &result) != GPUSEM_OK)
+            return false;
+        find_place(insn, GPUSEM_OUTPUT, 0, &at);
+        memcpy(reduced_element(state, &at, lane), &result, at.slot.bits / 8);
     }
-    const char *fault = getenv("GPUSEM_DOUBLE_FAULT");
-    made->is_faulty = fault && strstr(line, "under test") && strncmp(line, fault, strlen(fault)) == 0;
-    line[strcspn(line, ";")] = '\0';
-    if (sscanf(line, "ld.param.u64 %31[^,], [%31[^]]", name, other) == 2)
-        snprintf(moved, sizeof moved, "mov.u64 %s, %llu", name,
-                 (unsigned long long)arguments[strcmp(other, "stride") == 0]);
-    else
-        snprintf(moved, sizeof moved, "mov%.80s",
-                 line + (strncmp(line, "cvta", 4) ? 0 : strlen("cvta.to.global")));
-    bool is_move = strncmp(line, "ld.param", 8) == 0 || strncmp(line, "cvta", 4) == 0;
-    if (gpusem_insn_parse(target, is_move ? moved : line, &made->insn, NULL) != GPUSEM_OK)
-        return false;
-    connect(state, made, GPUSEM_INPUT);
-    connect(state, made, GPUSEM_OUTPUT);
     return true;
 }
 
-static bool read_steps(machine *state, const gpusem_target *target, const char *text,
-                       const uint64_t *arguments)
+static bool run(machine *state, size_t first, size_t end)
 {
-    const char *crash = getenv("GPUSEM_DOUBLE_CRASH");
-    for (text = strstr(text, "\n{") + 3;; text = strchr(text, '\n') + 1) {
-        char line[256];
-        text += strspn(text, " ");
-        snprintf(line, sizeof line, "%.*s", (int)strcspn(text, "\n"), text);
-        if (strcmp(line, "ret;") == 0)
-            return true;
-        if ((crash && strstr(line, crash)) ||
-            (!strchr(".{", line[0]) && !add_step(state, target, line, arguments)))
+    gpusem_outcome outcome = {.size = sizeof outcome};
+    for (; first < end; first += outcome.index + 1) {
+        if (gpusem_step_block(&state->insns[first], end - first, GPUSEM_ENGINE_NATIVE, &state->warp,
+                              &outcome) == GPUSEM_OK) {
+            if (outcome.kind == GPUSEM_OUTCOME_FAULT)
+                return false;
+            continue;
+        }
+        const gpusem_insn *insn = state->insns[first + outcome.index];
+        const char *text = gpusem_insn_text(insn);
+        if (!strstr(text, "cp.async.bulk.") && !(strstr(text, "cp.reduce") && reduce_in_bulk(state, insn)))
             return false;
     }
+    return true;
 }
 
-/* Each size has its own copy so that none becomes a library call. */
-static void copy(void *to, const void *from, size_t bytes)
-{
-    if (bytes == 4)
-        memcpy(to, from, 4);
-    else if (bytes == 8)
-        memcpy(to, from, 8);
-    else if (bytes == 2)
-        memcpy(to, from, 2);
-    else
-        memcpy(to, from, 1);
-}
-
-static uint64_t get_lane(const lane_register *from, size_t lane)
-{
-    uint64_t value = 0;
-    copy(&value, from->lanes + lane * from->bytes, from->bytes);
-    return value;
-}
-
-static void set_lane(lane_register *to, size_t lane, uint64_t value)
-{
-    copy(to->lanes + lane * to->bytes, &value, to->bytes);
-}
-
-static void access_memory(const step *current, size_t lanes)
-{
-    for (size_t lane = 0; lane < lanes; lane++) {
-        void *address = NULL;
-        memcpy(&address, current->address->lanes + lane * sizeof address, sizeof address);
-        uint64_t value = current->stored ? get_lane(current->stored, lane) : 0;
-        if (current->stored) {
-            copy(address, &value, current->bytes);
-        } else {
-            copy(&value, address, current->bytes);
-            set_lane(current->loaded, lane, value);
-        }
-    }
-}
-
-static void plant_fault(const step *current, size_t lanes)
+static void plant_fault(machine *state)
 {
     const char *when = getenv("GPUSEM_DOUBLE_WHEN");
     const char *flip = getenv("GPUSEM_DOUBLE_FLIP");
+    const uint32_t flipped = flip ? (uint32_t)strtoul(flip, NULL, 16) : 1;
     const uint64_t trigger = when ? strtoull(when, NULL, 16) : 0;
-    const uint64_t flipped = flip ? strtoull(flip, NULL, 16) : 1;
-    for (size_t lane = 0; lane < lanes; lane++) {
-        if (!when || get_lane(current->inputs[0], lane) == trigger)
-            set_lane(current->outputs[0], lane, get_lane(current->outputs[0], lane) ^ flipped);
+    place input;
+    place output;
+    if (!find_place(state->insns[state->faulty], GPUSEM_INPUT, 0, &input) ||
+        !find_place(state->insns[state->faulty], GPUSEM_OUTPUT, 0, &output))
+        return;
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        if (!when || register_value(state, &input.operand, lane) == trigger)
+            state->registers[output.operand.index][lane] ^= flipped;
     }
 }
 
-static void compute(const step *current, size_t lanes)
+static bool run_block(machine *state)
 {
-    gpusem_source sources[MOST_SLOTS] = {0};
-    gpusem_destination destinations[MOST_SLOTS] = {0};
-    for (size_t i = 0; current->inputs[i]; i++)
-        sources[i] = (gpusem_source){current->inputs[i]->lanes, (ptrdiff_t)current->inputs[i]->bytes, NULL};
-    for (size_t i = 0; current->outputs[i]; i++)
-        destinations[i] =
-            (gpusem_destination){current->outputs[i]->lanes, (ptrdiff_t)current->outputs[i]->bytes, NULL};
-    gpusem_eval_array(current->insn, GPUSEM_ENGINE_NATIVE, sources, destinations, lanes);
-    if (current->is_faulty && current->inputs[0] && current->outputs[0])
-        plant_fault(current, lanes);
+    if (state->faulty == state->count)
+        return run(state, 0, state->count);
+    if (!run(state, 0, state->faulty + 1))
+        return false;
+    plant_fault(state);
+    return run(state, state->faulty + 1, state->count);
 }
 
-bool interpret(const gpusem_target *target, const char *text, unsigned blocks, unsigned threads,
+static void list_instructions(machine *state, const gpusem_module *module, const char *text)
+{
+    const char *fault = getenv("GPUSEM_DOUBLE_FAULT");
+    state->faulty = MOST_INSNS;
+    for (; state->count < MOST_INSNS && gpusem_module_insn(module, state->count + 1); state->count++) {
+        const gpusem_insn *insn = state->insns[state->count] = gpusem_module_insn(module, state->count + 1);
+        char line[1024];
+        snprintf(line, sizeof line, " %s; // under test", gpusem_insn_text(insn));
+        if (fault && strncmp(line + 1, fault, strlen(fault)) == 0 && strstr(text, line))
+            state->faulty = state->count;
+    }
+    state->faulty = state->faulty < state->count ? state->faulty : state->count;
+}
+
+static size_t read_text(void *context, char *buffer, size_t capacity)
+{
+    const char **rest = context;
+    const size_t length = strnlen(*rest, capacity);
+    memcpy(buffer, *rest, length);
+    *rest += length;
+    return length;
+}
+
+bool interpret(const gpusem_target *target, const char *kernel, unsigned blocks, unsigned threads,
                const uint64_t arguments[2])
 {
+    const char *crash = getenv("GPUSEM_DOUBLE_CRASH");
+    char *text = strndup(kernel, (size_t)(strstr(kernel, "\n}\n") + 3 - kernel));
+    const char *rest = text;
+    gpusem_module *module = NULL;
     machine *state = calloc(1, sizeof *state);
-    lane_register *block = register_named(state, "%ctaid.x", 0, 4);
-    lane_register *thread = register_named(state, "%tid.x", 0, 4);
-    const bool is_read = read_steps(state, target, text, arguments);
-    const uint32_t total = is_read ? blocks * threads : 0;
-    for (uint32_t first = 0; first < total; first += LANES) {
-        const uint32_t lanes = total - first < LANES ? total - first : LANES;
-        for (uint32_t lane = 0; lane < lanes; lane++) {
-            set_lane(block, lane, (first + lane) / threads);
-            set_lane(thread, lane, (first + lane) % threads);
-        }
-        for (const step *each = state->steps; each < state->steps + state->step_count; each++)
-            (each->insn ? compute : access_memory)(each, lanes);
-    }
-    while (state->step_count > 0)
-        gpusem_insn_free(state->steps[--state->step_count].insn);
+    bool is_running = threads == LANES && !(crash && strstr(text, crash)) &&
+                      gpusem_module_read(target, NULL, read_text, &rest, &module, NULL) == GPUSEM_OK;
+    memcpy(state->arguments, arguments, sizeof state->arguments);
+    state->warp = (gpusem_warp){
+        .size = sizeof state->warp,
+        .lanes = LANES,
+        .active = UINT32_MAX,
+        .live = UINT32_MAX,
+        .registers = state->registers,
+        .register_stride = sizeof state->registers[0],
+        .lane_stride = sizeof(uint32_t),
+        .predicates = state->predicates,
+        .windows.shared = UINT64_C(1) << 62,
+        .transfer = transfer,
+        .special = read_special,
+        .context = state,
+    };
+    if (is_running)
+        list_instructions(state, module, text);
+    for (; is_running && state->block < blocks; state->block++)
+        is_running = run_block(state);
+    gpusem_module_free(module);
     free(state);
-    return is_read;
+    free(text);
+    return is_running;
 }

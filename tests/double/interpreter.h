@@ -3,9 +3,9 @@
 
 #include <gpusem/gpusem.h>
 
-/* Runs the straight-line kernel that the text starts with, which has one statement on a line and two 64-bit
- * parameters. A block in braces is passed over. False if it cannot. */
-bool interpret(const gpusem_target *target, const char *text, unsigned blocks, unsigned threads,
+/* Runs the straight-line kernel that the text starts with, which has two 64-bit parameters and blocks of one
+ * warp. False if it cannot. */
+bool interpret(const gpusem_target *target, const char *kernel, unsigned blocks, unsigned threads,
                const uint64_t arguments[2]);
 
 #endif

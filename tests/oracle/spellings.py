@@ -133,4 +133,4 @@ def as_statement(insn):
         names |= {name: name for name in ("target", "targets", "prototype")}
         names["function"] = "l" if "prototype" in insn.text else "function"
     spelling, _, operands = insn.text.partition(" ")
-    return f"{spelling} {re.sub(r'(?<![.0-9A-Za-z_])[a-z][0-9A-Za-z_]*', lambda name: names[name[0]], operands)}".strip()
+    return (spelling + " " + re.sub(r"(?<![.\w])[a-z]\w*", lambda name: names[name[0]], operands)).strip()

@@ -26,7 +26,7 @@ MEANINGLESS = [
     r"tcgen05\.(ld|st)(?!\S*aligned)",
     r"tcgen05\.mma\S*kind::i8.*, !?p, \d+$",
     r"tensormap\.cp_fenceproxy",  # with a field's name
-    r"tex\S*(2dms|\.s32 ).*\], ",  # with offsets of another length, or a level without .level
+    r"(tex|tld4).*\], ",  # with offsets of another length, or a level without .level
     r"txq\.memory_layout",
 ]
 # Here ptxas sees the width of a register, which a statement alone does not have; or the operands are missing,
@@ -69,7 +69,7 @@ def disagreements(statements, chip):
 
 def test_every_instruction_of_the_manual_has_a_row():
     spellings = {
-        insn.spelling for chip in MAIN_TARGETS + ["sm_103a"] for insn in Target(chip).variants(0, 12)
+        insn.spelling for chip in [*MAIN_TARGETS, "sm_103a"] for insn in Target(chip).variants(0, 12)
     }
     words = [set(spelling.split(".")) for spelling in spellings]
     assert [name for name in INSTRUCTIONS if not any(set(name.split(".")) <= each for each in words)] == []

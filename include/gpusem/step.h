@@ -1,0 +1,138 @@
+/* Runs instructions on a warp that the caller owns, in place. Memory and special registers go through the
+ * caller's functions, and control flow comes back as an outcome: which lanes run next is the caller's to
+ * decide. The native engine allocates nothing. docs/embedding.md shows a whole loop. */
+#ifndef GPUSEM_STEP_H
+#define GPUSEM_STEP_H
+
+#include <gpusem/eval.h>
+#include <gpusem/module.h>
+#include <gpusem/names.h>
+
+enum gpusem_transfer_flags {
+    GPUSEM_TRANSFER_STORE = 1 << 0,
+    GPUSEM_TRANSFER_ATOMIC = 1 << 1, /* a load, and then a store to the same places */
+    GPUSEM_TRANSFER_ASYNC = 1 << 2,  /* part of a copy that a later wait covers */
+};
+
+/* Each lane of `mask` loads or stores `bytes` bytes at its address, from or to data + lane * bytes. Where
+ * lanes store to one place, any may win. A constant or a scalar access has lane 0 alone, and a tile of wmma
+ * has a lane for each row. */
+typedef struct gpusem_transfer {
+    size_t size;
+    gpusem_space space; /* never generic. Each lane has a local space of its own */
+    uint32_t bank;      /* of SASS's constants */
+    uint32_t flags;     /* gpusem_transfer_flags */
+    uint32_t bytes;
+    uint64_t mask;
+    const uint64_t *addresses; /* by lane */
+    void *data;
+} gpusem_transfer;
+
+/* Returns the lanes that it refuses, which makes the instruction fault. */
+typedef uint64_t gpusem_transfer_function(void *context, const gpusem_transfer *transfer);
+
+/* Stores the register's value for each of the warp's lanes, or returns false if it has none. */
+typedef bool gpusem_special_function(void *context, const gpusem_special *special, uint64_t *values);
+
+/* Where SASS keeps its state among a warp's uniform words. GCN's are numbered as in access.h. */
+enum gpusem_uniform_word {
+    GPUSEM_UNIFORM_REGISTER = 0,   /* UR0 to UR62 */
+    GPUSEM_UNIFORM_PREDICATE = 64, /* UP0 to UP6, each 0 or 1 */
+    GPUSEM_UNIFORM_BARRIER = 72,   /* B0 to B15 */
+    GPUSEM_UNIFORM_TALLY = 88,     /* what BAR.RED leaves for B2R: a number, then 0 or 1 */
+};
+
+/* Its files have to hold every register that an instruction's accesses name. */
+typedef struct gpusem_warp {
+    size_t size;
+    uint32_t lanes;   /* up to 32; for GCN, 64 */
+    uint64_t active;  /* the lanes that are at this instruction. GCN has EXEC instead */
+    uint64_t live;    /* those that have not exited */
+    uint64_t yielded; /* SASS: those that have given way, for which BSYNC does not wait */
+    /* Word r of lane i is at registers + r * register_stride + i * lane_stride. */
+    void *registers;
+    ptrdiff_t register_stride;
+    ptrdiff_t lane_stride;
+    uint32_t *predicates; /* a mask of lanes each; not for GCN */
+    uint32_t *uniforms;   /* not for PTX */
+    uint64_t frame;       /* PTX: where the function's frame starts in local memory */
+    gpusem_windows windows;
+    gpusem_transfer_function *transfer; /* either may be NULL, which refuses everything */
+    gpusem_special_function *special;
+    void *context;
+} gpusem_warp;
+
+/* Unless its kind says otherwise, an active lane that is not among the outcome's `lanes` goes on at `next`.
+ */
+typedef enum gpusem_outcome_kind {
+    GPUSEM_OUTCOME_NEXT = 0,
+    GPUSEM_OUTCOME_BRANCH = 1, /* the lanes go to `target` */
+    /* The same. In PTX the callee is `symbol`: it needs registers of its own and `frame`, and the caller has
+     * to remember `next`. A function that is only declared has the target 0. */
+    GPUSEM_OUTCOME_CALL = 2,
+    GPUSEM_OUTCOME_RETURN = 3, /* to `target`; in PTX to the latest call, or out of the kernel */
+    GPUSEM_OUTCOME_EXIT = 4,
+    GPUSEM_OUTCOME_TRAP = 5,
+    /* The lanes wait at barrier `number` for `count` threads, or with 0 for the whole block. Then call
+     * gpusem_step_release(). */
+    GPUSEM_OUTCOME_BARRIER = 6,
+    GPUSEM_OUTCOME_ARRIVE = 7, /* the same, without waiting */
+    /* Nothing was done: step all the active lanes again when the `awaited` ones have joined them or exited.
+     */
+    GPUSEM_OUTCOME_CONVERGE = 8,
+    GPUSEM_OUTCOME_SYNC = 9, /* the same, but if those wait at another SYNC, all may go on at their `next` */
+    /* All lanes go on after these three. Every transfer has been made by then, so they matter only to a
+     * caller that delays or reorders them. */
+    GPUSEM_OUTCOME_COMMIT = 10,
+    GPUSEM_OUTCOME_WAIT =
+        11, /* until at most `count` groups are pending; GCN's `count` is s_waitcnt's operand */
+    GPUSEM_OUTCOME_FENCE = 12,
+    GPUSEM_OUTCOME_YIELD = 13, /* the lanes go on, but may be spinning on others: let those run first */
+    GPUSEM_OUTCOME_FAULT = 14, /* no register has changed */
+} gpusem_outcome_kind;
+
+typedef enum gpusem_fault {
+    GPUSEM_FAULT_MISALIGNED = 0,
+    GPUSEM_FAULT_REFUSED = 1,
+    GPUSEM_FAULT_SPECIAL = 2, /* a special register has no value */
+    GPUSEM_FAULT_TARGET = 3,  /* `address` is no function's, or is an index past a list of targets */
+} gpusem_fault;
+
+/* Past `next`, only the members that its kind speaks of are set. */
+typedef struct gpusem_outcome {
+    size_t size;
+    gpusem_outcome_kind kind;
+    size_t index; /* in the block, of the instruction that this is about */
+    uint64_t lanes;
+    uint64_t next;
+    uint64_t target;
+    uint64_t again; /* the lanes that have another target: step the instruction again for them */
+    uint64_t frame;
+    uint32_t symbol;
+    uint32_t number;
+    uint32_t count;
+    uint64_t votes; /* at a barrier, the lanes whose predicate holds */
+    uint64_t awaited;
+    gpusem_fault fault;
+    uint32_t lane; /* the first that faults */
+    gpusem_space space;
+    uint64_t address;
+} gpusem_outcome;
+
+/* Applies the instruction under its guard or EXEC. A PTX instruction has to be a module's. What does not step
+ * is GPUSEM_ERROR_UNSUPPORTED, and changes nothing. */
+GPUSEM_API gpusem_status gpusem_step(const gpusem_insn *insn, gpusem_engine engine, const gpusem_warp *warp,
+                                     gpusem_outcome *outcome);
+
+/* Steps one instruction after another, and stops after the last or at the first whose outcome is not NEXT.
+ * After an error, too, `index` says where. */
+GPUSEM_API gpusem_status gpusem_step_block(const gpusem_insn *const *insns, size_t count,
+                                           gpusem_engine engine, const gpusem_warp *warp,
+                                           gpusem_outcome *outcome);
+
+/* Ends the wait of the active lanes at a barrier, to which `threads` came with so many `votes`. A reducing
+ * barrier writes its result now. */
+GPUSEM_API gpusem_status gpusem_step_release(const gpusem_insn *insn, const gpusem_warp *warp,
+                                             uint32_t threads, uint32_t votes);
+
+#endif

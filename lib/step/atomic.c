@@ -1,0 +1,133 @@
+/* Updates of memory. Lanes with one address take turns, the lowest first, between one load and one store. */
+#include "lib/stage.h"
+#include "lib/step/step.h"
+#include "semantics/native/element.h"
+
+#ifdef GPUSEM_WITH_REFERENCE
+#include "semantics/reference/reference.h"
+#endif
+
+enum {
+    MAX_UPDATE_BYTES = 16
+};
+
+typedef struct turns {
+    const stepping *now;
+    const update *what;
+    size_t bytes;                                            /* of each lane */
+    unsigned char sources[3][WAVE_LANES * MAX_UPDATE_BYTES]; /* the old value first */
+} turns;
+
+static void compute(const stepping *now, const sem_op *op, size_t width, buffer *in, buffer *out,
+                    unsigned count)
+{
+#ifdef GPUSEM_WITH_REFERENCE
+    for (size_t i = 0; now->engine == GPUSEM_ENGINE_REFERENCE && i < count; i++) {
+        ref_lane lane = {0};
+        for (unsigned k = 0; k < op->inputs; k++)
+            lane.in[k] = element_load(in[k].bytes + i * width, width);
+        gpusem_ref_evaluate(op, &lane, 1);
+        for (unsigned k = 0; k < op->outputs; k++)
+            element_store(out[k].bytes + i * width, width, lane.out[k]);
+    }
+#endif
+    const void *const inputs[] = {&in[0], &in[1], &in[2], &in[3], &in[4], &in[5]};
+    if (now->engine == GPUSEM_ENGINE_NATIVE)
+        gpusem_native_bind(op, now->insn->target->level)(op, inputs, (void *const[]){&out[0], &out[1]},
+                                                         count);
+    (void)width;
+}
+
+/* Applies the operation to each element of these lanes, whose results go to `data`. */
+static void take_turn(const turns *state, const sem_op *op, uint64_t lanes, unsigned char *data)
+{
+    const size_t width = (size_t)sem_format_of(op->d)->storage / 8 * op->elements;
+    const unsigned sources = op->inputs / op->outputs;
+    const bool is_reversed = state->now->insn->meaning.reversed;
+    for (size_t at = 0; lanes && at < state->bytes; at += width * op->outputs) {
+        buffer in[6] = {0};
+        buffer out[2];
+        size_t count = 0;
+        EACH_LANE (lane, lanes) {
+            for (unsigned k = 0; k < op->inputs; k++) {
+                const unsigned source = k / op->outputs;
+                const unsigned char *from =
+                    state->sources[is_reversed && source + 2 >= sources ? 2 * sources - 3 - source : source];
+                memcpy(in[k].bytes + count * width, from + lane * state->bytes + at + k % op->outputs * width,
+                       width);
+            }
+            count++;
+        }
+        compute(state->now, op, width, in, out, (unsigned)count);
+        count = 0;
+        EACH_LANE (lane, lanes) {
+            for (size_t k = 0; k < op->outputs; k++)
+                memcpy(data + lane * state->bytes + at + k * width, out[k].bytes + count * width, width);
+            count++;
+        }
+    }
+}
+
+static unsigned space_of_lane(const stepping *now, const memory_access *access, uint64_t lane)
+{
+    return access->space == SPACE_GENERIC ? gpusem_space_at(&now->warp->windows, access->addresses[lane])
+                                          : access->space;
+}
+
+/* Returns the lanes that come last at their address, and leaves what they store in `data`. */
+static uint64_t take_turns(turns *state, memory_access *access)
+{
+    const stepping *now = state->now;
+    uint8_t before[WAVE_LANES];
+    uint64_t last = access->mask;
+    uint64_t in_shared = 0;
+    EACH_LANE (lane, access->mask) {
+        const unsigned space = space_of_lane(now, access, lane);
+        before[lane] = (uint8_t)lane;
+        in_shared |= (uint64_t)(space == SPACE_SHARED) << lane;
+        EACH_LANE (other, space == SPACE_LOCAL ? 0 : last & sem_ones((unsigned)lane))
+            before[lane] =
+                access->addresses[other] == access->addresses[lane] ? (uint8_t)other : before[lane];
+        last &= before[lane] == lane ? UINT64_MAX : ~(UINT64_C(1) << before[lane]);
+    }
+    /* Where the flush is in doubt, it is the space that decides. */
+    sem_op gradual = state->what->op;
+    gradual.flush = now->insn->meaning.doubt_flush ? SEM_FLUSH_NONE : gradual.flush;
+    for (uint64_t left = access->mask; left;) {
+        uint64_t ready = 0;
+        EACH_LANE (lane, left) {
+            if (before[lane] != lane && (left >> before[lane] & 1))
+                continue;
+            ready |= UINT64_C(1) << lane;
+            memcpy(state->sources[0] + lane * state->bytes, access->data + before[lane] * state->bytes,
+                   state->bytes);
+        }
+        take_turn(state, &gradual, ready & in_shared, access->data);
+        take_turn(state, &state->what->op, ready & ~in_shared, access->data);
+        left &= ~ready;
+    }
+    return last;
+}
+
+void gpusem_step_update(stepping *now, memory_access *access, const update *what)
+{
+    turns state = {.now = now, .what = what, .bytes = access->bytes};
+    const size_t all = WAVE_LANES * state.bytes;
+    memset(access->data, 0, all);
+    for (unsigned i = 0; i < what->source_count; i++) {
+        gpusem_registers_to_data(now, access, &what->sources[i]);
+        memcpy(state.sources[1 + i], access->data, all);
+    }
+    if (!gpusem_transfer_data(now, access, GPUSEM_TRANSFER_ATOMIC))
+        return;
+    access->mask = take_turns(&state, access);
+    if (!gpusem_transfer_data(now, access, GPUSEM_TRANSFER_ATOMIC | GPUSEM_TRANSFER_STORE))
+        return;
+    memcpy(access->data, state.sources[0], all);
+    EACH_LANE (lane, now->insn->meaning.tells_success ? now->lanes : 0) {
+        const size_t at = lane * state.bytes;
+        element_store(access->data + at, state.bytes,
+                      memcmp(state.sources[0] + at, state.sources[1] + at, state.bytes) == 0);
+    }
+    gpusem_data_to_registers(now, access, &what->result);
+}

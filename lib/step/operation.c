@@ -1,0 +1,160 @@
+/* Steps an instruction that computes: its slots are the warp's registers, in place. */
+#include "lib/stage.h"
+#include "lib/step/step.h"
+#include "semantics/native/element.h"
+
+enum {
+    MAX_FETCHED = 4 /* special registers, constants and symbols */
+};
+
+typedef struct binding {
+    gpusem_source sources[MAX_PORTS];
+    gpusem_destination destinations[MAX_PORTS];
+    lane_words fetched[MAX_FETCHED];
+    unsigned fetch_count;
+} binding;
+
+/* False if M0 takes it out of its file. */
+static bool find_register(const stepping *now, const insn_port *port, gpusem_destination *found)
+{
+    const gpusem_warp *warp = now->warp;
+    const uint64_t number =
+        (uint64_t)port->number + (port->is_indirect ? warp->uniforms[GPUSEM_SCALAR_M0] : 0);
+    const bool is_wide = port->slot_bits > 32;
+    if (port->is_indirect &&
+        number + is_wide >= (port->home == HOME_LANES ? 256 : GPUSEM_SCALAR_FLAT_SCRATCH))
+        return false;
+    if (port->home == HOME_LANES)
+        *found = (gpusem_destination){word_at(warp, (uint32_t)number), warp->lane_stride,
+                                      is_wide ? word_at(warp, (uint32_t)number + 1) : NULL};
+    else
+        *found = (gpusem_destination){&(port->home == HOME_MASK ? warp->predicates : warp->uniforms)[number],
+                                      0, NULL};
+    return true;
+}
+
+static bool fetch_special(stepping *now, const insn_port *port, uint64_t *values)
+{
+    const isa_tables *tables = now->insn->target->tables;
+    const table_special *known = FIND_NAMED(span_of(port->name), tables->specials, tables->special_count);
+    const gpusem_special other = {sizeof other,      port->name, port->type, now->insn->meaning.effects != 0,
+                                  GPUSEM_ROLE_OTHER, 0};
+    if (!gpusem_read_special(now, known ? describe_special(known) : other, values))
+        return false;
+    if (now->insn->meaning.uniform)
+        values[0] = values[first_lane(now->lanes)];
+    uint64_t mask = 0;
+    for (unsigned lane = 0; port->slot_bits == 1 && lane < now->warp->lanes; lane++)
+        mask |= (values[lane] & 1) << lane;
+    values[0] = port->slot_bits == 1 ? mask : values[0];
+    return true;
+}
+
+static bool fetch_constant(stepping *now, const insn_port *port, uint64_t *value)
+{
+    const gpusem_warp *warp = now->warp;
+    const uint64_t address = port->number & 0xffffff;
+    const gpusem_transfer transfer = {
+        sizeof transfer, GPUSEM_SPACE_CONST, port->number >> 24, 0, port->slot_bytes, 1, &address, value};
+    *value = 0;
+    if (address % port->slot_bytes)
+        return gpusem_fault_at(now, GPUSEM_FAULT_MISALIGNED, now->lanes, SPACE_CONST, address);
+    return (warp->transfer && !warp->transfer(warp->context, &transfer)) ||
+           gpusem_fault_at(now, GPUSEM_FAULT_REFUSED, now->lanes, SPACE_CONST, address);
+}
+
+static bool bind_input(stepping *now, const insn_port *port, binding *bound)
+{
+    gpusem_source *source = &bound->sources[port->slot];
+    if (port->home <= HOME_UNIFORM) {
+        gpusem_destination found;
+        if (!find_register(now, port, &found)) {
+            unsupported(now);
+            return false;
+        }
+        *source = (gpusem_source){found.base, found.stride, found.high};
+        return true;
+    }
+    uint64_t *values = bound->fetched[bound->fetch_count++ % MAX_FETCHED];
+    *source = (gpusem_source){values, port->home == HOME_SPECIAL ? sizeof *values : 0, NULL};
+    if (port->home == HOME_SYMBOL)
+        *values = gpusem_symbol_address(now, port->number);
+    return port->home == HOME_SYMBOL ||
+           (port->home == HOME_BANK ? fetch_constant : fetch_special)(now, port, values);
+}
+
+static bool bind(stepping *now, binding *bound)
+{
+    const gpusem_insn *insn = now->insn;
+    bound->fetch_count = 0;
+    for (unsigned i = 0; i < insn->port_counts[GPUSEM_INPUT]; i++) {
+        if (insn->inputs[i].slot != NO_SLOT && !bind_input(now, &insn->inputs[i], bound))
+            return false;
+    }
+    for (unsigned i = 0; i < insn->port_counts[GPUSEM_OUTPUT]; i++) {
+        const insn_port *port = &insn->outputs[i];
+        if (port->slot != NO_SLOT && !find_register(now, port, &bound->destinations[port->slot])) {
+            unsupported(now);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The lanes that have to run it together. */
+static uint64_t members_needed(const stepping *now, const binding *bound)
+{
+    const gpusem_insn *insn = now->insn;
+    if (insn->meaning.crossing != CROSSING_MEMBERS)
+        return insn->meaning.op.code == SEM_CODE_MATRIX || insn->meaning.op.code == SEM_CODE_TRANSPOSE
+                   ? UINT64_MAX
+                   : 0;
+    const insn_port *port = &insn->inputs[insn->meaning.op.inputs - 1];
+    if (port->slot == NO_SLOT)
+        return port_input(port, 0);
+    const gpusem_source *masks = &bound->sources[port->slot];
+    uint64_t needed = 0;
+    EACH_LANE (lane, now->lanes)
+        needed |=
+            port_input(port, element_load((const char *)masks->base + (ptrdiff_t)lane * masks->stride, 4));
+    return needed;
+}
+
+/* PTX fills a register that is wider than the result with its sign, or with zeros. */
+static void widen(const stepping *now, const insn_port *port)
+{
+    const uint64_t sign = (uint64_t)(port->type->kind == GPUSEM_TYPE_SIGNED) << (port->slot_bits - 1);
+    const location narrow = {HOME_LANES, port->slot_bits, port->number, 0};
+    EACH_LANE (lane, now->lanes) {
+        const uint64_t value = (gpusem_read_lane(now, narrow, (unsigned)lane) ^ sign) - sign;
+        gpusem_write_lane(now, (location){HOME_LANES, port->declared_bits, port->number, 0}, (unsigned)lane,
+                          value);
+        if (port->declared_bits > 64)
+            gpusem_write_lane(now, (location){HOME_LANES, 64, port->number + 2, 0}, (unsigned)lane,
+                              sign ? -(value >> 63) : 0);
+    }
+}
+
+void gpusem_step_operation(stepping *now)
+{
+    const gpusem_insn *insn = now->insn;
+    const bool is_gcn = insn->chosen.row->wires;
+    binding bound;
+    if (!insn->kernel || insn->meaning.updates) {
+        unsupported(now);
+        return;
+    }
+    if ((!now->lanes && !is_gcn) || !bind(now, &bound))
+        return;
+    if (insn->meaning.crossing &&
+        !gpusem_have_converged(now, members_needed(now, &bound), GPUSEM_OUTCOME_CONVERGE))
+        return;
+    const bool runs_once = insn->meaning.uniform || insn->meaning.schedule == GPUSEM_SCHEDULE_SCALAR;
+    const stage_batch batch = {
+        bound.sources, bound.destinations, 0, runs_once ? 1 : now->warp->lanes, runs_once ? 1 : now->lanes,
+        true};
+    if (batch.active || insn->own_stage)
+        gpusem_stage_run(insn, now->engine, &batch);
+    if (insn->outputs->declared_bits && insn->outputs->declared_bits > insn->outputs->type->bits)
+        widen(now, insn->outputs);
+}

@@ -1,0 +1,171 @@
+/* The calls that step: guards, and the actions that need no operand. */
+#include "lib/step/step.h"
+
+#include "lib/ptx/module.h"
+
+static bool is_wave(const gpusem_insn *insn)
+{
+    return insn->target->isa == &gpusem_gcn_isa;
+}
+
+static bool suits(const gpusem_insn *insn, const gpusem_warp *warp)
+{
+    if (!insn || !warp->registers)
+        return false;
+    if (is_wave(insn))
+        return warp->lanes == WAVE_LANES && warp->uniforms;
+    return warp->lanes - 1 < SEM_WARP && warp->predicates &&
+           (insn->chosen.row->bits ? warp->uniforms != NULL : insn->module != NULL);
+}
+
+static uint64_t guard_of(const gpusem_insn *insn, const gpusem_warp *warp)
+{
+    const insn_operand *guard = &insn->guard;
+    uint64_t holds = UINT64_MAX;
+    if (insn->module || guard->index < 7)
+        holds = insn->meaning.uniform
+                    ? -(uint64_t)(warp->uniforms[GPUSEM_UNIFORM_PREDICATE + guard->index] & 1)
+                    : warp->predicates[guard->index];
+    return guard->flags & GPUSEM_OPERAND_NOT ? ~holds : holds;
+}
+
+static void find_lanes(stepping *now)
+{
+    const gpusem_insn *insn = now->insn;
+    const gpusem_warp *warp = now->warp;
+    if (is_wave(insn)) {
+        const unsigned unit = insn->meaning.schedule;
+        const uint32_t *exec = &warp->uniforms[GPUSEM_SCALAR_EXEC];
+        now->active = UINT64_MAX;
+        now->lanes = unit >= GPUSEM_SCHEDULE_SCALAR && unit <= GPUSEM_SCHEDULE_SCALAR_MEMORY
+                         ? UINT64_MAX
+                         : (uint64_t)exec[1] << 32 | exec[0];
+        return;
+    }
+    now->active = warp->active & sem_ones(warp->lanes);
+    now->lanes = insn->guard.name ? now->active & guard_of(insn, warp) : now->active;
+}
+
+static void step_one(stepping *now)
+{
+    const gpusem_insn *insn = now->insn;
+    gpusem_outcome *outcome = now->outcome;
+    find_lanes(now);
+    outcome->kind = GPUSEM_OUTCOME_NEXT;
+    outcome->lanes = now->lanes;
+    outcome->next = insn->code.address + (insn->module ? 1 : insn->code.size);
+    if (insn->code.hidden & HIDES_VALUE) {
+        unsupported(now);
+        return;
+    }
+    switch (insn->meaning.action) {
+    case ACTION_NONE:
+        gpusem_step_operation(now);
+        break;
+    case ACTION_IDLE:
+        break;
+    case ACTION_TRAP:
+        conclude(now, GPUSEM_OUTCOME_TRAP);
+        break;
+    case ACTION_COMMIT:
+        conclude(now, GPUSEM_OUTCOME_COMMIT);
+        break;
+    case ACTION_FENCE:
+        conclude(now, GPUSEM_OUTCOME_FENCE);
+        break;
+    default:
+        insn->target->isa->act(now);
+    }
+}
+
+gpusem_status gpusem_step_block(const gpusem_insn *const *insns, size_t count, gpusem_engine engine,
+                                const gpusem_warp *warp, gpusem_outcome *outcome)
+{
+    if (!insns || count == 0 || !warp || warp->size < sizeof *warp || !outcome ||
+        outcome->size < sizeof *outcome || (unsigned)engine > GPUSEM_ENGINE_REFERENCE)
+        return GPUSEM_ERROR_ARGUMENT;
+    outcome->index = 0;
+    if (engine != GPUSEM_ENGINE_NATIVE && !gpusem_engine_available(engine))
+        return GPUSEM_ERROR_UNSUPPORTED;
+    stepping now = {.engine = engine, .warp = warp, .outcome = outcome};
+    for (size_t i = 0; i < count; i++) {
+        now.insn = insns[i];
+        outcome->index = i;
+        if (!suits(now.insn, warp))
+            return GPUSEM_ERROR_ARGUMENT;
+        step_one(&now);
+        if (now.status != GPUSEM_OK || outcome->kind != GPUSEM_OUTCOME_NEXT)
+            break;
+    }
+    return now.status;
+}
+
+gpusem_status gpusem_step(const gpusem_insn *insn, gpusem_engine engine, const gpusem_warp *warp,
+                          gpusem_outcome *outcome)
+{
+    return gpusem_step_block(&insn, 1, engine, warp, outcome);
+}
+
+gpusem_status gpusem_step_release(const gpusem_insn *insn, const gpusem_warp *warp, uint32_t threads,
+                                  uint32_t votes)
+{
+    if (!warp || warp->size < sizeof *warp || !suits(insn, warp) || insn->meaning.action != ACTION_BARRIER ||
+        votes > threads)
+        return GPUSEM_ERROR_ARGUMENT;
+    gpusem_outcome unused;
+    stepping now = {.insn = insn,
+                    .warp = warp,
+                    .outcome = &unused,
+                    .is_release = true,
+                    .threads = threads,
+                    .votes = votes};
+    find_lanes(&now);
+    if (insn->meaning.reduction)
+        insn->target->isa->act(&now);
+    return now.status;
+}
+
+bool gpusem_have_converged(stepping *now, uint64_t needed, gpusem_outcome_kind kind)
+{
+    const uint64_t awaited = needed & now->warp->live & ~now->active & sem_ones(now->warp->lanes);
+    if (!awaited || !now->lanes)
+        return true;
+    now->outcome->kind = kind;
+    now->outcome->lanes = now->active;
+    now->outcome->awaited = awaited;
+    return false;
+}
+
+void gpusem_jump(stepping *now, gpusem_outcome_kind kind, const uint64_t *targets, uint64_t target)
+{
+    gpusem_outcome *outcome = now->outcome;
+    conclude(now, kind);
+    outcome->target = targets && now->lanes ? targets[first_lane(now->lanes)] : target;
+    outcome->symbol = GPUSEM_NO_SYMBOL;
+    outcome->frame = now->warp->frame;
+    outcome->again = 0;
+    EACH_LANE (lane, targets ? now->lanes : 0)
+        outcome->again |= (uint64_t)(targets[lane] != outcome->target) << lane;
+    outcome->lanes &= ~outcome->again;
+}
+
+void gpusem_step_barrier(stepping *now, location number, location threads, location vote)
+{
+    conclude(now,
+             now->insn->meaning.action == ACTION_ARRIVE ? GPUSEM_OUTCOME_ARRIVE : GPUSEM_OUTCOME_BARRIER);
+    now->outcome->number = (uint32_t)gpusem_read_lane(now, number, first_lane(now->lanes));
+    now->outcome->count = (uint32_t)gpusem_read_lane(now, threads, first_lane(now->lanes));
+    now->outcome->votes = gpusem_read_mask(now, vote) & now->lanes;
+}
+
+bool gpusem_fault_at(stepping *now, gpusem_fault fault, uint64_t lanes, unsigned space, uint64_t address)
+{
+    gpusem_outcome *outcome = now->outcome;
+    outcome->kind = GPUSEM_OUTCOME_FAULT;
+    outcome->lanes = lanes;
+    outcome->fault = fault;
+    outcome->lane = first_lane(lanes);
+    outcome->space = (gpusem_space)space;
+    outcome->address = address;
+    return false;
+}

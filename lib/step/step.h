@@ -1,0 +1,159 @@
+/* What the instruction sets' steps share. */
+#ifndef LIB_STEP_H
+#define LIB_STEP_H
+
+#include "lib/isa.h"
+
+#include <gpusem/step.h>
+
+enum {
+    MAX_PIECES = 16,
+    MAX_TRANSFER_BYTES = 4096, /* of all lanes */
+};
+
+struct stepping {
+    const gpusem_insn *insn;
+    gpusem_engine engine;
+    const gpusem_warp *warp;
+    gpusem_outcome *outcome;
+    uint64_t active; /* before the guard */
+    uint64_t lanes;  /* after it */
+    gpusem_status status;
+    bool is_release; /* of a barrier, to which so many came */
+    uint32_t threads, votes;
+};
+
+/* An operand of up to 64 bits. */
+typedef struct location {
+    uint8_t home; /* none, lanes, mask or uniform */
+    uint8_t bits;
+    uint32_t number;
+    uint64_t value; /* added to what is read; for a predicate, whether it is inverted */
+} location;
+
+typedef uint64_t lane_words[WAVE_LANES];
+
+#define EACH_LANE(lane, mask)                                                    \
+    for (uint64_t lane##_left = (mask), lane = 0;                                \
+         lane##_left && ((lane) = (uint64_t)__builtin_ctzll(lane##_left), true); \
+         lane##_left &= lane##_left - 1)
+
+static inline unsigned first_lane(uint64_t mask)
+{
+    return mask ? (unsigned)__builtin_ctzll(mask) : 0;
+}
+
+static inline void unsupported(stepping *now)
+{
+    now->status = GPUSEM_ERROR_UNSUPPORTED;
+}
+
+static inline char *word_at(const gpusem_warp *warp, uint32_t number)
+{
+    return (char *)warp->registers + (ptrdiff_t)number * warp->register_stride;
+}
+
+uint64_t gpusem_read_lane(const stepping *now, location from, unsigned lane);
+
+/* Only those of the stepping lanes are set. */
+void gpusem_read_lanes(const stepping *now, location from, uint64_t *values);
+
+/* The lanes where a predicate holds. */
+uint64_t gpusem_read_mask(const stepping *now, location from);
+
+void gpusem_write_lane(const stepping *now, location to, unsigned lane, uint64_t value);
+
+/* The same value in every stepping lane. */
+void gpusem_write_all(const stepping *now, location to, uint64_t value);
+
+/* These two answer false after a fault. */
+bool gpusem_fault_at(stepping *now, gpusem_fault fault, uint64_t lanes, unsigned space, uint64_t address);
+bool gpusem_read_special(stepping *now, gpusem_special special, uint64_t *values);
+
+/* With a frame's start added. */
+uint64_t gpusem_symbol_address(const stepping *now, uint32_t index);
+
+void gpusem_step_operation(stepping *now);
+
+typedef struct memory_access {
+    unsigned space;
+    uint32_t bank;
+    uint32_t bytes, alignment;
+    uint64_t mask; /* a stepping lane that is not in it loads zeros, and stores nothing */
+    lane_words addresses;
+    _Alignas(16) unsigned char data[MAX_TRANSFER_BYTES];
+} memory_access;
+
+/* The registers on the other side of a lane's bytes. */
+typedef struct pieces {
+    location of[MAX_PIECES];
+    unsigned count;
+    unsigned bytes; /* of each, in memory */
+    bool extends;
+} pieces;
+
+/* Consecutive words from the first, or one narrow piece. */
+pieces gpusem_pieces_from(location first, unsigned words, const meaning *of);
+
+/* Aligned to its size, and for all stepping lanes. The addresses are left to the caller. */
+static inline void begin_access(const stepping *now, memory_access *access, unsigned space, unsigned bytes)
+{
+    access->space = space;
+    access->bank = 0;
+    access->bytes = access->alignment = bytes;
+    access->mask = now->lanes;
+}
+
+/* The space that a generic address is in. */
+unsigned gpusem_space_at(const gpusem_windows *windows, uint64_t address);
+
+/* Between `data` and memory. False after a fault. */
+bool gpusem_transfer_data(stepping *now, memory_access *access, uint32_t flags);
+
+/* Between `data` and registers. */
+void gpusem_data_to_registers(const stepping *now, const memory_access *access, const pieces *registers);
+void gpusem_registers_to_data(const stepping *now, memory_access *access, const pieces *registers);
+
+/* A load or a store, as the instruction's effects say. */
+void gpusem_move_data(stepping *now, memory_access *access, const pieces *registers);
+
+/* `op` takes each element in memory and then those of the sources. `result` gets the old value. */
+typedef struct update {
+    sem_op op;
+    pieces sources[2], result;
+    unsigned source_count;
+} update;
+
+void gpusem_step_update(stepping *now, memory_access *access, const update *what);
+
+/* Reads so many bytes for each lane, and fills the rest with zeros. */
+void gpusem_step_copy(stepping *now, memory_access *from, const uint64_t *to, const uint64_t *lengths);
+
+/* Matrices of 8 x 8 halves, one for each register. Each lane has the address of a row. */
+void gpusem_step_rows(stepping *now, memory_access *access, const pieces *registers);
+
+/* False, with the outcome set, if some of those lanes are elsewhere. */
+bool gpusem_have_converged(stepping *now, uint64_t needed, gpusem_outcome_kind kind);
+
+/* Sets an outcome that has nothing else to say, if any lane steps. */
+static inline void conclude(stepping *now, gpusem_outcome_kind kind)
+{
+    now->outcome->kind = now->lanes ? kind : GPUSEM_OUTCOME_NEXT;
+    now->outcome->lanes = now->lanes;
+}
+
+/* To the first lane's target. With no array, every lane's is `target`. */
+void gpusem_jump(stepping *now, gpusem_outcome_kind kind, const uint64_t *targets, uint64_t target);
+
+void gpusem_step_barrier(stepping *now, location number, location threads, location vote);
+
+/* At a barrier's release. */
+static inline uint32_t tally_of(const stepping *now)
+{
+    const unsigned reduction = now->insn->meaning.reduction;
+    return reduction == TALLY_COUNT ? now->votes
+           : reduction == TALLY_ALL ? now->votes == now->threads
+                                    : now->votes > 0;
+}
+
+#endif

@@ -1,0 +1,115 @@
+"""Compiles the kernels, and runs them on the example simulator."""
+
+import functools
+import struct
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from support import BUILD, cuda_tool, needs_reference, outside_data, run, tool
+
+HERE = Path(__file__).parent
+MINISIM = BUILD / "examples" / "minisim" / "minisim"
+_compiled = tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def compile_cuda(source):
+    """The PTX, and the cubin that ptxas makes of it."""
+    ptx, cubin = (Path(_compiled.name) / f"{source}.{kind}" for kind in ("ptx", "cubin"))
+    run(cuda_tool("nvcc"), "-arch=sm_86", "-fmad=false", "-ptx", HERE / f"{source}.cu", "-o", ptx)
+    run(cuda_tool("ptxas"), "-arch=sm_86", "-fmad=false", ptx, "-o", cubin)
+    return [ptx, cubin]
+
+
+@functools.cache
+def compile_opencl(chip):
+    folder = next(Path("/usr/lib").glob("*/amdgcn/bitcode"), None) or pytest.skip(
+        "rocm-device-libs is not installed"
+    )
+    options = [
+        "daz_opt_off",
+        "finite_only_off",
+        "unsafe_math_off",
+        "correctly_rounded_sqrt_on",
+        "wavefrontsize64_on",
+    ]
+    libraries = ["ocml", f"oclc_isa_version_{chip[3:]}", *(f"oclc_{option}" for option in options)]
+    linked = [
+        word
+        for name in libraries
+        for word in ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", folder / f"{name}.bc")
+    ]
+    # gfx6 has no flat addresses.
+    flags = [
+        "-cl-std=CL1.2" if chip == "gfx600" else "-cl-std=CL2.0",
+        "-cl-fp32-correctly-rounded-divide-sqrt",
+        "-O2",
+        "-w",
+    ]
+    flags += ["-Xclang", "-fdenormal-fp-math-f32=ieee"]
+    output = Path(_compiled.name) / f"{chip}.co"
+    run(
+        tool("clang-22"),
+        "--target=amdgcn-amd-amdhsa",
+        f"-mcpu={chip}",
+        "-nogpulib",
+        *flags,
+        *linked,
+        "-c",
+        HERE / "kernels.cl",
+        "-o",
+        f"{output}.o",
+    )
+    run(tool("ld.lld-22"), "-shared", f"{output}.o", "-o", output)
+    return [output]
+
+
+@dataclass
+class Buffer:
+    """Its format is a letter of `struct`."""
+
+    format: str
+    values: list
+
+    @property
+    def contents(self):
+        return struct.pack(f"<{len(self.values)}{self.format}", *self.values)
+
+
+def simulate(path, kernel, arguments, *options):
+    """The contents of each buffer afterwards. A number is an int or a float of 32 bits."""
+    words, buffers = [], []
+    for argument in arguments:
+        if isinstance(argument, Buffer):
+            buffers.append(Path(f"{len(buffers)}.bin"))
+            buffers[-1].write_bytes(argument.contents)
+        kind = "inout" if isinstance(argument, Buffer) else "u32" if isinstance(argument, int) else "f32"
+        words.append(f"{kind}:{buffers[-1] if kind == 'inout' else argument}")
+    run(MINISIM, "--limit", 20000000, *options, path, kernel, *words)
+    return [buffer.read_bytes() for buffer in buffers]
+
+
+def launch(machine, kernel, *arguments, source="kernels", grid=1, block=128, shared=0):
+    """The values of each buffer afterwards, once PTX and SASS, both engines and both layouts have agreed."""
+    needs_reference()
+    options = ["--grid", grid, "--block", block, "--shared", shared]
+    if machine == "cuda":
+        options += ["--sfu-table", outside_data("sfu/coefficients.txt")]
+    paths = compile_cuda(source) if machine == "cuda" else compile_opencl(machine)
+    ways = [[], ["--lane-major"], ["--engine", "reference"]]
+    results = [simulate(path, kernel, arguments, *options, *way) for path in paths for way in ways]
+    buffers = [each for each in arguments if isinstance(each, Buffer)]
+
+    def values(result, as_bits=False):
+        formats = [
+            {"f": "I", "d": "Q", "e": "H"}.get(b.format, b.format) if as_bits else b.format for b in buffers
+        ]
+        return [
+            list(struct.unpack(f"<{len(b.values)}{f}", data)) for b, f, data in zip(buffers, formats, result)
+        ]
+
+    for result in results:
+        assert values(result, as_bits=True) == values(results[0], as_bits=True)
+    return values(results[0])
