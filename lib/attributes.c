@@ -160,7 +160,7 @@ int gpusem_insn_attribute(const gpusem_insn *insn, gpusem_attribute attribute)
     case GPUSEM_ATTRIBUTE_XORSIGN_ABS:
         return where(is_extreme, op->magnitude == SEM_MAGNITUDE_XORSIGN);
     case GPUSEM_ATTRIBUTE_COMMUTABLE:
-        return commutes(insn);
+        return !insn->meaning.updates && commutes(insn);
     case GPUSEM_ATTRIBUTE_CROSS_LANE:
         return insn->meaning.crossing != CROSSING_NONE;
     case GPUSEM_ATTRIBUTE_MOVE:

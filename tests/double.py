@@ -1,14 +1,22 @@
 """Runs `gpusem hw` against the stand-in for the driver that double/driver.c describes."""
 
+import json
 import subprocess
 
-from support import BUILD, run
+from support import BUILD, gpusem, run
 
 
 def hw(*arguments, **settings):
     env = {f"GPUSEM_DOUBLE_{name}": value for name, value in settings.items()}
     env["LD_LIBRARY_PATH"] = BUILD / "tests" / "double"
     return run(BUILD / "gpusem", "hw", *arguments, check=False, env=env)
+
+
+def variants_with_kernels(chip):
+    """All that are evaluated, but for the reductions that signal an mbarrier or reach another block."""
+    forms = json.loads(gpusem("list", "-t", f"ptx:{chip}", "--json").stdout)
+    texts = [v["text"] for form in forms for v in form["variants"] if v["grade"] != "described"]
+    return [text for text in texts if ".async" not in text or ".bulk_group" in text]
 
 
 def outputs_are_the_same(table, other):

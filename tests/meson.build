@@ -9,19 +9,26 @@ unit_sources = files(
   'unit/errors.c',
   'unit/host_state.c',
   'unit/main.c',
+  'unit/module.c',
+  'unit/names.c',
   'unit/properties.c',
   'unit/sass.c',
   'unit/sfu.c',
   'unit/shapes.c',
+  'unit/step.c',
+  'unit/step_sets.c',
+  'unit/warp.c',
 )
-unit_groups = ['api', 'errors', 'host_state', 'properties', 'sass', 'sfu', 'shapes']
+unit_groups = [
+  'api', 'errors', 'host_state', 'module', 'names', 'properties', 'sass', 'sfu', 'shapes', 'step', 'step_sets',
+]
 if with_reference
   unit_sources += files('unit/mpfr.c', 'unit/spelling_model.c')
   unit_groups += 'mpfr'
 endif
 
 unit = executable('unit-tests', unit_sources,
-  c_args: posix + (with_reference ? ['-DWITH_MPFR'] : []),
+  c_args: posix + ['-DTEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')] + (with_reference ? ['-DWITH_MPFR'] : []),
   dependencies: [gpusem_dep, check, libm, reference_dependencies],
 )
 foreach group : unit_groups
@@ -59,10 +66,10 @@ python_tests = {
     'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'recordings', 'sfu_table',
     'sass_regs', 'gcn_commands', 'matrices',
   ],
-  'kernels': ['kernels'],
+  'kernels': ['kernels', 'minisim'],
   'slow': [
     'sfu_reference', 'hw_kernels', 'hw_whole', 'sass_corpus', 'sass_lowering',
-    'sass_perturbation', 'gcn_perturbation', 'gcn_compiled', 'ptx_corpus',
+    'sass_perturbation', 'gcn_perturbation', 'gcn_compiled', 'ptx_corpus', 'warp_lowering',
   ],
 }
 foreach suite, names : python_tests

@@ -16,7 +16,7 @@ MAIN_TARGETS = ["sm_86", "sm_90a", "sm_100a", "sm_120a"]
 GENERATIONS = ["gfx600", "gfx700", "gfx803"]
 INPUT, OUTPUT = 0, 1
 NATIVE, REFERENCE = 0, 1
-GRADE, ISA_VERSION, SCHEDULE = 0, 2, 32
+GRADE, ISA_VERSION, MAY_STORE, CROSS_LANE, SCHEDULE = 0, 2, 16, 30, 32
 LANE_MASK = 2
 SCALAR_UNIT = 5
 
@@ -118,6 +118,7 @@ def library():
         ("cases", c.c_int, pointer, word, word, size, pointer),
         ("eval", c.c_int, pointer, c.c_int, pointer, pointer),
         ("eval_lanes", c.c_int, pointer, c.c_int, pointer, pointer, c.c_uint, word),
+        ("eval_array", c.c_int, pointer, c.c_int, pointer, pointer, size),
         ("guaranteed", c.c_int, pointer, pointer, pointer),
     ]:
         function = getattr(lib, f"gpusem_{name}")
@@ -157,6 +158,10 @@ class Insn:
 
     def attribute(self, number):
         return library().gpusem_insn_attribute(self.handle, number)
+
+    @property
+    def computes_per_thread(self):
+        return self.attribute(GRADE) and not self.attribute(CROSS_LANE) and not self.attribute(MAY_STORE)
 
     @property
     def bytes(self):
@@ -245,15 +250,13 @@ class Target:
         return self._build(library().gpusem_insn_from_intrinsic, name.encode())
 
     def variants(self, seed=0, most_per_form=None):
-        for form in _until_null(library().gpusem_target_form, self.handle):
+        for number, form in enumerate(_until_null(library().gpusem_target_form, self.handle)):
             indices = range(library().gpusem_form_variant_count(form, self.handle))
             if most_per_form and len(indices) > most_per_form:
                 indices = random.Random(seed).sample(indices, most_per_form)
             for index in indices:
                 insn = c.c_void_p()
-                operand_seed = seed and seed + hash(
-                    (form - library().gpusem_target_form(self.handle, 0), index)
-                )
+                operand_seed = seed and seed + hash((number, index))
                 assert (
                     library().gpusem_insn_sample(self.handle, form, index, operand_seed, c.byref(insn)) == 0
                 )

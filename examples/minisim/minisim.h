@@ -56,6 +56,7 @@ typedef struct warp {
     uint64_t stalled, at_sync; /* they wait for other lanes */
     bool has_moved;            /* since they began to */
     uint64_t yielded;          /* they run when no others can */
+    uint64_t alone;            /* they have the next turn */
     unsigned barrier;
     uint64_t turns;
     uint64_t awaited[MAX_LANES];

@@ -128,7 +128,7 @@ static void follow(warp *of, position at, const gpusem_outcome *outcome)
         report_fault(of, gpu->insns[at.insn], outcome);
     if (kind == GPUSEM_OUTCOME_TRAP)
         fail("warp %u traps at '%s'", of->number, gpusem_insn_text(gpu->insns[at.insn]));
-    if (kind >= GPUSEM_OUTCOME_BRANCH && kind <= GPUSEM_OUTCOME_RETURN)
+    if ((kind >= GPUSEM_OUTCOME_BRANCH && kind <= GPUSEM_OUTCOME_RETURN) || kind == GPUSEM_OUTCOME_SPLIT)
         move_to(of, outcome->again, at.insn);
     if (kind == GPUSEM_OUTCOME_BRANCH || (kind == GPUSEM_OUTCOME_RETURN && !gpu->module)) {
         move_to(of, outcome->lanes, insn_at(gpu, outcome->target));
@@ -198,6 +198,7 @@ static bool take_turn(warp *of, position at)
     if (gpu->steps > gpu->limit)
         fail("the limit of %" PRIu64 " instructions is reached at '%s'", gpu->limit,
              gpusem_insn_text(gpu->insns[at.insn]));
+    of->alone = outcome.kind == GPUSEM_OUTCOME_SPLIT ? outcome.lanes : 0;
     return done > 0;
 }
 
@@ -229,7 +230,7 @@ bool run_warp(warp *running)
         uint64_t ready = running->live & ~running->at_barrier & ~running->stalled;
         if (!(ready & ~running->yielded) || turn == TURNS_PER_RUN - 1)
             running->yielded = 0;
-        ready &= ~running->yielded;
+        ready = running->alone ? running->alone : ready & ~running->yielded;
         if (!ready && !(running->stalled && wake(running)))
             break;
         running->turns += ready != 0;

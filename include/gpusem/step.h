@@ -88,7 +88,9 @@ typedef enum gpusem_outcome_kind {
         11, /* until at most `count` groups are pending; GCN's `count` is s_waitcnt's operand */
     GPUSEM_OUTCOME_FENCE = 12,
     GPUSEM_OUTCOME_YIELD = 13, /* the lanes go on, but may be spinning on others: let those run first */
-    GPUSEM_OUTCOME_FAULT = 14, /* no register has changed */
+    /* The lanes have to run the next instruction before any others get there. Then step this one `again`. */
+    GPUSEM_OUTCOME_SPLIT = 14,
+    GPUSEM_OUTCOME_FAULT = 15, /* no register has changed */
 } gpusem_outcome_kind;
 
 typedef enum gpusem_fault {
@@ -106,7 +108,7 @@ typedef struct gpusem_outcome {
     uint64_t lanes;
     uint64_t next;
     uint64_t target;
-    uint64_t again; /* the lanes that have another target: step the instruction again for them */
+    uint64_t again; /* the lanes with another target or mask: step the instruction again for them */
     uint64_t frame;
     uint32_t symbol;
     uint32_t number;

@@ -174,7 +174,7 @@ static void test_space(stepping *now)
                           gpusem_space_at(&now->warp->windows, addresses[lane]) == now->insn->meaning.space);
 }
 
-/* .DIV and .CONV ask whether the lanes of a mask are all here. */
+/* .DIV and .CONV ask whether the lanes of a mask are all here and pass the guard. All go the same way. */
 static void jump(stepping *now)
 {
     static const uint8_t kinds[] = {[ACTION_BRANCH] = GPUSEM_OUTCOME_BRANCH,
@@ -187,8 +187,8 @@ static void jump(stepping *now)
     uint64_t mask = has_mask ? gpusem_read_lane(now, locate(now, base), 0) : UINT64_MAX;
     mask ^= has_mask && has_bit(&now->insn->code.bits, base->place->neg) ? UINT64_MAX : 0;
     const bool is_diverged = (mask & now->warp->live & sem_ones(now->warp->lanes) & ~now->lanes) != 0;
-    if (of->condition && is_diverged != (of->condition == CONDITION_DIVERGED))
-        now->lanes = 0;
+    if (of->condition)
+        now->lanes = is_diverged == (of->condition == CONDITION_DIVERGED) ? now->active : 0;
     const uint64_t target =
         locate(now, goal).value +
         (of->action == ACTION_BRANCH && goal->place->kind == PLACE_NUMBER ? now->outcome->next : 0);
@@ -223,6 +223,19 @@ static void sync_lanes(stepping *now)
     gpusem_have_converged(now, needed, GPUSEM_OUTCOME_SYNC);
 }
 
+/* The lanes of one mask go on at a time. */
+static void sync_apart(stepping *now)
+{
+    sync_lanes(now);
+    const uint64_t group = gpusem_read_lane(now, locate(now, named(now, 'b')), first_lane(now->lanes)) |
+                           (now->lanes & -now->lanes);
+    if (now->outcome->kind != GPUSEM_OUTCOME_NEXT || !(now->lanes & ~group))
+        return;
+    now->outcome->again = now->lanes & ~group;
+    now->lanes &= group;
+    conclude(now, GPUSEM_OUTCOME_SPLIT);
+}
+
 /* Lanes that yielded stay in the barrier, to meet among themselves. */
 static void end_region(stepping *now)
 {
@@ -252,6 +265,17 @@ static void change_region(stepping *now)
     gpusem_write_all(now, to, gpusem_read_lane(now, from, first_lane(now->lanes)));
     if (of->clears)
         gpusem_write_all(now, from, 0);
+}
+
+/* R2UR's predicate holds in the lanes whose value is not the first's. */
+static void read_first(stepping *now)
+{
+    const location from = locate(now, named(now, 'a'));
+    const uint64_t first = gpusem_read_lane(now, from, first_lane(now->lanes));
+    EACH_LANE (lane, is_idle(now, 'u') ? 0 : now->lanes)
+        gpusem_write_lane(now, locate(now, named(now, 'u')), (unsigned)lane,
+                          gpusem_read_lane(now, from, (unsigned)lane) != first);
+    gpusem_write_all(now, locate(now, named(now, 'd')), first);
 }
 
 static void get_address(stepping *now)
@@ -294,6 +318,8 @@ void gpusem_sass_act(stepping *now)
         [ACTION_SYNC] = sync_lanes,
         [ACTION_WAIT] = wait_for_copies,
         [ACTION_GET_ADDRESS] = get_address,
+        [ACTION_READ_FIRST] = read_first,
+        [ACTION_SYNC_APART] = sync_apart,
         [ACTION_GET_TALLY] = get_tally,
         [ACTION_BEGIN_REGION] = change_region,
         [ACTION_LEAVE_REGION] = change_region,

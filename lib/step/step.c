@@ -37,7 +37,9 @@ static void find_lanes(stepping *now)
         const unsigned unit = insn->meaning.schedule;
         const uint32_t *exec = &warp->uniforms[GPUSEM_SCALAR_EXEC];
         now->active = UINT64_MAX;
-        now->lanes = unit >= GPUSEM_SCHEDULE_SCALAR && unit <= GPUSEM_SCHEDULE_SCALAR_MEMORY
+        const bool names_lane =
+            insn->meaning.crossing == CROSSING_PICK || insn->meaning.crossing == CROSSING_PUT;
+        now->lanes = names_lane || (unit >= GPUSEM_SCHEDULE_SCALAR && unit <= GPUSEM_SCHEDULE_SCALAR_MEMORY)
                          ? UINT64_MAX
                          : (uint64_t)exec[1] << 32 | exec[0];
         return;

@@ -72,7 +72,7 @@ def test_bad_lines_spoil_no_others():
         "neg.s32 a, b",
         "  mov.b64 {a, b",
         ".rge .b32 a",
-        "ret;",
+        "rat;",
         "\0",
         "x" * 70000,
         "not.b32 c, d /*",

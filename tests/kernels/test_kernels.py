@@ -156,8 +156,8 @@ def test_ieee_division_and_root(machine, bits):
     assert spelt(found) == spelt(expected)
 
 
-# Of sin, exp, log and pow, in ulps: from CUDA's programming guide, and from OpenCL's specification, which AMD's
-# library keeps to. CUDA counts from the correctly rounded result, which is half a unit more.
+# Of sin, exp, log and pow, in ulps: from CUDA's programming guide, and from OpenCL's specification, which
+# AMD's library keeps to. CUDA counts from the correctly rounded result, which is half a unit more.
 BOUNDS = {("cuda", 32): [2.5, 2.5, 1.5, 4.5], ("cuda", 64): [2.5, 1.5, 1.5, 2.5]}
 
 
@@ -365,8 +365,18 @@ def test_tiled_gemm():
 
 @pytest.mark.parametrize(
     "kernel",
-    "16x16_f16_f32_row_col 32x8_f16_f32_col_row 8x32_f16_f32_row_row 16x16_f16_f16_col_col 8x32_f16_f16_col_col "
-    "32x8_bf16_f32_row_col 16x16_tf32_f32_row_row 8x32_s8_s32_row_col 16x16_s8_s32_col_row 8x8_f64_f64_row_col".split(),
+    [
+        "16x16_f16_f32_row_col",
+        "32x8_f16_f32_col_row",
+        "8x32_f16_f32_row_row",
+        "16x16_f16_f16_col_col",
+        "8x32_f16_f16_col_col",
+        "32x8_bf16_f32_row_col",
+        "16x16_tf32_f32_row_row",
+        "8x32_s8_s32_row_col",
+        "16x16_s8_s32_col_row",
+        "8x8_f64_f64_row_col",
+    ],
 )
 def test_wmma_gemm(kernel):
     shape, element, total, *layouts = kernel.split("_")

@@ -1,4 +1,4 @@
-"""`gpusem regs` reads all the arithmetic in what nvcc and llc emit."""
+"""`gpusem regs` reads what nvcc and llc emit, and gives the registers of all its arithmetic."""
 
 import json
 import re
@@ -14,17 +14,13 @@ REGISTER = re.compile(r"%[a-z]+\d+\b(?<!%clock64)")
 
 def assert_all_arithmetic_is_read(path, chip, least):
     source = Path(path).read_text()
-    result = gpusem("regs", "-t", f"ptx:{chip}", "--json", path, check=False)
-    refusals = [
-        re.fullmatch(r".*?:\d+:\d+: '(\w+)' is unsupported: .*", line) for line in result.stderr.splitlines()
-    ]
-    assert all(refusals), result.stderr
-    assert {refusal[1] for refusal in refusals} <= NOT_ARITHMETIC
+    result = gpusem("regs", "-t", f"ptx:{chip}", "--json", path)
 
     # Found without the library: in these files, every statement with a typed mnemonic is on one line.
     statement = re.compile(r"(?:^|[{;:])[ \t]*(@!?%\w+\s+)?([a-z0-9]+)(\.\S+)[ \t]+([^;\n]*)(?=;)", re.M)
     expected = [m for m in statement.finditer(re.sub(r"//.*", "", source)) if m[2] not in NOT_ARITHMETIC]
     rows = [json.loads(line) for line in result.stdout.splitlines()]
+    rows = [row for row in rows if re.match(r"(@\S+ )?(\w+)", row["text"])[2] not in NOT_ARITHMETIC]
     assert len(rows) == len(expected) >= least
     for row, match in zip(rows, expected):
         written, read = re.fullmatch(r"(\{.*?\}|[^,]*),(.*)", match[4]).groups()

@@ -22,7 +22,7 @@ def variants(is_wanted):
     found = [
         i
         for i in Target("sm_100a").variants()
-        if ".relu" not in i.spelling and is_wanted(i.spelling.split("."))
+        if i.spelling.startswith("cvt.") and ".relu" not in i.spelling and is_wanted(i.spelling.split("."))
     ]
     assert found
     return found

@@ -9,6 +9,8 @@ from support import GENERATIONS, Target
 
 # Before gfx8, LLVM takes an inline integer here in the short encoding only.
 WITHOUT_F16 = r"v_cvt_f32_f16_e64 v\d+, [-|neg(]*\d"
+# LLVM 22 keeps M0 from these, as the manuals do not; and it reads this immediate as 0 though it prints it so.
+NOT_ASSEMBLED = r"v_read(first)?lane_b32 m0|s_setreg_imm32_b32 .*\."
 
 
 def as_llvm_has_it(text):
@@ -22,7 +24,7 @@ def test_every_form_has_llvms_text_and_bytes(chip):
     for insn, theirs in zip(samples(chip), assemble(chip, [insn.text for insn in samples(chip)])):
         if not theirs and re.match(WITHOUT_F16, insn.text) and chip != "gfx803":
             continue
-        if theirs != (as_llvm_has_it(insn.text), insn.bytes):
+        if theirs != (as_llvm_has_it(insn.text), insn.bytes) and not re.match(NOT_ASSEMBLED, insn.text):
             wrong.append(f"{insn.text} {insn.bytes.hex()}, but {theirs and (theirs[0], theirs[1].hex())}")
         parsed, decoded = target.parse(insn.text), target.decode(insn.bytes)
         # On gfx8, v_mul_lo_i32 is another name of v_mul_lo_u32.
@@ -46,6 +48,7 @@ def foreign_texts():
 # Where the library and LLVM do not accept the same.
 DEPARTURES = [
     WITHOUT_F16,
+    NOT_ASSEMBLED,
     r"^image_",  # the sizes and masks that go together are not policed
     r"MSG_SAVEWAVE|RESERVED_6|SNORM_OGL",  # a name from another generation is taken for its number
     r"^v_div_scale.* clamp",  # before gfx8, LLVM drops it

@@ -13,7 +13,7 @@ FAMILIES = {
     "arithmetic": r"(add|sub|mul|mad)(c|24)?|sad|abs|neg|min|max|dp[24]a",
     "bits": r"and|or|xor|c?not|lop3|popc|clz|bfind|fns|brev|bf[ei]|szext|bmsk|sh[lrf]|prmt|mov",
     "compare_and_convert": r"setp?|selp|slct|cvt",
-    "scalar_video": r"v[a-z]+",
+    "scalar_video": r"v(?!ote)[a-z]+",
     "simd_video": r"v[a-z]+[24]",
 }
 

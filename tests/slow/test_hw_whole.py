@@ -1,10 +1,9 @@
 """The whole of `gpusem hw`, against the test double."""
 
-import json
 import re
 from pathlib import Path
 
-from double import hw, outputs_are_the_same
+from double import hw, outputs_are_the_same, variants_with_kernels
 from sfu import altered
 from support import cuda_tool, gpusem, outside_data
 
@@ -21,8 +20,7 @@ def test_every_variant_is_run_and_its_recording_replays():
         TABLE="unit.txt",
         PTXAS=cuda_tool("ptxas"),
     )
-    forms = json.loads(gpusem("list", "-t", "ptx:sm_90a", "--json").stdout)
-    evaluated = sum(variant["grade"] != "described" for form in forms for variant in form["variants"])
+    evaluated = len(variants_with_kernels("sm_90a"))
     assert (result.returncode, result.stdout.splitlines()[-1]) == (0, f"{evaluated} passed, 0 failed")
     assert outputs_are_the_same("unit.txt", "found.txt")
     replayed = gpusem("check", "--sfu-table", "found.txt", "run.vec").stdout

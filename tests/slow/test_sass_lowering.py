@@ -1,4 +1,4 @@
-"""Every PTX variant gives, on its guaranteed bits, what the library makes of ptxas's SASS for it."""
+"""Every per-thread PTX variant gives, on its guaranteed bits, what the library makes of ptxas's SASS for it."""
 
 import os
 import re
@@ -7,7 +7,7 @@ import pytest
 from library_sass import LANES, LibraryMachine
 from lowering import compile_to_words, run_lowered
 from sfu import fitted_table
-from support import GRADE, Target, outside_data
+from support import Target, outside_data
 
 BATCHES = int(os.environ.get("GPUSEM_LOWERING_BATCHES", "2"))
 SEED = int(os.environ.get("GPUSEM_LOWERING_SEED", "3"))
@@ -41,7 +41,7 @@ def check(variants, table, batches):
 def evaluated(table):
     target = Target("sm_86", table)
     samples = {insn.text: insn for seed in (0, SEED) for insn in target.variants(seed)}
-    return [insn for insn in samples.values() if insn.attribute(GRADE)]
+    return [insn for insn in samples.values() if insn.computes_per_thread]
 
 
 def is_refined(insn):

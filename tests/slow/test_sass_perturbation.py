@@ -6,7 +6,7 @@ import itertools
 import random
 import re
 
-from support import GRADE, NATIVE, Lanes, Target, gpusem, library
+from support import LANE_MASK, NATIVE, Lanes, Target, gpusem, library
 
 SASS, LANES = "sass:sm_86", 64
 FILES = {"R": 255, "UR": 63, "P": 7, "UP": 7}
@@ -43,7 +43,7 @@ class RegisterFile:
     def load(self, insn, cases):
         for slot, column in zip(insn.inputs, zip(*cases)):
             for half, row in enumerate(self.rows_of(slot)):
-                if slot.bits == 1:
+                if slot.kind == LANE_MASK:
                     self.view(row).cast("Q")[0] = sum(value << lane for lane, value in enumerate(column))
                 else:
                     self.view(row)[:] = bytes((c.c_uint32 * LANES)(*(value >> 32 * half for value in column)))
@@ -61,7 +61,10 @@ class RegisterFile:
         return result
 
     def values(self, names):
-        return [bytes(self.view(ROW[name])[: 8 if "P" in name else None]) for name in names]
+        parts = {"P": slice(8), "UP": slice(0, None, 4)}
+        return [
+            bytes(self.view(ROW[name])[parts.get(name.rstrip("0123456789"), slice(None))]) for name in names
+        ]
 
     def taking(self, names, other):
         result = RegisterFile(self.bytes)
@@ -80,7 +83,7 @@ def noise(seed):
 def instructions():
     """Each evaluated variant with plain operands and with varied ones, and what `regs` says of them."""
     target = Target(SASS)
-    plain, varied = ([i for i in target.variants(seed, 200) if i.attribute(GRADE)] for seed in (0, 1))
+    plain, varied = ([i for i in target.variants(seed, 200) if i.computes_per_thread] for seed in (0, 1))
     listed = gpusem(
         "regs",
         "-t",

@@ -11,7 +11,8 @@ START_TEST(cause_and_column)
     } rows[] = {
         {"fam.rn.f32 d, a, b, c", GPUSEM_ERROR_UNKNOWN, 1, "unknown mnemonic 'fam'; the nearest is 'fma'"},
         {"@p  ADD.s32 d, a, b", GPUSEM_ERROR_UNKNOWN, 5, "the nearest is 'add'"},
-        {"ld.global.f32 d, [a]", GPUSEM_ERROR_UNSUPPORTED, 1, "'ld' is unsupported"},
+        {"addp.u32 d, a, b, c", GPUSEM_ERROR_UNKNOWN, 1, "unknown mnemonic 'addp'"},
+        {"mov.u32 d, %halfclock", GPUSEM_ERROR_UNKNOWN, 12, "%halfclock"},
         {"add.ftx.f32", GPUSEM_ERROR_MODIFIER, 4, "unknown modifier '.ftx'; the nearest is '.ftz'"},
         {"add.rn.ftz.f64", GPUSEM_ERROR_MODIFIER, 7,
          "illegal modifier '.ftz' for add.f64, which takes .rm .rn"},

@@ -57,6 +57,21 @@ uint64_t evaluate(const gpusem_insn *insn, const uint64_t *inputs)
     return outputs[0];
 }
 
+bool read_row(FILE *file, char (*line)[512], const char **fields, size_t count)
+{
+    ck_assert_ptr_nonnull(file);
+    if (!fgets(*line, sizeof *line, file))
+        return false;
+    char *at = *line;
+    for (size_t i = 0; i < count; i++) {
+        fields[i] = at;
+        at += strcspn(at, "\t\n");
+        if (*at)
+            *at++ = '\0';
+    }
+    return true;
+}
+
 uint64_t next_random(uint64_t *state)
 {
     *state = *state * UINT64_C(6364136223846793005) + 1;
@@ -87,6 +102,10 @@ int main(int argc, char **argv)
         {"sass", add_sass_tests},
         {"sfu", add_sfu_tests},
         {"shapes", add_shape_tests},
+        {"step", add_step_tests},
+        {"module", add_module_tests},
+        {"names", add_name_tests},
+        {"step_sets", add_step_set_tests},
 #ifdef WITH_MPFR
         {"mpfr", add_mpfr_tests},
 #endif

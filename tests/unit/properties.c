@@ -22,9 +22,10 @@ static void rebuild(const gpusem_insn *insn)
     while ((modifiers[parts.modifier_count] = gpusem_insn_modifier(insn, parts.modifier_count)))
         parts.modifier_count++;
     gpusem_parameter parameter = {.size = sizeof parameter};
-    for (size_t i = 0; gpusem_form_parameter(parts.form, i, &parameter) == GPUSEM_OK; i++) {
+    for (size_t i = 0; i < gpusem_insn_operand_count(insn); i++) {
         operands[i].size = sizeof *operands;
         gpusem_insn_operand(insn, i, &operands[i]);
+        gpusem_form_parameter(parts.form, operands[i].parameter, &parameter);
         parts.operand_count += !(parameter.flags & GPUSEM_PARAMETER_IMPLICIT);
     }
     gpusem_insn *built = NULL;
@@ -65,7 +66,9 @@ static bool swapping_changes_a_result(const gpusem_insn *insn, size_t count)
 static void check_commutable(const gpusem_insn *insn)
 {
     const char *text = gpusem_insn_text(insn);
-    if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_COMMUTABLE))
+    if (!is_per_thread(insn))
+        REQUIRE(!gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_COMMUTABLE), "%s is said to commute", text);
+    else if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_COMMUTABLE))
         REQUIRE(!swapping_changes_a_result(insn, 200), "%s does not commute", text);
     /* A video instruction may commute by accident, where a mixed signedness does not show. */
     else if (gpusem_insn_slot_count(insn, GPUSEM_INPUT) > 1 && text[0] != 'v' &&

@@ -36,8 +36,8 @@ bool make_model(const gpusem_insn *insn, model *made)
     text += strlen(made->mnemonic);
     snprintf(made->words, sizeof made->words, "%.*s.", (int)strcspn(text, " "), text);
     made->result = format_named(gpusem_type_name(slot_of(insn, GPUSEM_OUTPUT, 0).type));
-    if (!made->result || has_word(made, "rs") || is(made, "mov") || is(made, "selp") || is(made, "slct") ||
-        is(made, "testp") || is(made, "copysign"))
+    if (!made->result || !is_per_thread(insn) || has_word(made, "rs") || is(made, "mov") ||
+        is(made, "selp") || is(made, "slct") || is(made, "testp") || is(made, "copysign"))
         return false;
     /* These work on the high word alone. */
     if (has_word(made, "approx") && has_word(made, "ftz") && has_word(made, "f64"))

@@ -20,8 +20,8 @@
     } while (0)
 
 enum {
-    MAX_SLOTS = 10,
-    MAX_OPERANDS = 16,
+    MAX_SLOTS = 32,
+    MAX_OPERANDS = 256,
 };
 
 void add_api_tests(TCase *tests);
@@ -32,6 +32,10 @@ void add_property_tests(TCase *tests);
 void add_sass_tests(TCase *tests);
 void add_sfu_tests(TCase *tests);
 void add_shape_tests(TCase *tests);
+void add_step_tests(TCase *tests);
+void add_module_tests(TCase *tests);
+void add_name_tests(TCase *tests);
+void add_step_set_tests(TCase *tests);
 
 /* ptx:sm_100a, at the best CPU level. Open during each test. */
 extern gpusem_target *target;
@@ -63,6 +67,16 @@ static inline gpusem_slot slot_of(const gpusem_insn *insn, gpusem_direction dire
         abort();
     return slot;
 }
+
+/* It reaches neither other lanes nor memory. */
+static inline bool is_per_thread(const gpusem_insn *insn)
+{
+    return !gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_CROSS_LANE) &&
+           !gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_MAY_STORE);
+}
+
+/* The next row of a file in tests/data/, split at its tabs. False at the end. */
+bool read_row(FILE *file, char (*line)[512], const char **fields, size_t count);
 
 /* The first result, on the native engine. */
 uint64_t evaluate(const gpusem_insn *insn, const uint64_t *inputs);

@@ -1,0 +1,287 @@
+/* A step touches exactly the registers that the access sets name. */
+#include "warp.h"
+
+#include <stddef.h>
+
+enum {
+    WORDS = sizeof(register_files) / sizeof(uint32_t),
+    TRIALS = 48,
+};
+
+/* Some of the files' words. */
+typedef struct range {
+    size_t first, count;
+    size_t number; /* of its register in the access */
+    uint32_t flags;
+    gpusem_access access;
+} range;
+
+typedef struct run {
+    uint32_t before[WORDS], after[WORDS];
+    uint64_t seen; /* a hash of the transfers and the outcome */
+    bool has_stepped, has_faulted;
+} run;
+
+static test_warp *warp;
+static uint64_t seen, random_state, seed;
+static range ranges[1024];
+static size_t range_count, stepped;
+static run runs[2];
+
+static void see(uint64_t value)
+{
+    seen += value;
+    seen = next_random(&seen);
+}
+
+static uint64_t transfer(void *context, const gpusem_transfer *request)
+{
+    (void)context;
+    see(request->mask + request->flags);
+    for (size_t lane = 0; lane < 64; lane++) {
+        unsigned char *data = (unsigned char *)request->data + lane * request->bytes;
+        for (size_t i = 0; i < request->bytes && request->mask >> lane & 1; i++) {
+            see(request->addresses[lane] + request->space);
+            if (request->flags & GPUSEM_TRANSFER_STORE)
+                see(data[i]);
+            else
+                data[i] = request->addresses[lane] & 0x100 ? (unsigned char)(seen >> 32) : 0;
+        }
+    }
+    return 0;
+}
+
+static bool read_special(void *context, const gpusem_special *special, uint64_t *values)
+{
+    (void)context;
+    for (unsigned lane = 0; lane < warp->view.lanes; lane++)
+        values[lane] = special->role + lane + 1;
+    return true;
+}
+
+static void add_range(const gpusem_insn *insn, const gpusem_access *access)
+{
+    static const size_t predicates = offsetof(register_files, p) / 4;
+    static const size_t uniforms = offsetof(register_files, u) / 4;
+    const size_t starts[GPUSEM_FILE_SCALAR + 1] = {
+        [GPUSEM_FILE_PREDICATE] = predicates,
+        [GPUSEM_FILE_FLAG] = predicates,
+        [GPUSEM_FILE_UNIFORM] = uniforms,
+        [GPUSEM_FILE_UNIFORM_PREDICATE] = uniforms + GPUSEM_UNIFORM_PREDICATE,
+        [GPUSEM_FILE_BARRIER] = uniforms + GPUSEM_UNIFORM_BARRIER,
+        [GPUSEM_FILE_SCALAR] = uniforms,
+    };
+    const bool has_lanes = access->file == GPUSEM_FILE_GENERAL || access->file == GPUSEM_FILE_VECTOR;
+    gpusem_operand operand = {.size = sizeof operand};
+    gpusem_insn_operand(insn, access->operand, &operand);
+    for (size_t i = 0; i < (operand.bits > 32 ? operand.bits / 32 : access->count); i++) {
+        if (has_lanes || starts[access->file])
+            ranges[range_count++] =
+                (range){has_lanes ? 64 * (access->first + i) : starts[access->file] + access->first + i,
+                        has_lanes ? 64 : 1, i, access->flags, *access};
+    }
+}
+
+/* Mostly such that addresses are aligned, masks are whole and values meet. */
+static void scramble(uint32_t *words, size_t first, size_t count, unsigned trial)
+{
+    static const uint32_t kept[] = {0xfffffe00, 0x100, 0x1100, 0xffffffff, 3, 0};
+    for (size_t i = first; i < first + count; i++) {
+        const bool is_uniform = i >= offsetof(register_files, p) / 4;
+        const uint64_t random = next_random(&random_state);
+        words[i] = (uint32_t)(random >> 32) & kept[is_uniform && trial % 2 ? random % 5 : trial / 2 % 6];
+        words[i] += is_uniform ? 0 : trial / 12 % 2 * 8;
+    }
+}
+
+static void step(const gpusem_insn *insn, run *made)
+{
+    gpusem_outcome *outcome = &warp->outcome;
+    memcpy(&warp->files, made->before, sizeof warp->files);
+    *outcome = (gpusem_outcome){.size = sizeof *outcome};
+    seen = 0;
+    made->has_stepped = gpusem_step(insn, GPUSEM_ENGINE_NATIVE, &warp->view, outcome) == GPUSEM_OK;
+    made->has_faulted = outcome->kind == GPUSEM_OUTCOME_FAULT;
+    if (outcome->kind == GPUSEM_OUTCOME_BARRIER)
+        gpusem_step_release(insn, &warp->view, 64, 64);
+    const uint64_t told[] = {outcome->kind,  outcome->lanes,   outcome->target,
+                             outcome->again, outcome->number,  outcome->count,
+                             outcome->votes, outcome->awaited, outcome->address};
+    for (size_t i = 0; i < LENGTH(told); i++)
+        see(told[i]);
+    made->seen = seen;
+    memcpy(made->after, &warp->files, sizeof warp->files);
+}
+
+/* A bit that neither run wrote may differ. */
+static bool runs_agree(void)
+{
+    uint32_t differences = 0;
+    for (const range *each = ranges; each < ranges + range_count; each++) {
+        for (size_t i = each->first; i < each->first + each->count && each->flags & GPUSEM_ACCESS_WRITE; i++)
+            differences |= (runs[0].after[i] ^ runs[1].after[i]) &
+                           ((runs[0].after[i] ^ runs[0].before[i]) | (runs[1].after[i] ^ runs[1].before[i]));
+    }
+    return !differences && runs[0].seen == runs[1].seen;
+}
+
+static void copy_ranges(uint32_t *to, const uint32_t *from, uint32_t flag)
+{
+    for (const range *each = ranges; each < ranges + range_count; each++)
+        memcpy(to + each->first, from + each->first, each->flags & flag ? 4 * each->count : 0);
+}
+
+static void begin_trial(unsigned trial)
+{
+    for (const range *each = ranges; each < ranges + range_count; each++)
+        scramble(runs[0].before, each->first, each->count, each->flags & GPUSEM_ACCESS_READ ? trial : 6);
+    warp->view.active = trial % 5 == 4 ? 0xffff0ff0 : UINT32_MAX;
+    for (size_t i = 0; i < 2 && trial % 5 != 4; i++)
+        runs[0].before[offsetof(register_files, u[GPUSEM_SCALAR_EXEC]) / 4 + i] = UINT32_MAX;
+}
+
+static void check_nothing_else_is_touched(const gpusem_insn *insn, unsigned trial)
+{
+    static uint32_t expected[WORDS];
+    const char *text = gpusem_insn_text(insn);
+    begin_trial(trial);
+    for (size_t i = 0; i < WORDS; i++)
+        runs[1].before[i] = ~runs[0].before[i];
+    copy_ranges(runs[1].before, runs[0].before, GPUSEM_ACCESS_READ);
+    step(insn, &runs[0]);
+    step(insn, &runs[1]);
+    REQUIRE(runs_agree(), "%s reads more than its set", text);
+    memcpy(expected, runs[0].before, sizeof expected);
+    if (runs[0].has_stepped && !runs[0].has_faulted)
+        copy_ranges(expected, runs[0].after, GPUSEM_ACCESS_WRITE);
+    REQUIRE(memcmp(expected, runs[0].after, sizeof expected) == 0, "%s writes more than its set", text);
+}
+
+static bool matters(const gpusem_insn *insn, const range *one, uint32_t flag)
+{
+    for (unsigned trial = 0; trial < 8 * TRIALS; trial++) {
+        begin_trial(trial);
+        step(insn, &runs[0]);
+        if (flag == GPUSEM_ACCESS_WRITE) {
+            if (memcmp(runs[0].before + one->first, runs[0].after + one->first, 4 * one->count) != 0)
+                return true;
+            continue;
+        }
+        memcpy(runs[1].before, runs[0].before, sizeof runs[1].before);
+        scramble(runs[1].before, one->first, one->count, (unsigned)(next_random(&random_state) % 12));
+        step(insn, &runs[1]);
+        if (!runs_agree())
+            return true;
+    }
+    return false;
+}
+
+static bool is_excused(const gpusem_insn *insn, const range *one)
+{
+    /* Hints, and what an instruction that does nothing here would have used. BREAK reads only to keep bits.
+     */
+    static const char *const mnemonics =
+        " applypriority createpolicy discard fence nanosleep prefetch prefetchu BREAK PMTRIG CCTL CCTLL NANOSLEEP ds_nop s_atc_probe s_atc_probe_buffer s_ttracedata ";
+    char mnemonic[64];
+    snprintf(mnemonic, sizeof mnemonic, " %s ", gpusem_form_mnemonic(gpusem_insn_form(insn)));
+    const gpusem_access *access = &one->access;
+    const bool is_descriptor =
+        access->file == GPUSEM_FILE_UNIFORM &&
+        ((access->flags & GPUSEM_ACCESS_IMPLICIT) || (strstr(mnemonic, "LDGSTS") && one->number == 1));
+    /* The warp's windows stand for FLAT_SCRATCH, and a scalar access needs no last word of its resource. */
+    const bool is_spare_word = strstr(mnemonic, " s_buffer") && access->count == 4 && one->number == 3;
+    /* A fragment of f16 has eight registers, even where its elements fit in fewer. */
+    const bool is_repeated =
+        strstr(gpusem_insn_text(insn), "wmma.mma") && strchr("ab", access->name[0]) && access->name[1] >= '2';
+    return strstr(mnemonics, mnemonic) || is_repeated || is_descriptor || is_spare_word ||
+           strcmp(access->name, "policy") == 0 || strstr(access->name, "flat_scratch");
+}
+
+static void check(const gpusem_insn *insn)
+{
+    gpusem_access accesses[512];
+    const size_t count = gpusem_insn_accesses(insn, GPUSEM_VIEW_ALL, accesses, LENGTH(accesses));
+    range_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (accesses[i].flags & GPUSEM_ACCESS_INDIRECT)
+            return;
+        add_range(insn, &accesses[i]);
+    }
+    /* What BAR.RED leaves for B2R is no register. */
+    const char *text = gpusem_insn_text(insn);
+    const size_t tally = offsetof(register_files, u[GPUSEM_UNIFORM_TALLY]) / 4;
+    if (strstr(text, "BAR.RED") || strstr(text, "B2R"))
+        ranges[range_count++] = (range){tally,
+                                        2,
+                                        0,
+                                        strstr(text, "B2R") ? GPUSEM_ACCESS_READ : GPUSEM_ACCESS_WRITE,
+                                        {.name = "the tally"}};
+    bool has_run = false;
+    for (unsigned trial = 0; trial < 12 && (trial == 0 || runs[0].has_stepped);
+         trial += 1 + (unsigned)stepped % 3) {
+        check_nothing_else_is_touched(insn, trial);
+        has_run |= runs[0].has_stepped && !runs[0].has_faulted;
+    }
+    stepped += has_run;
+    /* That a per-thread computation needs all of its sets is tested with its evaluation. Other
+     * operands than the plain ones may be misaligned, or may always be out of range. */
+    if (!has_run || seed ||
+        (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_GRADE) != GPUSEM_GRADE_DESCRIBED &&
+         (is_per_thread(insn) || target_is("gcn"))))
+        return;
+    for (const range *each = ranges; each < ranges + range_count; each++) {
+        for (uint32_t flag = GPUSEM_ACCESS_READ; flag <= GPUSEM_ACCESS_WRITE; flag++)
+            REQUIRE(!(each->flags & flag) || is_excused(insn, each) || matters(insn, each, flag),
+                    "%s does not %s %s\n", gpusem_insn_text(insn),
+                    flag == GPUSEM_ACCESS_READ ? "read" : "write", each->access.name);
+    }
+}
+
+/* With its registers declared, and its other names as labels. */
+static void check_in_module(const gpusem_insn *insn)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    gpusem_operand operand = {.size = sizeof operand};
+    gpusem_parameter parameter = {.size = sizeof parameter};
+    fputs(".entry k() {\n", out);
+    for (size_t i = 0; gpusem_insn_operand(insn, i, &operand) == GPUSEM_OK; i++) {
+        gpusem_form_parameter(gpusem_insn_form(insn), operand.parameter, &parameter);
+        const unsigned bits = gpusem_type_bits(parameter.type);
+        if (operand.kind == GPUSEM_OPERAND_SYMBOL)
+            fprintf(out, "%s:\n", operand.name);
+        else if (operand.name && strcmp(operand.name, "CC.CF") != 0 && operand.kind != GPUSEM_OPERAND_SPECIAL)
+            fprintf(out, bits == 1 ? ".reg .pred %.0u%s;\n" : ".reg .b%u %s;\n", bits == 1 ? 0 : bits,
+                    operand.name);
+    }
+    fprintf(out, "%s; }", gpusem_insn_text(insn));
+    fclose(out);
+    gpusem_module *module = NULL;
+    GPUSEM_DECLARE_ERROR(error);
+    REQUIRE(read_module(text, &module, &error) == GPUSEM_OK, "%s: %s", text, error.message);
+    check(gpusem_module_insn(module, 1));
+    gpusem_module_free(module);
+    free(text);
+}
+
+START_TEST(a_step_touches_exactly_its_sets)
+{
+    use_target(full_targets[_i]);
+    warp = new_warp();
+    warp->view.transfer = transfer;
+    warp->view.special = read_special;
+    warp->view.windows =
+        (gpusem_windows){SHARED_WINDOW, 0x100000000100, UINT64_C(0x1100) << 32, UINT64_C(3) << 32};
+    scramble(runs[0].before, 0, WORDS, 6);
+    for (seed = 0; seed < 2; seed++)
+        for_each_sample(target, _i == 0 ? 13 : 37, seed, false, _i == 0 ? check_in_module : check);
+    ck_assert_uint_gt(stepped, 1500);
+    free(warp);
+}
+END_TEST
+
+void add_step_set_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_step_touches_exactly_its_sets, 0, FULL_TARGETS);
+}
