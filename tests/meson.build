@@ -64,7 +64,7 @@ python_tests = {
   ],
   'cli': [
     'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'recordings', 'sfu_table',
-    'sass_regs', 'gcn_commands', 'matrices',
+    'sass_regs', 'gcn_commands', 'matrices', 'docs',
   ],
   'kernels': ['kernels', 'minisim'],
   'slow': [

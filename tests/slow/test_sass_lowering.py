@@ -1,4 +1,4 @@
-"""Every per-thread PTX variant gives, on its guaranteed bits, what the library makes of ptxas's SASS for it."""
+"""Per-thread PTX gives, on its guaranteed bits, what the library makes of ptxas's SASS for it."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Warp-wide, tensor and atomic PTX gives, on its guaranteed bits, what ptxas's SASS gives on the simulator."""
+"""Warp-wide, tensor and atomic PTX gives, on its guaranteed bits, what ptxas's SASS for it gives."""
 
 import ctypes as c
 import re
