@@ -53,3 +53,7 @@ CONTENDER(fma_rp_f64, double, FE_UPWARD, fma(x[0], x[1], x[2]))
 CONTENDER(div_rn_f32, float, FE_TONEAREST, x[0] / x[1])
 CONTENDER(fma_rn_f16x2, uint32_t, FE_TONEAREST,
           half_fma(x[0], x[1], x[2]) | half_fma(x[0] >> 16, x[1] >> 16, x[2] >> 16) << 16)
+CONTENDER(add_rn_f32, float, FE_TONEAREST, x[0] + x[1])
+CONTENDER(mul_rp_ftz_f32, float, FE_UPWARD, flush(flush(x[0]) * flush(x[1])))
+CONTENDER(mul_rn_f64, double, FE_TONEAREST, x[0] * x[1])
+CONTENDER(div_rz_f64, double, FE_TOWARDZERO, x[0] / x[1])

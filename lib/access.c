@@ -62,6 +62,27 @@ size_t gpusem_insn_accesses(const gpusem_insn *insn, gpusem_access_view view, gp
     return count;
 }
 
+gpusem_status gpusem_decode_accesses(const gpusem_target *target, const void *bytes, size_t size,
+                                     size_t *length, gpusem_access *accesses, size_t *count)
+{
+    if (!target || !bytes || !length || !count || (*count && !accesses))
+        return GPUSEM_ERROR_ARGUMENT;
+    if (!target->isa->scan)
+        return GPUSEM_ERROR_UNSUPPORTED;
+    gpusem_access spare[MAX_SCANNED];
+    gpusem_access *const all = *count >= MAX_SCANNED ? accesses : spare;
+    const size_t found = target->isa->scan(target, bytes, size, length, all);
+    if (found == SIZE_MAX) {
+        draft unused;
+        begin_draft(&unused, target);
+        return target->isa->decode(bytes, size, &unused, &(variant){0}, NULL);
+    }
+    for (size_t i = 0; all == spare && i < found && i < *count; i++)
+        accesses[i] = all[i];
+    *count = found;
+    return GPUSEM_OK;
+}
+
 const char *gpusem_access_name(const gpusem_access *access, size_t index)
 {
     if (!access || index >= access->count)

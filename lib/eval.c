@@ -1,10 +1,5 @@
 /* The three shapes of evaluation: their checks, and the short path straight to a kernel. */
 #include "lib/stage.h"
-#include "semantics/native/scalar.h"
-
-#ifdef GPUSEM_WITH_REFERENCE
-#include "semantics/reference/reference.h"
-#endif
 
 bool gpusem_engine_available(gpusem_engine engine)
 {
@@ -39,34 +34,35 @@ static __attribute__((noinline)) gpusem_status run_as_one_lane(const gpusem_insn
     }
     for (unsigned i = 0; i < insn->slot_counts[GPUSEM_OUTPUT]; i++)
         destinations[i] = (gpusem_destination){&results[i], 0, NULL};
-    insn->own_stage(insn, engine, &(stage_batch){sources, destinations, 0, 1, 1, false});
+    insn->run(insn, engine, &(stage_batch){sources, destinations, 0, 1, 1, false, false});
     memcpy(outputs, results, insn->slot_counts[GPUSEM_OUTPUT] * sizeof *outputs);
+    return GPUSEM_OK;
+}
+
+static __attribute__((noinline)) gpusem_status run_scalar(const gpusem_insn *insn, gpusem_engine engine,
+                                                          const uint64_t *inputs, uint64_t *outputs)
+{
+    gpusem_status status = gpusem_check_call(insn, engine, inputs, outputs);
+    if (status != GPUSEM_OK)
+        return status;
+    if (!insn->is_scalar)
+        return run_as_one_lane(insn, engine, inputs, outputs);
+    insn->stages->evaluate_one(insn, engine, inputs, outputs);
     return GPUSEM_OK;
 }
 
 gpusem_status gpusem_eval(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs,
                           uint64_t *outputs)
 {
-    gpusem_status status = gpusem_check_call(insn, engine, inputs, outputs);
-    if (status != GPUSEM_OK)
-        return status;
-    if (insn->own_stage)
-        return run_as_one_lane(insn, engine, inputs, outputs);
-#ifdef GPUSEM_WITH_REFERENCE
-    if (engine == GPUSEM_ENGINE_REFERENCE) {
-        ref_lane lane;
-        values_to_ports(insn->inputs, insn->meaning.op.inputs, inputs, lane.in);
-        gpusem_ref_evaluate(&insn->meaning.op, &lane, 1);
-        ports_to_values(insn->outputs, insn->meaning.op.outputs, lane.out, outputs);
-        return GPUSEM_OK;
-    }
-#endif
-    uint64_t in[SEM_MAX_INPUTS];
-    uint64_t out[SEM_MAX_OUTPUTS];
-    values_to_ports(insn->inputs, insn->meaning.op.inputs, inputs, in);
-    gpusem_native_scalar(insn->kernel, &insn->meaning.op, in, out);
-    ports_to_values(insn->outputs, insn->meaning.op.outputs, out, outputs);
+    if (!insn || !insn->scalar_kernel || engine != GPUSEM_ENGINE_NATIVE || !inputs || !outputs)
+        return run_scalar(insn, engine, inputs, outputs);
+    insn->scalar_kernel(&insn->lean, inputs, outputs);
     return GPUSEM_OK;
+}
+
+static inline bool is_packed(const void *base, ptrdiff_t stride, const void *high, uint8_t bytes)
+{
+    return base && (((uintptr_t)stride ^ bytes) | (uintptr_t)high) == 0;
 }
 
 /* Runs the kernel on the caller's own arrays, if they are all contiguous. `count` is whole blocks. */
@@ -75,21 +71,19 @@ static inline __attribute__((always_inline)) bool run_in_place(const gpusem_insn
                                                                const gpusem_destination *outputs,
                                                                size_t count)
 {
-    if (!insn || !insn->direct || engine != GPUSEM_ENGINE_NATIVE || !inputs || !outputs)
+    if (!insn || !insn->direct_inputs || engine != GPUSEM_ENGINE_NATIVE || !inputs || !outputs ||
+        !is_packed(outputs->base, outputs->stride, outputs->high, insn->direct_bytes[0]))
         return false;
-    const void *in[SEM_MAX_INPUTS];
-    void *out[SEM_MAX_OUTPUTS];
-    for (unsigned i = 0; i < insn->meaning.op.inputs; i++) {
+    const void *in[MAX_DIRECT_INPUTS];
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < MAX_DIRECT_INPUTS; i++) {
+        if (i > 0 && i == insn->direct_inputs)
+            break;
         in[i] = inputs[i].base;
-        if (!in[i] || inputs[i].stride != insn->inputs[i].bytes || inputs[i].high)
+        if (!is_packed(in[i], inputs[i].stride, inputs[i].high, insn->direct_bytes[1 + i]))
             return false;
     }
-    for (unsigned i = 0; i < insn->meaning.op.outputs; i++) {
-        out[i] = outputs[i].base;
-        if (!out[i] || outputs[i].stride != insn->outputs[i].bytes || outputs[i].high)
-            return false;
-    }
-    insn->kernel(&insn->meaning.op, in, out, count);
+    insn->kernel(&insn->lean, in, &outputs->base, count);
     return true;
 }
 
@@ -128,10 +122,10 @@ static __attribute__((noinline)) gpusem_status run_lanes_staged(const gpusem_ins
 {
     if (lanes > STAGE_LANES)
         return GPUSEM_ERROR_ARGUMENT;
-    const stage_batch batch = {inputs, outputs, 0, lanes, mask & sem_ones(lanes), true};
+    const stage_batch batch = {inputs, outputs, 0, lanes, mask & sem_ones(lanes), true, false};
     gpusem_status status = check_arrays(insn, engine, &batch, lanes);
-    if (status == GPUSEM_OK && (batch.active || (insn->own_stage && lanes > 0)))
-        gpusem_stage_run(insn, engine, &batch);
+    if (status == GPUSEM_OK && (batch.active || (insn->runs_without_lanes && lanes > 0)))
+        insn->run(insn, engine, &batch);
     return status;
 }
 
@@ -159,7 +153,7 @@ gpusem_status gpusem_eval_array(const gpusem_insn *insn, gpusem_engine engine, c
     for (; batch.first < count; batch.first += batch.lanes) {
         batch.lanes = count - batch.first < STAGE_LANES ? (unsigned)(count - batch.first) : STAGE_LANES;
         batch.active = sem_ones(batch.lanes);
-        gpusem_stage_run(insn, engine, &batch);
+        insn->run(insn, engine, &batch);
     }
     return GPUSEM_OK;
 }

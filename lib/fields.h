@@ -46,17 +46,4 @@ static inline bool agrees(const encoding *bits, const encoding *mask, const enco
     return ((word_of(bits) ^ word_of(value)) & word_of(mask)) == 0;
 }
 
-/* The first entry whose opcode is not below this one. */
-static inline const table_opcode *first_with_opcode(const isa_tables *tables, uint64_t opcode)
-{
-    const table_opcode *first = tables->opcodes;
-    for (size_t count = tables->opcode_count; count > 0; count /= 2) {
-        if (first[count / 2].opcode < opcode) {
-            first += count / 2 + 1;
-            count--;
-        }
-    }
-    return first;
-}
-
 #endif

@@ -7,8 +7,9 @@ static void guarantee_wholes(const gpusem_insn *insn, const uint64_t *inputs, co
                              uint64_t *masks)
 {
     const insn_port *mode = insn->wave.mode;
-    const sem_op op =
-        mode ? gpusem_apply_mode(&insn->meaning, (uint32_t)inputs[mode->slot]) : insn->meaning.op;
+    sem_op op = insn->meaning.op;
+    if (mode)
+        gpusem_apply_mode(&insn->meaning, (uint32_t)inputs[mode->slot], &op);
     const bool is_sure = (~gpusem_native_guaranteed(&op, in) & sem_ones(insn->outputs->bits)) == 0;
     for (const insn_port *port = insn->outputs; port < insn->outputs + insn->port_counts[GPUSEM_OUTPUT];
          port++) {
@@ -124,7 +125,7 @@ static void guarantee_matrices(const gpusem_insn *insn, const uint64_t *inputs, 
             (gpusem_destination){masks + i, (ptrdiff_t)(slots[GPUSEM_OUTPUT] * sizeof *masks), NULL};
     const uint64_t whole = ((uint32_t)active == UINT32_MAX ? UINT32_MAX : 0) |
                            (active >> 32 == UINT32_MAX ? ~(uint64_t)UINT32_MAX : 0);
-    gpusem_matrix_stage(insn, &(stage_batch){sources, destinations, 0, lanes, whole, false},
+    gpusem_matrix_stage(insn, &(stage_batch){sources, destinations, 0, lanes, whole, false, false},
                         guarantee_product, NULL);
 }
 

@@ -81,10 +81,7 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
     made->code = written->code;
     made->meaning = result;
     set->connect(made, written);
-    made->kernel = made->port_counts[GPUSEM_OUTPUT]
-                       ? gpusem_native_bind(&made->meaning.op, written->target->level)
-                       : NULL;
-    gpusem_insn_find_short_paths(made);
+    gpusem_insn_bind(made);
     *insn = made;
     return GPUSEM_OK;
 }

@@ -41,15 +41,39 @@ typedef struct stage_batch stage_batch;
 /* For an instruction and an engine that are known to evaluate, and valid arrays. */
 typedef void stage_function(const gpusem_insn *insn, gpusem_engine engine, const stage_batch *batch);
 
+typedef struct stages stages;
+
+/* How a step can take the instruction. */
+enum pace {
+    PACE_GENERAL,
+    PACE_LANES, /* quickly, by its ports' ways */
+    PACE_ONCE,  /* quickly, on uniform values */
+};
+
+enum {
+    MAX_DIRECT_INPUTS = 3
+};
+
 struct gpusem_insn {
-    native_kernel *kernel;  /* NULL if the instruction is only described */
-    bool direct;            /* the ports are the slots as they stand, and none is a lane mask */
-    uint8_t slot_counts[2]; /* by gpusem_direction */
-    uint8_t port_counts[2];
-    uint16_t operand_count;
-    stage_function *own_stage; /* if it has more than a kernel's ports, or they do more than stage.c does */
-    meaning meaning;
+    native_kernel *kernel;               /* for `lean`; NULL if the instruction is only described */
+    native_scalar_kernel *scalar_kernel; /* if it can take gpusem_eval()'s own arguments */
+    stage_function *run;
+    const stages *stages;
     insn_port *inputs, *outputs;
+    /* If the kernel can take the slots as they stand, and has one output: its inputs, and each one's bytes.
+     */
+    uint8_t direct_inputs;
+    uint8_t direct_bytes[MAX_DIRECT_INPUTS + 1]; /* the output's first */
+    uint8_t slot_counts[2];                      /* by gpusem_direction */
+    uint8_t port_counts[2];
+    uint8_t pace;
+    uint8_t distinct_registers[4]; /* of each matrix */
+    bool has_mode_or_finish;
+    bool is_scalar;          /* one lane needs no stage of its own */
+    bool runs_without_lanes; /* it may write something even if none is active */
+    uint16_t operand_count;
+    sem_op lean; /* the operation for the native engine */
+    meaning meaning;
     wave_plan wave;
     variant chosen;
     const gpusem_target *target;
@@ -73,8 +97,8 @@ static inline const table_parameter *parameter_behind(const gpusem_insn *insn, s
     return &insn->chosen.form->parameters[insn->operands[operand].parameter];
 }
 
-/* Works out, from the ports and the kernel, which short paths evaluation can take. */
-void gpusem_insn_find_short_paths(gpusem_insn *insn);
+/* Binds the kernel and the stages, and works out from the ports which short paths there are. */
+void gpusem_insn_bind(gpusem_insn *insn);
 
 /* The port behind a slot, or NULL if there is no such slot. */
 const insn_port *gpusem_insn_port(const gpusem_insn *insn, gpusem_direction direction, size_t slot);

@@ -9,6 +9,7 @@
 
 enum {
     MAX_ACCESSES = DRAFT_MAX_OPERANDS + 16,
+    MAX_SCANNED = 2 * TABLE_MAX_PLACES,
     PLAIN_TABLE = 0xe8, /* for samples: the majority of three */
 };
 
@@ -36,9 +37,12 @@ struct isa {
     /* For an operand that a caller gave as parts. */
     gpusem_status (*check_part)(const gpusem_target *target, const draft_operand *operand,
                                 gpusem_error *error);
-    /* NULL if there are no encodings. */
+    /* These two are NULL if there are no encodings. */
     gpusem_status (*decode)(const void *bytes, size_t size, draft *written, variant *found,
                             gpusem_error *error);
+    /* Decodes, and stores all accesses. Their count is SIZE_MAX if the bytes are refused. */
+    size_t (*scan)(const gpusem_target *target, const void *bytes, size_t size, size_t *length,
+                   gpusem_access *accesses);
     /* Fills in the operands, with any text in the draft's own room. */
     void (*sample)(draft *written, const variant *chosen, uint64_t seed);
 

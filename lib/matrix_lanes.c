@@ -23,6 +23,11 @@ static size_t offset_of(const sem_op *op, gpusem_matrix_role role, gpusem_place 
     return (size_t)place.product * QUAD_BYTES + index * sem_format_of(element_type_of(op, role))->storage / 8;
 }
 
+static size_t bytes_of_row(const sem_op *op, gpusem_matrix_role role)
+{
+    return offset_of(op, role, role == GPUSEM_MATRIX_B ? (gpusem_place){0, 0, 1} : (gpusem_place){0, 1, 0});
+}
+
 static void copy(void *fragment, void *matrix, size_t bytes, bool is_result)
 {
     if (bytes == 16)
@@ -35,8 +40,8 @@ static void copy(void *fragment, void *matrix, size_t bytes, bool is_result)
 }
 
 /* Between one register of 32 lanes and its matrix: into the register for D, and else out of it. */
-static void exchange(const meaning *of, gpusem_matrix_role role, unsigned index, unsigned char *lanes,
-                     matrices *all)
+static void exchange(const meaning *of, gpusem_matrix_role role, unsigned index, size_t first,
+                     unsigned char *lanes, matrices *all)
 {
     const sem_op *op = &of->op;
     const unsigned packed = elements_per_register(op, role);
@@ -52,13 +57,11 @@ static void exchange(const meaning *of, gpusem_matrix_role role, unsigned index,
         }
         return;
     }
-    const size_t first = offset_of(op, role, gpusem_fragment_place(of, role, 0, index * packed));
-    const size_t row =
-        offset_of(op, role, role == GPUSEM_MATRIX_B ? (gpusem_place){0, 0, 1} : (gpusem_place){0, 1, 0});
+    const size_t row = bytes_of_row(op, role);
     unsigned char *const tile = all->of[role] + first;
     if (role <= GPUSEM_MATRIX_B || packed == 2) {
-        for (size_t quad = 0; quad < 8; quad++)
-            copy(lanes + quad * 4 * bytes, tile + quad * row, 4 * bytes, is_result);
+        for (size_t i = 0; i < 8; i++)
+            copy(lanes + i * 4 * bytes, tile + i * row, 4 * bytes, is_result);
         return;
     }
     for (size_t lane = 0; lane < SEM_WARP; lane++)
@@ -66,10 +69,14 @@ static void exchange(const meaning *of, gpusem_matrix_role role, unsigned index,
 }
 
 /* One warp of a port, with zeros for the lanes that are not there. */
-static unsigned char *gather_warp(const insn_port *port, const stage_batch *batch, unsigned first,
-                                  buffer *spare)
+static inline unsigned char *gather_warp(const gpusem_insn *insn, const insn_port *port,
+                                         const stage_batch *batch, unsigned first, buffer *spare)
 {
-    const unsigned char *lanes = gpusem_stage_gather(port, batch, spare);
+    const gpusem_source *source = port->slot == NO_SLOT ? NULL : &batch->inputs[port->slot];
+    if (source && port->is_plain && source->stride == port->bytes && !source->high &&
+        batch->lanes >= first + SEM_WARP)
+        return (unsigned char *)source->base + (batch->first + first) * port->bytes;
+    const unsigned char *lanes = insn->stages->gather(port, batch, spare);
     const size_t used = (size_t)batch->lanes * port->bytes;
     if (batch->lanes < first + SEM_WARP) {
         memmove(spare->bytes, lanes, used);
@@ -79,20 +86,92 @@ static unsigned char *gather_warp(const insn_port *port, const stage_batch *batc
     return (unsigned char *)lanes + (size_t)first * port->bytes;
 }
 
+/* Two neighbouring registers of 32-bit sums are eight whole rows of eight. */
+static bool has_pairs_of_words(const meaning *of, gpusem_matrix_role role)
+{
+    return role >= GPUSEM_MATRIX_C && of->fragments == FRAGMENTS_USUAL &&
+           sem_format_of(element_type_of(&of->op, role))->storage == 32;
+}
+
+typedef uint32_t quad __attribute__((vector_size(16), aligned(1), may_alias));
+
+static void quads_to_rows(const quad *lanes, unsigned char *tile, size_t row_bytes)
+{
+    for (size_t i = 0; i < 8; i++)
+        *(quad *)(tile + i * row_bytes) = lanes[i];
+}
+
+static void pair_to_rows(const quad *even, const quad *odd, unsigned char *tile, size_t row_bytes)
+{
+    for (size_t i = 0; i < 8; i++) {
+        quad *row = (quad *)(tile + i * row_bytes);
+        const quad a = even[i];
+        const quad b = odd[i];
+        row[0] = (quad){a[0], b[0], a[1], b[1]};
+        row[1] = (quad){a[2], b[2], a[3], b[3]};
+    }
+}
+
+static void rows_to_pair(const unsigned char *tile, size_t row_bytes, quad *even, quad *odd)
+{
+    for (size_t i = 0; i < 8; i++) {
+        const quad a = ((const quad *)(tile + i * row_bytes))[0];
+        const quad b = ((const quad *)(tile + i * row_bytes))[1];
+        even[i] = (quad){a[0], a[2], b[0], b[2]};
+        odd[i] = (quad){a[1], a[3], b[1], b[3]};
+    }
+}
+
+void gpusem_plan_tiles(gpusem_insn *insn)
+{
+    const meaning *of = &insn->meaning;
+    insn_port *port = insn->inputs;
+    for (gpusem_matrix_role role = GPUSEM_MATRIX_A; role <= GPUSEM_MATRIX_D; role++) {
+        port = role == GPUSEM_MATRIX_D ? insn->outputs : port;
+        insn->distinct_registers[role] = (uint8_t)gpusem_distinct_registers(of, role);
+        for (unsigned i = 0; i < gpusem_fragment_registers(of, role); i++)
+            port++->tile = (uint16_t)offset_of(
+                &of->op, role, gpusem_fragment_place(of, role, 0, i * elements_per_register(&of->op, role)));
+    }
+}
+
 /* Returns the rows whose metadata is illegal. */
 static uint32_t gather_matrices(const gpusem_insn *insn, const stage_batch *batch, unsigned first,
                                 matrices *all)
 {
     const meaning *of = &insn->meaning;
     const insn_port *port = insn->inputs;
-    buffer spare;
+    buffer spare[2];
     for (gpusem_matrix_role role = GPUSEM_MATRIX_A; role <= GPUSEM_MATRIX_C; role++) {
-        const unsigned count = gpusem_distinct_registers(of, role);
-        for (unsigned i = 0; i < count; i++)
-            exchange(of, role, i, gather_warp(port + i, batch, first, &spare), all);
-        port += gpusem_fragment_registers(of, role);
+        const unsigned count = insn->distinct_registers[role];
+        const bool has_pairs = has_pairs_of_words(of, role);
+        const bool has_quads =
+            role != GPUSEM_MATRIX_C && of->fragments != FRAGMENTS_QUADS && port->bytes == 4;
+        const size_t row_bytes = has_quads ? bytes_of_row(&of->op, role) : 0;
+        for (unsigned i = 0; i < count; i += 1U + has_pairs) {
+            void *lanes = gather_warp(insn, port + i, batch, first, &spare[0]);
+            if (has_quads)
+                quads_to_rows(lanes, all->of[role] + port[i].tile, row_bytes);
+            else if (has_pairs)
+                pair_to_rows(lanes, (void *)gather_warp(insn, port + i + 1, batch, first, &spare[1]),
+                             all->of[role] + port[i].tile, (size_t)4 * of->op.n);
+            else
+                exchange(of, role, i, port[i].tile, lanes, all);
+        }
+        port += of->padded && role != GPUSEM_MATRIX_C ? gpusem_fragment_registers(of, role) : count;
     }
-    return of->op.sparse ? gpusem_read_metadata(of, gather_warp(port, batch, first, &spare), all->picks) : 0;
+    return of->op.sparse ? gpusem_read_metadata(of, gather_warp(insn, port, batch, first, spare), all->picks)
+                         : 0;
+}
+
+/* In place for one whole, contiguous warp, since all sources are read by then. */
+static unsigned char *place_of_warp(const insn_port *port, const stage_batch *batch, buffer *spare)
+{
+    if (port->slot == NO_SLOT || batch->lanes != SEM_WARP || batch->active != UINT32_MAX)
+        return spare->bytes;
+    const gpusem_destination *to = &batch->outputs[port->slot];
+    return to->stride == port->bytes && !to->high ? (unsigned char *)to->base + batch->first * port->bytes
+                                                  : spare->bytes;
 }
 
 void gpusem_matrix_stage(const gpusem_insn *insn, const stage_batch *batch, matrix_function *function,
@@ -101,6 +180,9 @@ void gpusem_matrix_stage(const gpusem_insn *insn, const stage_batch *batch, matr
     const meaning *of = &insn->meaning;
     const unsigned count = insn->port_counts[GPUSEM_OUTPUT];
     buffer results[MAX_RESULT_REGISTERS];
+    unsigned char *lanes[MAX_RESULT_REGISTERS];
+    for (unsigned i = 0; i < count; i++)
+        lanes[i] = place_of_warp(&insn->outputs[i], batch, &results[i]);
     for (unsigned first = 0; first < batch->lanes; first += SEM_WARP) {
         matrices all;
         const uint32_t illegal_rows = gather_matrices(insn, batch, first, &all);
@@ -109,12 +191,19 @@ void gpusem_matrix_stage(const gpusem_insn *insn, const stage_batch *batch, matr
                                       all.of[GPUSEM_MATRIX_C] + at, all.picks};
             function(insn, context, in, all.of[GPUSEM_MATRIX_D] + at, illegal_rows);
         }
-        for (unsigned i = 0; i < count; i++)
-            exchange(of, GPUSEM_MATRIX_D, i, results[i].bytes + (size_t)first * insn->outputs->bytes, &all);
+        const size_t start = (size_t)first * insn->outputs->bytes;
+        const bool has_pairs = has_pairs_of_words(of, GPUSEM_MATRIX_D);
+        for (unsigned i = 0; i < count; i += 1U + has_pairs) {
+            if (has_pairs)
+                rows_to_pair(all.of[GPUSEM_MATRIX_D] + insn->outputs[i].tile, (size_t)4 * of->op.n,
+                             (void *)(lanes[i] + start), (void *)(lanes[i + 1] + start));
+            else
+                exchange(of, GPUSEM_MATRIX_D, i, insn->outputs[i].tile, lanes[i] + start, &all);
+        }
     }
     for (unsigned i = 0; i < count; i++) {
-        if (insn->outputs[i].slot != NO_SLOT)
-            gpusem_stage_scatter(&insn->outputs[i], batch, &results[i]);
+        if (insn->outputs[i].slot != NO_SLOT && lanes[i] == results[i].bytes)
+            insn->stages->scatter(&insn->outputs[i], batch, &results[i]);
     }
 }
 

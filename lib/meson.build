@@ -1,8 +1,10 @@
 library_sources = files(
   'access.c',
   'attributes.c',
+  'bind.c',
   'build.c',
   'cases.c',
+  'compute.c',
   'edges.c',
   'eval.c',
   'form.c',
@@ -17,10 +19,10 @@ library_sources = files(
   'mode.c',
   'names.c',
   'number.c',
+  'opcodes.c',
   'reader.c',
   'registers.c',
   'slots.c',
-  'stage.c',
   'target.c',
   'text.c',
   'type.c',
@@ -86,6 +88,20 @@ library_sources = files(
   'step/registers.c',
   'step/step.c',
 )
+
+# The stages around a kernel are compiled with the kernels, for each CPU level and lane width.
+kernel_libraries = []
+foreach build : kernel_builds
+  name = '@0@_@1@'.format(build[0], build[1])
+  kernel_libraries += static_library(name, build[3], 'lanes/ports.c',
+    build[1] == 32 ? files('lanes/quick.c', 'lanes/run.c') : [],
+    c_args: build[2] + ['-DNATIVE_LEVEL=' + build[0], '-DNATIVE_BUILD=' + name, '-DLANE_BITS=@0@'.format(build[1])],
+    include_directories: private_headers,
+    implicit_include_directories: false,
+    gnu_symbol_visibility: 'hidden',
+    override_options: get_option('optimization') == '3' ? ['optimization=2'] : [],
+  )
+endforeach
 
 version_script = meson.current_source_dir() / 'libgpusem.map'
 

@@ -20,6 +20,18 @@ enum home {
     HOME_SYMBOL,
 };
 
+/* How a quick step reaches it. */
+enum way {
+    WAY_NONE,
+    WAY_WORDS, /* 32 plain bits in each lane */
+    WAY_PAIR,
+    WAY_ZERO, /* or a result that is discarded */
+    WAY_CONSTANT,
+    WAY_UNIFORM,
+    WAY_MASK,
+    WAY_OTHER, /* in each lane, with any width and treatment */
+};
+
 enum port_treatment {
     PORT_FILLS_BOTH = 1,  /* an input's low half goes to both halves */
     PORT_SPARES_NAN = 2,  /* an f64 NaN keeps its sign */
@@ -36,6 +48,7 @@ enum port_treatment {
 
 typedef struct insn_port {
     uint64_t clear, flip, addend;
+    uint64_t constant;   /* of an input without a slot */
     uint8_t slot;        /* an input that has none is zero, before the rest is applied */
     uint8_t bits, bytes; /* of the operation's value */
     uint8_t slot_bits, slot_bytes;
@@ -50,6 +63,8 @@ typedef struct insn_port {
     uint8_t home;
     bool is_indirect;      /* M0 is added to the number */
     uint8_t declared_bits; /* of a PTX register, which may be more than the slot has */
+    uint8_t way;
+    uint16_t tile; /* of a fragment's register: where its first element is in the matrix, in bytes */
     uint32_t number;
     const char *name, *high_name;
     const gpusem_type *type;

@@ -1,7 +1,5 @@
 #include "lib/registers.h"
 
-#include <gpusem/access.h>
-
 #define TEN(stem) \
     stem "0", stem "1", stem "2", stem "3", stem "4", stem "5", stem "6", stem "7", stem "8", stem "9"
 #define FIFTY(stem) TEN(stem "1"), TEN(stem "2"), TEN(stem "3"), TEN(stem "4"), TEN(stem "5")
@@ -45,26 +43,20 @@ static const char scalars[][sizeof "flat_scratch_lo"] = {TEN("s"),
                                                          "scc",
                                                          "mode"};
 
-static const struct {
-    const register_name *names;
-    uint32_t count;
-} files[] = {
-    [GPUSEM_FILE_GENERAL] = {general, 256}, [GPUSEM_FILE_PREDICATE] = {predicates, 8},
-    [GPUSEM_FILE_UNIFORM] = {uniform, 64},  [GPUSEM_FILE_UNIFORM_PREDICATE] = {uniform_predicates, 8},
-    [GPUSEM_FILE_BARRIER] = {barriers, 16}, [GPUSEM_FILE_VECTOR] = {vectors, 256},
+#define FILE_OF(names, constant)                                                          \
+    {                                                                                     \
+        (const char *)(names), sizeof *(names), sizeof(names) / sizeof *(names), constant \
+    }
+
+const register_file gpusem_register_files[] = {
+    [GPUSEM_FILE_GENERAL] = FILE_OF(general, 255),
+    [GPUSEM_FILE_PREDICATE] = FILE_OF(predicates, 7),
+    [GPUSEM_FILE_UNIFORM] = FILE_OF(uniform, 63),
+    [GPUSEM_FILE_UNIFORM_PREDICATE] = FILE_OF(uniform_predicates, 7),
+    [GPUSEM_FILE_BARRIER] = FILE_OF(barriers, UINT32_MAX),
+    [GPUSEM_FILE_VECTOR] = FILE_OF(vectors, UINT32_MAX),
+    [GPUSEM_FILE_SCALAR] = FILE_OF(scalars, UINT32_MAX),
 };
-
-uint32_t gpusem_constant_register(unsigned file)
-{
-    return file < GPUSEM_FILE_BARRIER ? files[file].count - 1 : UINT32_MAX;
-}
-
-const char *gpusem_register_name(unsigned file, size_t number)
-{
-    if (file == GPUSEM_FILE_SCALAR)
-        return number < sizeof scalars / sizeof *scalars && scalars[number][0] ? scalars[number] : NULL;
-    return file <= GPUSEM_FILE_VECTOR && number < files[file].count ? files[file].names[number] : NULL;
-}
 
 bool gpusem_read_register(span name, unsigned file, uint32_t *number)
 {

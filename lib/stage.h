@@ -4,6 +4,8 @@
 
 #include "lib/insn.h"
 
+#include <gpusem/step.h>
+
 enum {
     STAGE_LANES = 64
 };
@@ -16,23 +18,43 @@ struct stage_batch {
     unsigned lanes;
     uint64_t active;
     bool masks_are_bits; /* otherwise a byte per lane */
+    bool has_words;      /* a lane's value that is narrower than 32 bits has all of them */
 };
 
 typedef struct buffer {
     _Alignas(32) unsigned char bytes[STAGE_LANES * sizeof(uint64_t)];
 } buffer;
 
-/* The port's lanes as a kernel takes them: in place if they already are, or else in the buffer. */
-const void *gpusem_stage_gather(const insn_port *shared_port, const stage_batch *batch, buffer *to);
+/* Those of one CPU level. */
+struct stages {
+    /* The port's lanes as a kernel takes them: in place if they already are, or else in the buffer. */
+    const void *(*gather)(const insn_port *port, const stage_batch *batch, buffer *to);
+    /* Stores the batch's active lanes in the port's slot. */
+    void (*scatter)(const insn_port *port, const stage_batch *batch, const void *from);
+    stage_function *run;
+    /* As gpusem_eval(), where `is_scalar` holds. */
+    void (*evaluate_one)(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs,
+                         uint64_t *outputs);
+    /* Steps up to the first instruction that needs more, and counts them. The first has to suit the warp,
+     * whose lanes are 32 or 64 consecutive words. */
+    size_t (*step_quickly)(const gpusem_insn *const *insns, size_t count, const gpusem_warp *warp);
+};
 
-/* Stores the batch's active lanes in the port's slot. */
-void gpusem_stage_scatter(const insn_port *port, const stage_batch *batch, const buffer *from);
+extern const stages gpusem_native_stages_baseline, gpusem_native_stages_avx2;
+
+static inline const sem_op *operation_for(const gpusem_insn *insn, gpusem_engine engine)
+{
+    return engine == GPUSEM_ENGINE_NATIVE ? &insn->lean : &insn->meaning.op;
+}
 
 /* Runs `op`, which is the instruction's own or that with MODE applied. */
 void gpusem_stage_compute(const gpusem_insn *insn, const sem_op *op, gpusem_engine engine,
                           const void *const *in, void *const *out, unsigned count);
 
 stage_function gpusem_wave_run, gpusem_matrix_run, gpusem_update_run;
+
+/* Finds each register's place in its matrix. */
+void gpusem_plan_tiles(gpusem_insn *insn);
 
 /* Fills in D from the arrays of semantics/matrix.h. */
 typedef void matrix_function(const gpusem_insn *insn, const void *context, const void *const *in, void *d,
@@ -73,9 +95,7 @@ static inline void ports_to_values(const insn_port *first, unsigned count, const
     }
 }
 
-/* The operation as that value of MODE makes it. */
-sem_op gpusem_apply_mode(const meaning *of, uint32_t mode);
-
-stage_function gpusem_stage_run;
+/* Makes of the instruction's operation what that value of MODE does. */
+void gpusem_apply_mode(const meaning *of, uint32_t mode, sem_op *op);
 
 #endif

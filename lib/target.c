@@ -142,18 +142,22 @@ gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *
         if (tables->forms[i].targets & opened->bit)
             opened->forms[opened->form_count++] = &tables->forms[i];
     }
-    gpusem_status status = load_sfu_table(opened, chosen.sfu_table, error);
+    opened->index = gpusem_index_opcodes(tables, opened->bit);
+    gpusem_status status =
+        opened->index ? load_sfu_table(opened, chosen.sfu_table, error) : FAIL_MEMORY(error);
     if (status == GPUSEM_OK)
         *target = opened;
     else
-        free(opened);
+        gpusem_target_free(opened);
     return status;
 }
 
 void gpusem_target_free(gpusem_target *target)
 {
-    if (target)
-        free(target->segments);
+    if (!target)
+        return;
+    free(target->segments);
+    free(target->index);
     free(target);
 }
 

@@ -1,6 +1,7 @@
 #ifndef LIB_TARGET_H
 #define LIB_TARGET_H
 
+#include "lib/opcodes.h"
 #include "lib/text.h"
 #include "semantics/native/native.h"
 #include "semantics/sfu.h"
@@ -16,6 +17,7 @@ struct gpusem_target {
     gpusem_cpu cpu;
     enum native_level level;
     sem_segment *segments; /* the special-function unit's coefficients, or NULL */
+    opcode_index *index;
     bool has_built_in_sfu;
     size_t form_count;
     const gpusem_form *forms[];

@@ -12,7 +12,7 @@ void gpusem_update_run(const gpusem_insn *insn, gpusem_engine engine, const stag
     void *out[MAX_PORTS / 4];
     /* Copies, since an old value is stored after the new one has replaced it. */
     for (unsigned i = 0; i < insn->port_counts[GPUSEM_INPUT]; i++) {
-        const void *lanes = gpusem_stage_gather(&insn->inputs[i], batch, &sources[i]);
+        const void *lanes = insn->stages->gather(&insn->inputs[i], batch, &sources[i]);
         in[i] = lanes == &sources[i]
                     ? lanes
                     : memcpy(&sources[i], lanes, (size_t)batch->lanes * insn->inputs[i].bytes);
@@ -24,6 +24,6 @@ void gpusem_update_run(const gpusem_insn *insn, gpusem_engine engine, const stag
     for (unsigned i = 0; i < insn->port_counts[GPUSEM_OUTPUT]; i++) {
         const insn_port *port = &insn->outputs[i];
         if (port->slot != NO_SLOT)
-            gpusem_stage_scatter(port, batch, i < updated ? &results[i] : &sources[port->source]);
+            insn->stages->scatter(port, batch, i < updated ? &results[i] : &sources[port->source]);
     }
 }

@@ -28,7 +28,7 @@ static void gather_inputs(wave *now)
         now->in[i] = &now->sources[i];
     for (unsigned i = 0; i < now->insn->port_counts[GPUSEM_INPUT]; i++) {
         const insn_port *port = &now->insn->inputs[i];
-        now->in[i] = gpusem_stage_gather(port, &now->batch, &now->sources[i]);
+        now->in[i] = now->insn->stages->gather(port, &now->batch, &now->sources[i]);
         for (unsigned lane = 0; (port->treatment & PORT_LANES_BELOW) && lane < now->batch.lanes; lane++)
             element_store(now->sources[i].bytes + (size_t)lane * port->bytes, port->bytes,
                           sem_ones(lane) >> port->part.first);
@@ -124,7 +124,8 @@ static void store_outputs(wave *now, uint64_t lanes)
         const size_t bytes = insn->outputs[i].slot_bytes;
         for (unsigned lane = 0; lane < WAVE_LANES; lane++)
             element_store(values[i].bytes + lane * bytes, bytes,
-                          lanes >> lane & 1 ? slot_value(now, i, lane) : 0);
+                          (lanes >> lane & 1) && insn->outputs[i].slot != NO_SLOT ? slot_value(now, i, lane)
+                                                                                  : 0);
     }
     for (unsigned i = count; i-- > 0;) {
         const insn_port *port = &insn->outputs[i];
@@ -137,8 +138,8 @@ static void store_outputs(wave *now, uint64_t lanes)
                                      .is_plain = true,
                                      .is_uniform = port->is_uniform};
         if (port->slot != NO_SLOT)
-            gpusem_stage_scatter(is_simple ? port : &as_stored, &chosen,
-                                 is_simple ? &now->results[i] : &values[i]);
+            insn->stages->scatter(is_simple ? port : &as_stored, &chosen,
+                                  is_simple ? &now->results[i] : &values[i]);
     }
 }
 
@@ -166,7 +167,9 @@ void gpusem_wave_run(const gpusem_insn *insn, gpusem_engine engine, const stage_
     do {
         uint32_t mode = 0;
         const uint64_t lanes = lanes_with_mode(&now, left, &mode);
-        const sem_op op = insn->wave.mode ? gpusem_apply_mode(&insn->meaning, mode) : insn->meaning.op;
+        sem_op op = *operation_for(insn, engine);
+        if (insn->wave.mode)
+            gpusem_apply_mode(&insn->meaning, mode, &op);
         gpusem_stage_compute(insn, &op, engine, now.in, out, batch->lanes);
         store_outputs(&now, lanes);
         left &= ~lanes;

@@ -11,6 +11,7 @@ semantics_sources = files(
   'native/lane_float.c',
   'native/lane_integer.c',
   'native/lanewise.c',
+  'native/lean.c',
   'native/native.c',
   'native/scalar.c',
   'native/soft.c',
@@ -56,19 +57,10 @@ kernel_builds = [
 avx2_flags = ['-mavx2', '-mfma', '-mf16c']
 if host_machine.cpu_family() == 'x86_64'
   avx2_level = avx2_flags + ['-DNATIVE_USES_AVX2']
+  host_kernels = portable_kernels + files('native/arithmetic.c', 'native/float_parts.c')
   kernel_builds += [
-    ['avx2', 32, avx2_level, portable_kernels + word_kernels + files('native/arithmetic.c', 'native/half.c')],
-    ['avx2', 64, avx2_level, portable_kernels + files('native/arithmetic.c')],
+    ['avx2', 32, avx2_level, host_kernels + word_kernels + files('native/fp8.c', 'native/half.c', 'native/matrix_host.c')],
+    ['avx2', 64, avx2_level, host_kernels],
   ]
 endif
 
-kernel_libraries = []
-foreach build : kernel_builds
-  name = '@0@_@1@'.format(build[0], build[1])
-  kernel_libraries += static_library(name, build[3],
-    c_args: build[2] + ['-DNATIVE_LEVEL=' + build[0], '-DNATIVE_BUILD=' + name, '-DLANE_BITS=@0@'.format(build[1])],
-    include_directories: private_headers,
-    gnu_symbol_visibility: 'hidden',
-    override_options: get_option('optimization') == '3' ? ['optimization=2'] : [],
-  )
-endforeach

@@ -15,12 +15,14 @@ unit_sources = files(
   'unit/sass.c',
   'unit/sfu.c',
   'unit/shapes.c',
+  'unit/short_paths.c',
   'unit/step.c',
   'unit/step_sets.c',
   'unit/warp.c',
 )
 unit_groups = [
-  'api', 'errors', 'host_state', 'module', 'names', 'properties', 'sass', 'sfu', 'shapes', 'step', 'step_sets',
+  'api', 'errors', 'host_state', 'module', 'names', 'properties', 'sass', 'sfu', 'shapes', 'short_paths',
+  'step', 'step_sets',
 ]
 if with_reference
   unit_sources += files('unit/mpfr.c', 'unit/spelling_model.c')

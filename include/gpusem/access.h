@@ -80,6 +80,12 @@ typedef enum gpusem_access_view {
 GPUSEM_API size_t gpusem_insn_accesses(const gpusem_insn *insn, gpusem_access_view view,
                                        gpusem_access *accesses, size_t capacity);
 
+/* The same as decoding and then asking for GPUSEM_VIEW_ALL, but several times faster: it builds no
+ * instruction and no text, and allocates nothing. `count` gives the capacity, and receives how many there
+ * are. `length` receives the instruction's size. A constant's name is only "c". */
+GPUSEM_API gpusem_status gpusem_decode_accesses(const gpusem_target *target, const void *bytes, size_t size,
+                                                size_t *length, gpusem_access *accesses, size_t *count);
+
 /* The name of register `first + index` of an access, or NULL past the last that has a name of its own. */
 GPUSEM_API const char *gpusem_access_name(const gpusem_access *access, size_t index);
 

@@ -105,8 +105,8 @@ typedef struct gpusem_outcome {
     size_t size;
     gpusem_outcome_kind kind;
     size_t index; /* in the block, of the instruction that this is about */
-    uint64_t lanes;
     uint64_t next;
+    uint64_t lanes;
     uint64_t target;
     uint64_t again; /* the lanes with another target or mask: step the instruction again for them */
     uint64_t frame;

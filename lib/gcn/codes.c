@@ -1,11 +1,5 @@
-/* The codes of registers and constants. */
+/* The codes of constants. */
 #include "lib/gcn/gcn.h"
-
-enum {
-    LAST_INTEGER = 208,
-    FIRST_FLOAT = 240,
-    INVERSE_TWO_PI = 248, /* from gfx8 */
-};
 
 static const struct {
     const char *text;
@@ -33,11 +27,11 @@ uint64_t gpusem_gcn_constant(const gpusem_type *type, uint32_t code, uint32_t li
         value = type->kind == GPUSEM_TYPE_SIGNED
                     ? (uint64_t)(int32_t)literal
                     : (uint64_t)literal << (is_float && type->bits == 64 ? 32 : 0);
-    else if (code >= FIRST_FLOAT && type->bits == 64)
-        value = floats[code - FIRST_FLOAT].f64;
-    else if (code >= FIRST_FLOAT)
-        value =
-            is_float && type->bits == 16 ? floats[code - FIRST_FLOAT].f16 : floats[code - FIRST_FLOAT].f32;
+    else if (code >= CODE_FIRST_FLOAT && type->bits == 64)
+        value = floats[code - CODE_FIRST_FLOAT].f64;
+    else if (code >= CODE_FIRST_FLOAT)
+        value = is_float && type->bits == 16 ? floats[code - CODE_FIRST_FLOAT].f16
+                                             : floats[code - CODE_FIRST_FLOAT].f32;
     return value & sem_ones(type->bits);
 }
 
@@ -51,8 +45,8 @@ uint32_t gpusem_gcn_inline_code(enum generation generation, const gpusem_type *t
         return (uint32_t)(CODE_ZERO + (number < 0 ? 64 - number : number));
     if (type->bits == 16 && generation < GFX8)
         return NO_CODE;
-    for (uint32_t code = FIRST_FLOAT; !is_short_integer && code < INVERSE_TWO_PI + (generation == GFX8);
-         code++) {
+    for (uint32_t code = CODE_FIRST_FLOAT;
+         !is_short_integer && code < CODE_INVERSE_TWO_PI + (generation == GFX8); code++) {
         if (gpusem_gcn_constant(type, code, 0) == value)
             return code;
     }
@@ -61,62 +55,9 @@ uint32_t gpusem_gcn_inline_code(enum generation generation, const gpusem_type *t
 
 void gpusem_gcn_write_inline(writer *out, const gpusem_type *type, uint32_t code)
 {
-    if (code < FIRST_FLOAT)
+    if (code < CODE_FIRST_FLOAT)
         gpusem_write(out, "%d", (int)inline_integer(code));
     else
-        put(out, code == INVERSE_TWO_PI && type->bits == 64 ? "0.15915494309189532"
-                                                            : floats[code - FIRST_FLOAT].text);
-}
-
-/* gfx6 has no FLAT_SCRATCH, and gfx8 has it in place of its last two registers. */
-uint32_t gpusem_gcn_scalar_code(enum generation generation, uint32_t number)
-{
-    const uint32_t pair = number & ~1U;
-    if (pair == GPUSEM_SCALAR_FLAT_SCRATCH)
-        return generation == GFX6 ? NO_CODE : number - (generation == GFX8 ? 2 : 0);
-    const bool is_replaced = generation == GFX8 && pair == GPUSEM_SCALAR_FLAT_SCRATCH - 2;
-    return is_replaced || number >= CODE_ZERO || !gpusem_register_name(GPUSEM_FILE_SCALAR, number) ? NO_CODE
-                                                                                                   : number;
-}
-
-static coded scalar_of(enum generation generation, uint32_t code, unsigned count)
-{
-    const uint32_t number = code + (gpusem_gcn_scalar_code(generation, code) == code ? 0 : 2);
-    return (coded){TAKES_SCALAR, gpusem_gcn_scalar_code(generation, number) != code, code, number, count};
-}
-
-static coded source_of(enum generation generation, uint32_t code, unsigned count)
-{
-    static const uint32_t tested[] = {GPUSEM_SCALAR_VCC, GPUSEM_SCALAR_EXEC, GPUSEM_SCALAR_SCC};
-    if (code >= CODE_VECTOR)
-        return (coded){TAKES_VECTOR, false, code, code - CODE_VECTOR, count};
-    if (code < CODE_ZERO)
-        return scalar_of(generation, code, count);
-    if (code == CODE_LITERAL)
-        return (coded){.kind = TAKES_LITERAL, .code = code};
-    if (code == CODE_LDS)
-        return (coded){TAKES_LDS, count != 1, code, GPUSEM_SCALAR_M0, 1};
-    if (code >= CODE_VCCZ)
-        return (coded){TAKES_STATUS, false, code, tested[code - CODE_VCCZ], code == CODE_SCC ? 1 : 2};
-    const bool is_known =
-        code <= LAST_INTEGER || (code >= FIRST_FLOAT && code < INVERSE_TWO_PI + (generation == GFX8));
-    return (coded){.kind = TAKES_INLINE, .is_reserved = !is_known, .code = code};
-}
-
-coded gpusem_gcn_coded(const gcn_view *view, const table_parameter *parameter)
-{
-    const table_place *place = parameter->place;
-    const uint32_t field = (uint32_t)get_field(view->bits, place->at);
-    const unsigned count = gpusem_gcn_register_count(view, parameter);
-    if (place->at.width == 0)
-        return (coded){TAKES_SCALAR, false, place->omitted, place->omitted, count};
-    if (count == 0 || has_bit(view->bits, place->shown))
-        return (coded){.code = field};
-    const bool lacks_top_bit = (place->takes & TAKES_VECTOR) && place->at.width == 8;
-    coded found =
-        source_of(view->generation, field * place->scale + (lacks_top_bit ? CODE_VECTOR : 0), count);
-    found.is_reserved |=
-        !(found.kind & place->takes) ||
-        (is_inline_float(found.code) && parameter->type->bits == 16 && view->generation < GFX8);
-    return found;
+        put(out, code == CODE_INVERSE_TWO_PI && type->bits == 64 ? "0.15915494309189532"
+                                                                 : floats[code - CODE_FIRST_FLOAT].text);
 }

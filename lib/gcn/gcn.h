@@ -19,6 +19,9 @@ enum generation {
 /* The codes of a source. */
 enum {
     CODE_ZERO = 128,
+    CODE_LAST_INTEGER = 208,
+    CODE_FIRST_FLOAT = 240,
+    CODE_INVERSE_TWO_PI = 248, /* from gfx8 */
     CODE_VCCZ = 251,
     CODE_EXECZ = 252,
     CODE_SCC = 253,
@@ -47,7 +50,7 @@ static inline gcn_view view_from(const gpusem_target *target, const variant *cho
 
 /* What a coded operand is. */
 typedef struct coded {
-    unsigned kind; /* one of `takes`; 0 if it is off, or a scalar load's number, or reserved */
+    uint8_t kind; /* one of `takes`; 0 if it is off, or a scalar load's number, or reserved */
     bool is_reserved;
     uint32_t code;
     uint32_t first; /* of the registers, in the numbering of access.h. A status stands for what it tests */
@@ -59,8 +62,19 @@ coded gpusem_gcn_coded(const gcn_view *view, const table_parameter *parameter);
 /* How many registers the operand takes; 0 if it is off. */
 unsigned gpusem_gcn_register_count(const gcn_view *view, const table_parameter *parameter);
 
-/* The code of a scalar register, or NO_CODE if the generation lacks it. */
-uint32_t gpusem_gcn_scalar_code(enum generation generation, uint32_t number);
+/* The code of a scalar register, or NO_CODE if the generation lacks it. gfx6 has no FLAT_SCRATCH, and gfx8
+ * has it in place of its last two registers. */
+static inline uint32_t gpusem_gcn_scalar_code(enum generation generation, uint32_t number)
+{
+    const uint32_t pair = number & ~1U;
+    if (number < GPUSEM_SCALAR_FLAT_SCRATCH - 2)
+        return number;
+    if (pair == GPUSEM_SCALAR_FLAT_SCRATCH)
+        return generation == GFX6 ? NO_CODE : number - (generation == GFX8 ? 2 : 0);
+    const bool is_replaced = generation == GFX8 && pair == GPUSEM_SCALAR_FLAT_SCRATCH - 2;
+    return is_replaced || number >= CODE_ZERO || !gpusem_register_name(GPUSEM_FILE_SCALAR, number) ? NO_CODE
+                                                                                                   : number;
+}
 
 /* The value of an inline constant or a literal, as an operand of this type takes it. */
 uint64_t gpusem_gcn_constant(const gpusem_type *type, uint32_t code, uint32_t literal);
@@ -72,7 +86,7 @@ void gpusem_gcn_write_inline(writer *out, const gpusem_type *type, uint32_t code
 
 static inline bool is_inline_float(uint32_t code)
 {
-    return code >= 240 && code < CODE_VCCZ;
+    return code >= CODE_FIRST_FLOAT && code < CODE_VCCZ;
 }
 
 /* The parameter with this name, or NULL. */
@@ -111,6 +125,11 @@ uint8_t gpusem_gcn_size(const gcn_view *view);
 
 /* Why the bits are illegal, or NULL. Stores the parameter at fault. */
 const char *gpusem_gcn_fault(const gcn_view *view, size_t *index);
+
+/* The same, and it stores each parameter's registers or constant, and the size. */
+const char *gpusem_gcn_read_operands(const gcn_view *view, coded *operands, size_t *size, size_t *index);
+
+size_t gpusem_gcn_list_operands(const gcn_view *view, const coded *operands, gpusem_access *accesses);
 
 /* A number or a setting, with nothing for one that is left out. */
 void gpusem_gcn_write_field(writer *out, enum generation generation, const table_parameter *parameter,
@@ -152,6 +171,8 @@ gpusem_status gpusem_gcn_parse(const gpusem_target *target, const char *text, dr
                                gpusem_error *error);
 gpusem_status gpusem_gcn_decode(const void *bytes, size_t size, draft *written, variant *found,
                                 gpusem_error *error);
+size_t gpusem_gcn_scan(const gpusem_target *target, const void *bytes, size_t size, size_t *length,
+                       gpusem_access *accesses);
 void gpusem_gcn_sample(draft *written, const variant *chosen, uint64_t seed);
 void gpusem_gcn_print(writer *out, const draft *written, const variant *chosen);
 void gpusem_gcn_connect(gpusem_insn *insn, const draft *written);

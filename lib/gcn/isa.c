@@ -51,6 +51,7 @@ const isa gpusem_gcn_isa = {
     .parse = gpusem_gcn_parse,
     .check_part = check_part,
     .decode = gpusem_gcn_decode,
+    .scan = gpusem_gcn_scan,
     .sample = gpusem_gcn_sample,
     .fits = fits,
     .complete = complete,

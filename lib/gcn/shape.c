@@ -22,11 +22,16 @@ uint32_t gpusem_gcn_setting(const gcn_view *view, const char *name)
     return setting ? number_at(view->bits, setting->place) : 0;
 }
 
+/* Of the predicates, a mask is a pair. */
+static inline unsigned count_by_type(const gpusem_type *type)
+{
+    return type->bits == 1 && type->name[0] == 'm' ? 2 : (type->bits + 31U) / 32;
+}
+
 unsigned gpusem_gcn_register_count(const gcn_view *view, const table_parameter *parameter)
 {
     const table_place *place = parameter->place;
-    const unsigned by_type =
-        strcmp(parameter->type->name, "mask") == 0 ? 2 : (parameter->type->bits + 31U) / 32;
+    const unsigned by_type = count_by_type(parameter->type);
     switch (place->counted) {
     case COUNTED_BUFFER_DATA:
         return by_type + gpusem_gcn_setting(view, "tfe");
@@ -46,9 +51,61 @@ unsigned gpusem_gcn_register_count(const gcn_view *view, const table_parameter *
     }
 }
 
+static inline coded scalar_of(enum generation generation, uint32_t code, unsigned count)
+{
+    const uint32_t number = code + (gpusem_gcn_scalar_code(generation, code) == code ? 0 : 2);
+    return (coded){TAKES_SCALAR, gpusem_gcn_scalar_code(generation, number) != code, code, number, count};
+}
+
+static inline coded source_of(enum generation generation, uint32_t code, unsigned count)
+{
+    static const uint32_t tested[] = {GPUSEM_SCALAR_VCC, GPUSEM_SCALAR_EXEC, GPUSEM_SCALAR_SCC};
+    if (code >= CODE_VECTOR)
+        return (coded){TAKES_VECTOR, false, code, code - CODE_VECTOR, count};
+    if (code < CODE_ZERO)
+        return scalar_of(generation, code, count);
+    if (code == CODE_LITERAL)
+        return (coded){.kind = TAKES_LITERAL, .code = code};
+    if (code == CODE_LDS)
+        return (coded){TAKES_LDS, count != 1, code, GPUSEM_SCALAR_M0, 1};
+    if (code >= CODE_VCCZ)
+        return (coded){TAKES_STATUS, false, code, tested[code - CODE_VCCZ], code == CODE_SCC ? 1 : 2};
+    const bool is_known = code <= CODE_LAST_INTEGER ||
+                          (code >= CODE_FIRST_FLOAT && code < CODE_INVERSE_TWO_PI + (generation == GFX8));
+    return (coded){.kind = TAKES_INLINE, .is_reserved = !is_known, .code = code};
+}
+
+static inline __attribute__((always_inline)) coded read_coded(const gcn_view *view,
+                                                              const table_parameter *parameter)
+{
+    const table_place *place = parameter->place;
+    const uint32_t field =
+        (uint32_t)(view->bits->words[0] >> place->at.first) & ((1U << place->at.width) - 1);
+    const unsigned count = place->counted || place->part.width ? gpusem_gcn_register_count(view, parameter)
+                                                               : count_by_type(parameter->type);
+    if (place->at.width == 0)
+        return (coded){TAKES_SCALAR, false, place->omitted, place->omitted, count};
+    if (count == 0 || has_bit(view->bits, place->shown))
+        return (coded){.code = field};
+    const bool lacks_top_bit = (place->takes & TAKES_VECTOR) && place->at.width == 8;
+    coded found =
+        source_of(view->generation, field * place->scale + (lacks_top_bit ? CODE_VECTOR : 0), count);
+    found.is_reserved |=
+        !(found.kind & place->takes) ||
+        (is_inline_float(found.code) && parameter->type->bits == 16 && view->generation < GFX8);
+    return found;
+}
+
+coded gpusem_gcn_coded(const gcn_view *view, const table_parameter *parameter)
+{
+    return read_coded(view, parameter);
+}
+
 bit_field gpusem_gcn_selection(const gcn_view *view, const table_parameter *parameter)
 {
     const char *role = parameter->name;
+    if (view->meaning->words == 1)
+        return (bit_field){0};
     const char *name = role[1]        ? NULL
                        : *role == 'd' ? "dst_sel"
                        : *role == 'a' ? "src0_sel"
@@ -81,21 +138,11 @@ bool gpusem_gcn_is_in_use(const gcn_view *view, const table_parameter *parameter
     return true;
 }
 
-static bool is_literal(const gcn_view *view, const table_parameter *parameter)
+static bool is_literal(const table_place *place, coded found)
 {
-    const table_place *place = parameter->place;
     if (place->kind == PLACE_CODED)
-        return (place->takes & TAKES_LITERAL) && gpusem_gcn_coded(view, parameter).kind == TAKES_LITERAL;
+        return place->takes & found.kind & TAKES_LITERAL;
     return place->style == STYLE_LITERAL || place->style == STYLE_SMALL_LITERAL;
-}
-
-uint8_t gpusem_gcn_size(const gcn_view *view)
-{
-    for (size_t i = 0; view->meaning->words == 1 && i < view->form->explicit_count; i++) {
-        if (is_literal(view, &view->form->parameters[i]))
-            return 8;
-    }
-    return (uint8_t)(4 * view->meaning->words);
 }
 
 static const char *fault_of_scalars(const gcn_view *view, const table_place *place, coded found)
@@ -105,7 +152,7 @@ static const char *fault_of_scalars(const gcn_view *view, const table_place *pla
     uint32_t end = is_trap_temporary ? GPUSEM_SCALAR_M0 : (found.first | 1) + 1;
     if (found.first < GPUSEM_SCALAR_FLAT_SCRATCH)
         end = GPUSEM_SCALAR_FLAT_SCRATCH;
-    if (found.first % (found.count > 2 ? 4 : found.count) != 0)
+    if (found.first & (found.count > 2 ? 3 : found.count - 1))
         return found.count == 2 ? "is a pair, which has to start at an even register"
                                 : "has more than two registers, which have to start at a multiple of 4";
     if (last >= end || gpusem_gcn_scalar_code(view->generation, last) == NO_CODE)
@@ -122,18 +169,17 @@ static const char *fault_of_field(const gcn_view *view, const table_parameter *p
     if ((is_named && !name_of(place, value)) ||
         (place->style == STYLE_FLAG && (place->flags & PLACE_IS_REAL) && !value))
         return "has a reserved value";
-    if (value && strcmp(parameter->name, "addr64") == 0 &&
+    if (value && place->style == STYLE_FLAG && strcmp(parameter->name, "addr64") == 0 &&
         (gpusem_gcn_setting(view, "idxen") || gpusem_gcn_setting(view, "offen")))
         return "excludes idxen and offen";
     return NULL;
 }
 
-static const char *fault_of_operand(const gcn_view *view, const table_parameter *parameter)
+static const char *fault_of_operand(const gcn_view *view, const table_parameter *parameter, coded found)
 {
     const table_place *place = parameter->place;
     if (place->kind != PLACE_CODED)
         return fault_of_field(view, parameter);
-    const coded found = gpusem_gcn_coded(view, parameter);
     if (found.is_reserved)
         return "has a reserved value";
     if (found.kind == TAKES_SCALAR && place->at.width)
@@ -147,13 +193,12 @@ static const char *fault_of_operand(const gcn_view *view, const table_parameter 
 }
 
 /* What the operand takes from the scalar side of a vector instruction, as a number; 0 for nothing. */
-static uint32_t scalar_source(const gcn_view *view, const table_parameter *parameter)
+static uint32_t scalar_source(const gcn_view *view, const table_parameter *parameter, coded found)
 {
-    if (is_literal(view, parameter))
+    if (is_literal(parameter->place, found))
         return CODE_LITERAL;
     if (parameter->place->kind != PLACE_CODED || !(parameter->flags & GPUSEM_PARAMETER_READ))
         return 0;
-    const coded found = gpusem_gcn_coded(view, parameter);
     const bool is_implicit = parameter->flags & GPUSEM_PARAMETER_IMPLICIT;
     if ((is_implicit && found.first >= GPUSEM_SCALAR_EXEC) ||
         (view->meaning->crossing == CROSSING_PUT && parameter->name[0] == 'n' &&
@@ -162,22 +207,51 @@ static uint32_t scalar_source(const gcn_view *view, const table_parameter *param
     return found.kind & (TAKES_SCALAR | TAKES_STATUS) ? found.count * NO_CODE + found.code : 0;
 }
 
+const char *gpusem_gcn_read_operands(const gcn_view *view, coded *operands, size_t *size, size_t *index)
+{
+    const gpusem_form *form = view->form;
+    const bool is_vector = view->meaning->schedule < GPUSEM_SCHEDULE_SCALAR;
+    const char *fault = NULL;
+    const char *excess = NULL;
+    size_t bytes = (size_t)4 * view->meaning->words;
+    /* From the end, so that the blame for a second scalar falls on an operand that the text has. */
+    uint32_t taken = 0;
+    for (size_t i = form->parameter_count; i-- > 0;) {
+        const table_parameter *parameter = &form->parameters[i];
+        const coded found = parameter->place->kind == PLACE_CODED ? read_coded(view, parameter) : (coded){0};
+        operands[i] = found;
+        const char *own = i < form->explicit_count ? fault_of_operand(view, parameter, found) : NULL;
+        if (found.kind != TAKES_VECTOR) {
+            const uint32_t source = is_vector ? scalar_source(view, parameter, found) : 0;
+            if (source && taken && source != taken && !excess && !fault) {
+                excess =
+                    "is one scalar source too many: a vector instruction takes one scalar register or literal";
+                *index = i;
+            }
+            taken = source ? source : taken;
+            bytes = is_literal(parameter->place, found) ? 8 : bytes;
+        }
+        if (own) {
+            fault = own;
+            *index = i;
+        }
+    }
+    *size = bytes;
+    return fault ? fault : excess;
+}
+
 const char *gpusem_gcn_fault(const gcn_view *view, size_t *index)
 {
-    const table_parameter *parameters = view->form->parameters;
-    for (*index = 0; *index < view->form->explicit_count; ++*index) {
-        const char *fault = fault_of_operand(view, &parameters[*index]);
-        if (fault)
-            return fault;
-    }
-    /* From the end, so that the blame falls on an operand that the text has. */
-    uint32_t taken = 0;
-    for (*index = view->form->parameter_count;
-         view->meaning->schedule < GPUSEM_SCHEDULE_SCALAR && (*index)-- > 0;) {
-        const uint32_t source = scalar_source(view, &parameters[*index]);
-        if (source && taken && source != taken)
-            return "is one scalar source too many: a vector instruction takes one scalar register or literal";
-        taken = source ? source : taken;
-    }
-    return NULL;
+    coded operands[TABLE_MAX_PLACES];
+    size_t size = 0;
+    return gpusem_gcn_read_operands(view, operands, &size, index);
+}
+
+uint8_t gpusem_gcn_size(const gcn_view *view)
+{
+    coded operands[TABLE_MAX_PLACES];
+    size_t size = 0;
+    size_t index = 0;
+    gpusem_gcn_read_operands(view, operands, &size, &index);
+    return (uint8_t)size;
 }

@@ -21,6 +21,7 @@ static bool choose_modifier(const encoding *bits, unsigned index, variant *found
             return true;
         }
     }
+    found->choices[index] = NULL;
     return suffix->optional && agrees(bits, &suffix->choices->bits->mask, &found->row->bits->value);
 }
 
@@ -37,6 +38,8 @@ static bool is_row(const encoding *bits, variant *found)
 static bool has_legal_reuse(const sass_view *view)
 {
     const uint64_t value = get_field(view->bits, REUSE_FIELD);
+    if (value == 0)
+        return true;
     uint64_t reusable = 0;
     for (size_t i = 0; i < view->chosen->form->parameter_count; i++) {
         const unsigned bit = view->chosen->form->parameters[i].place->reuse - REUSE_FIELD.first;
@@ -47,19 +50,41 @@ static bool has_legal_reuse(const sass_view *view)
     return value <= 5 && (value != 3 || reusable || !view->meaning->fixed_latency);
 }
 
-static gpusem_status check_operands(const draft *written, const variant *found, gpusem_error *error)
+/* False if no row has the bits. Then `found` has the last form with their opcode, if any. */
+static bool find_row(const gpusem_target *target, const encoding *bits, variant *found)
 {
-    const meaning decided = gpusem_variant_meaning(found);
-    const sass_view view = {written->target->tables, found, &decided, &written->code.bits};
-    for (size_t i = 0; i < found->form->parameter_count; i++) {
-        const char *fault = gpusem_sass_fault(&view, &found->form->parameters[i]);
-        if (fault)
-            return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "illegal encoding of %s: operand %s %s",
-                        found->form->name, found->form->parameters[i].name, fault);
+    const isa_tables *tables = target->tables;
+    const uint64_t opcode = get_field(bits, OPCODE_FIELD);
+    const table_opcode *end = first_with_opcode(tables, target->index, opcode + 1);
+    found->form = NULL;
+    for (const table_opcode *entry = first_with_opcode(tables, target->index, opcode); entry < end; entry++) {
+        found->form = &tables->forms[entry->form];
+        found->row = &found->form->rows[entry->row];
+        if (is_row(bits, found))
+            return true;
     }
-    if (!has_legal_reuse(&view))
+    return false;
+}
+
+static gpusem_status check_operands(const sass_view *view, gpusem_error *error)
+{
+    const gpusem_form *form = view->chosen->form;
+    for (size_t i = 0; i < form->parameter_count; i++) {
+        const table_parameter *parameter = &form->parameters[i];
+        const table_place *place = parameter->place;
+        const bool is_simple = !place->names.count && !(place->flags & (PLACE_IS_REAL | PLACE_IS_PAIR)) &&
+                               !view->meaning->layout;
+        /* Any number is a legal single register. */
+        const char *fault = is_simple && gpusem_sass_register_count(view, parameter) == 1
+                                ? NULL
+                                : gpusem_sass_fault(view, parameter);
+        if (fault)
+            return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "illegal encoding of %s: operand %s %s", form->name,
+                        form->parameters[i].name, fault);
+    }
+    if (!has_legal_reuse(view))
         return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "illegal encoding of %s: reserved reuse bits",
-                    found->form->name);
+                    form->name);
     return GPUSEM_OK;
 }
 
@@ -68,24 +93,31 @@ gpusem_status gpusem_sass_decode(const void *bytes, size_t size, draft *written,
 {
     if (size < SASS_BYTES)
         return FAIL(error, GPUSEM_ERROR_SYNTAX, 0, "an instruction has %d bytes, not %zu", SASS_BYTES, size);
-    const isa_tables *tables = written->target->tables;
     const encoding *bits = memcpy(&written->code.bits, bytes, SASS_BYTES);
-    const uint64_t opcode = get_field(bits, OPCODE_FIELD);
-    const char *mnemonic = NULL;
     written->is_encoded = true;
-    for (const table_opcode *entry = first_with_opcode(tables, opcode);
-         entry < tables->opcodes + tables->opcode_count && entry->opcode == opcode; entry++) {
-        const gpusem_form *form = &tables->forms[entry->form];
-        *found = (variant){.form = form, .row = &form->rows[entry->row]};
-        if (is_row(bits, found))
-            return check_operands(written, found, error);
-        mnemonic = form->mnemonic;
+    *found = (variant){0};
+    if (find_row(written->target, bits, found)) {
+        const meaning decided = gpusem_variant_meaning(found);
+        return check_operands(&(sass_view){written->target->tables, found, &decided, bits}, error);
     }
-    if (mnemonic)
+    if (found->form)
         return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0,
-                    "unknown or reserved encoding of %s: 0x%016" PRIx64 "%016" PRIx64, mnemonic,
+                    "unknown or reserved encoding of %s: 0x%016" PRIx64 "%016" PRIx64, found->form->mnemonic,
                     bits->words[1], bits->words[0]);
-    return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "unknown opcode 0x%03" PRIx64, opcode);
+    return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "unknown opcode 0x%03" PRIx64, get_field(bits, OPCODE_FIELD));
+}
+
+size_t gpusem_sass_scan(const gpusem_target *target, const void *bytes, size_t size, size_t *length,
+                        gpusem_access *accesses)
+{
+    encoding bits;
+    variant found;
+    if (size < SASS_BYTES || !find_row(target, memcpy(&bits, bytes, SASS_BYTES), &found))
+        return SIZE_MAX;
+    const meaning decided = gpusem_variant_meaning(&found);
+    const sass_view view = {target->tables, &found, &decided, &bits};
+    *length = SASS_BYTES;
+    return check_operands(&view, NULL) == GPUSEM_OK ? gpusem_sass_list_with_guard(&view, accesses) : SIZE_MAX;
 }
 
 int gpusem_sass_field(const gpusem_insn *insn, gpusem_attribute attribute)

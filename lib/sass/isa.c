@@ -60,6 +60,7 @@ const isa gpusem_sass_isa = {
     .parse = gpusem_sass_parse,
     .check_part = check_part,
     .decode = gpusem_sass_decode,
+    .scan = gpusem_sass_scan,
     .sample = gpusem_sass_sample,
     .fits = fits,
     .complete = complete,

@@ -74,10 +74,25 @@ static inline bool needs_bare_magnitude(const sass_view *view, const table_param
            (parameter->flags & GPUSEM_PARAMETER_READ) && !is_predicate_file(parameter->file);
 }
 
-const gpusem_type *gpusem_sass_type(const sass_view *view, const table_parameter *parameter);
+static inline const gpusem_type *gpusem_sass_type(const sass_view *view, const table_parameter *parameter)
+{
+    unsigned index = parameter->place->role ? view->meaning->types[parameter->place->role - 1] : 0;
+    return index ? view->tables->types[index] : parameter->type;
+}
+
+/* All accesses of bits that have no instruction. */
+size_t gpusem_sass_list_with_guard(const sass_view *view, gpusem_access *accesses);
 
 /* How many registers the operand takes, or the base of its address. */
-unsigned gpusem_sass_register_count(const sass_view *view, const table_parameter *parameter);
+unsigned gpusem_sass_texture_register_count(const sass_view *view, const table_parameter *parameter);
+
+static inline unsigned gpusem_sass_register_count(const sass_view *view, const table_parameter *parameter)
+{
+    if (parameter->place->kind == PLACE_CONSTANT || is_predicate_file(parameter->file))
+        return 1;
+    return view->meaning->layout == TEXTURE_NONE ? (gpusem_sass_type(view, parameter)->bits + 31U) / 32
+                                                 : gpusem_sass_texture_register_count(view, parameter);
+}
 
 /* As it is encoded: the high word of an f64. */
 uint64_t gpusem_sass_number(const encoding *bits, const table_place *place);
@@ -112,6 +127,8 @@ gpusem_status gpusem_sass_decode(const void *bytes, size_t size, draft *written,
 void gpusem_sass_sample(draft *written, const variant *chosen, uint64_t seed);
 void gpusem_sass_print(writer *out, const draft *written, const variant *chosen);
 void gpusem_sass_connect(gpusem_insn *insn, const draft *written);
+size_t gpusem_sass_scan(const gpusem_target *target, const void *bytes, size_t size, size_t *length,
+                        gpusem_access *accesses);
 size_t gpusem_sass_list_accesses(const gpusem_insn *insn, gpusem_access *accesses);
 void gpusem_sass_act(stepping *now);
 int gpusem_sass_field(const gpusem_insn *insn, gpusem_attribute attribute);

@@ -6,12 +6,6 @@ enum {
     SHAPE_IS_ARRAY = 4,
 };
 
-const gpusem_type *gpusem_sass_type(const sass_view *view, const table_parameter *parameter)
-{
-    unsigned index = parameter->place->role ? view->meaning->types[parameter->place->role - 1] : 0;
-    return index ? view->tables->types[index] : parameter->type;
-}
-
 static unsigned texture_result_count(const sass_view *view, bool is_second)
 {
     const gpusem_form *form = view->chosen->form;
@@ -43,12 +37,8 @@ static unsigned texture_source_count(const sass_view *view, bool is_second)
     }
 }
 
-unsigned gpusem_sass_register_count(const sass_view *view, const table_parameter *parameter)
+unsigned gpusem_sass_texture_register_count(const sass_view *view, const table_parameter *parameter)
 {
-    if (parameter->place->kind == PLACE_CONSTANT || is_predicate_file(parameter->file))
-        return 1;
-    if (view->meaning->layout == TEXTURE_NONE)
-        return (gpusem_sass_type(view, parameter)->bits + 31U) / 32;
     const bool is_second = parameter->name[0] == 'e' || parameter->name[0] == 'b';
     return (parameter->flags & GPUSEM_PARAMETER_WRITE ? texture_result_count
                                                       : texture_source_count)(view, is_second);

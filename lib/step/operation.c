@@ -52,15 +52,10 @@ static bool fetch_special(stepping *now, const insn_port *port, uint64_t *values
 
 static bool fetch_constant(stepping *now, const insn_port *port, uint64_t *value)
 {
-    const gpusem_warp *warp = now->warp;
     const uint64_t address = port->number & 0xffffff;
-    const gpusem_transfer transfer = {
-        sizeof transfer, GPUSEM_SPACE_CONST, port->number >> 24, 0, port->slot_bytes, 1, &address, value};
-    *value = 0;
-    if (address % port->slot_bytes)
-        return gpusem_fault_at(now, GPUSEM_FAULT_MISALIGNED, now->lanes, SPACE_CONST, address);
-    return (warp->transfer && !warp->transfer(warp->context, &transfer)) ||
-           gpusem_fault_at(now, GPUSEM_FAULT_REFUSED, now->lanes, SPACE_CONST, address);
+    return fetch_from_bank(now->warp, port, value) ||
+           gpusem_fault_at(now, address % port->slot_bytes ? GPUSEM_FAULT_MISALIGNED : GPUSEM_FAULT_REFUSED,
+                           now->lanes, SPACE_CONST, address);
 }
 
 static bool bind_input(stepping *now, const insn_port *port, binding *bound)
@@ -150,11 +145,15 @@ void gpusem_step_operation(stepping *now)
         !gpusem_have_converged(now, members_needed(now, &bound), GPUSEM_OUTCOME_CONVERGE))
         return;
     const bool runs_once = insn->meaning.uniform || insn->meaning.schedule == GPUSEM_SCHEDULE_SCALAR;
-    const stage_batch batch = {
-        bound.sources, bound.destinations, 0, runs_once ? 1 : now->warp->lanes, runs_once ? 1 : now->lanes,
-        true};
-    if (batch.active || insn->own_stage)
-        gpusem_stage_run(insn, now->engine, &batch);
+    const stage_batch batch = {bound.sources,
+                               bound.destinations,
+                               0,
+                               runs_once ? 1 : now->warp->lanes,
+                               runs_once ? 1 : now->lanes,
+                               true,
+                               true};
+    if (batch.active || insn->runs_without_lanes)
+        insn->run(insn, now->engine, &batch);
     if (insn->outputs->declared_bits && insn->outputs->declared_bits > insn->outputs->type->bits)
         widen(now, insn->outputs);
 }

@@ -2,6 +2,7 @@
 #include "lib/step/step.h"
 
 #include "lib/ptx/module.h"
+#include "lib/stage.h"
 
 static bool is_wave(const gpusem_insn *insn)
 {
@@ -18,34 +19,27 @@ static bool suits(const gpusem_insn *insn, const gpusem_warp *warp)
            (insn->chosen.row->bits ? warp->uniforms != NULL : insn->module != NULL);
 }
 
-static uint64_t guard_of(const gpusem_insn *insn, const gpusem_warp *warp)
-{
-    const insn_operand *guard = &insn->guard;
-    uint64_t holds = UINT64_MAX;
-    if (insn->module || guard->index < 7)
-        holds = insn->meaning.uniform
-                    ? -(uint64_t)(warp->uniforms[GPUSEM_UNIFORM_PREDICATE + guard->index] & 1)
-                    : warp->predicates[guard->index];
-    return guard->flags & GPUSEM_OPERAND_NOT ? ~holds : holds;
-}
-
 static void find_lanes(stepping *now)
 {
     const gpusem_insn *insn = now->insn;
     const gpusem_warp *warp = now->warp;
     if (is_wave(insn)) {
         const unsigned unit = insn->meaning.schedule;
-        const uint32_t *exec = &warp->uniforms[GPUSEM_SCALAR_EXEC];
         now->active = UINT64_MAX;
         const bool names_lane =
             insn->meaning.crossing == CROSSING_PICK || insn->meaning.crossing == CROSSING_PUT;
         now->lanes = names_lane || (unit >= GPUSEM_SCHEDULE_SCALAR && unit <= GPUSEM_SCHEDULE_SCALAR_MEMORY)
                          ? UINT64_MAX
-                         : (uint64_t)exec[1] << 32 | exec[0];
+                         : exec_of(warp);
         return;
     }
     now->active = warp->active & sem_ones(warp->lanes);
     now->lanes = insn->guard.name ? now->active & guard_of(insn, warp) : now->active;
+}
+
+static uint64_t address_after(const gpusem_insn *insn)
+{
+    return insn->code.address + (insn->module ? 1 : insn->code.size);
 }
 
 static void step_one(stepping *now)
@@ -54,8 +48,7 @@ static void step_one(stepping *now)
     gpusem_outcome *outcome = now->outcome;
     find_lanes(now);
     outcome->kind = GPUSEM_OUTCOME_NEXT;
-    outcome->lanes = now->lanes;
-    outcome->next = insn->code.address + (insn->module ? 1 : insn->code.size);
+    outcome->next = address_after(insn);
     if (insn->code.hidden & HIDES_VALUE) {
         unsupported(now);
         return;
@@ -90,13 +83,24 @@ gpusem_status gpusem_step_block(const gpusem_insn *const *insns, size_t count, g
     if (engine != GPUSEM_ENGINE_NATIVE && !gpusem_engine_available(engine))
         return GPUSEM_ERROR_UNSUPPORTED;
     stepping now = {.engine = engine, .warp = warp, .outcome = outcome};
-    for (size_t i = 0; i < count; i++) {
+    const bool is_usual =
+        engine == GPUSEM_ENGINE_NATIVE && warp->lane_stride == sizeof(uint32_t) && warp->lanes >= SEM_WARP;
+    for (size_t i = 0; i < count && now.status == GPUSEM_OK; i++) {
         now.insn = insns[i];
         outcome->index = i;
         if (!suits(now.insn, warp))
             return GPUSEM_ERROR_ARGUMENT;
+        const size_t done = is_usual && now.insn->pace != PACE_GENERAL
+                                ? now.insn->stages->step_quickly(insns + i, count - i, warp)
+                                : 0;
+        if (done) {
+            outcome->index = i += done - 1;
+            outcome->kind = GPUSEM_OUTCOME_NEXT;
+            outcome->next = address_after(insns[i]);
+            continue;
+        }
         step_one(&now);
-        if (now.status != GPUSEM_OK || outcome->kind != GPUSEM_OUTCOME_NEXT)
+        if (outcome->kind != GPUSEM_OUTCOME_NEXT)
             break;
     }
     return now.status;

@@ -3,6 +3,7 @@
 #define LIB_STEP_H
 
 #include "lib/isa.h"
+#include "semantics/native/element.h"
 
 #include <gpusem/step.h>
 
@@ -51,6 +52,35 @@ static inline void unsupported(stepping *now)
 static inline char *word_at(const gpusem_warp *warp, uint32_t number)
 {
     return (char *)warp->registers + (ptrdiff_t)number * warp->register_stride;
+}
+
+static inline uint64_t guard_of(const gpusem_insn *insn, const gpusem_warp *warp)
+{
+    const insn_operand *guard = &insn->guard;
+    uint64_t holds = UINT64_MAX;
+    if (insn->module || guard->index < 7)
+        holds = insn->meaning.uniform
+                    ? -(uint64_t)(warp->uniforms[GPUSEM_UNIFORM_PREDICATE + guard->index] & 1)
+                    : warp->predicates[guard->index];
+    return guard->flags & GPUSEM_OPERAND_NOT ? ~holds : holds;
+}
+
+static inline uint64_t exec_of(const gpusem_warp *warp)
+{
+    return (uint64_t)warp->uniforms[GPUSEM_SCALAR_EXEC + 1] << 32 | warp->uniforms[GPUSEM_SCALAR_EXEC];
+}
+
+/* False if the constant is misaligned or refused. */
+static inline bool fetch_from_bank(const gpusem_warp *warp, const insn_port *port, uint64_t *value)
+{
+    const uint64_t address = port->number & 0xffffff;
+    uint64_t data = 0;
+    const gpusem_transfer transfer = {
+        sizeof transfer, GPUSEM_SPACE_CONST, port->number >> 24, 0, port->slot_bytes, 1, &address, &data};
+    if ((address & (port->slot_bytes - 1U)) || !warp->transfer || warp->transfer(warp->context, &transfer))
+        return false;
+    *value = element_load(&data, port->slot_bytes);
+    return true;
 }
 
 uint64_t gpusem_read_lane(const stepping *now, location from, unsigned lane);

@@ -1,5 +1,6 @@
 /* f32 and f64 arithmetic on the host's unit, in the host's own rounding modes. */
 #include "semantics/native/host_float.h"
+#include "semantics/native/soft.h"
 
 INLINE vec load_source(const void *array, size_t index, unsigned type, bool plain)
 {
@@ -11,65 +12,148 @@ INLINE vec load_source(const void *array, size_t index, unsigned type, bool plai
     return load_at(array, index, sizeof(lane));
 }
 
-/* `plain` is a constant that promises no clamp, no narrow source, and for f32 the canonical NaN. */
-INLINE void run(const sem_op *op, const void *const *in, void *const *out, size_t count, unsigned code,
-                unsigned inputs, bool plain)
+static __attribute__((noinline, cold)) vec with_nans(const sem_op *op, vec a, vec b, vec c, vec d)
+{
+    c &= op->invalid_first ? ~host_is_nan((real_vec)a * (real_vec)b) : splat(ALL_ONES);
+    return choose(host_is_nan((real_vec)d), nan_value(op, LANE_FLOAT, a, b, c), d);
+}
+
+/* These are constants. `plain` promises no clamp and no narrow source. */
+typedef struct style {
+    unsigned code, inputs;
+    bool plain, is_canonical;
+} style;
+
+INLINE vec compute(const sem_op *op, style known, vec a, vec b, vec c)
+{
+    vec d = (vec)host_arithmetic(known.code, (real_vec)a, (real_vec)b, (real_vec)c);
+    const vec nan = host_is_nan((real_vec)d);
+    if (known.is_canonical)
+        return (vec)BY_REAL(_mm256_blendv)((real_vec)d, (real_vec)splat(LANE_FLOAT.magnitude), (real_vec)nan);
+    if (__builtin_expect(any(nan), false))
+        d = with_nans(op, a, b, c, d);
+    return known.plain ? d : clamp_float(op, LANE_FLOAT, d, nan);
+}
+
+INLINE void run(const sem_op *op, const void *const *in, void *const *out, size_t count, style known)
 {
     const void *const a_array = in[0];
-    const void *const b_array = inputs > 1 ? in[1] : NULL;
-    const void *const c_array = inputs > 2 ? in[2] : NULL;
+    const void *const b_array = known.inputs > 1 ? in[1] : NULL;
+    const void *const c_array = known.inputs > 2 ? in[2] : NULL;
     void *const d_array = out[0];
     const size_t total = count * op->elements;
     uint32_t saved = enter_host(op->rounding, op->flush);
     for (size_t i = 0; i < total; i += LANES) {
-        vec a = load_source(a_array, i, op->a, plain);
-        vec b = inputs > 1 ? load_source(b_array, i, op->b, plain) : splat(0);
-        vec c = inputs > 2 ? load_source(c_array, i, op->c, plain) : splat(0);
-        vec d = (vec)host_arithmetic(code, (real_vec)a, (real_vec)b, (real_vec)c);
-        vec nan = host_is_nan((real_vec)d);
-        if (plain && LANE_BITS == 32)
-            d = choose(nan, splat(LANE_FLOAT.magnitude), d);
-        else if (__builtin_expect(any(nan), false))
-            d = choose(nan,
-                       nan_value(op, LANE_FLOAT, a, b,
-                                 op->invalid_first ? c & ~host_is_nan((real_vec)a * (real_vec)b) : c),
-                       d);
-        store_at(d_array, i, sizeof(lane), plain ? d : clamp_float(op, LANE_FLOAT, d, nan));
+        vec a = load_source(a_array, i, op->a, known.plain);
+        vec b = known.inputs > 1 ? load_source(b_array, i, op->b, known.plain) : splat(0);
+        vec c = known.inputs > 2 ? load_source(c_array, i, op->c, known.plain) : splat(0);
+        store_at(d_array, i, sizeof(lane), compute(op, known, a, b, c));
     }
     leave_host(saved);
 }
 
-#define PLAIN_KERNEL(name, code, inputs)                                                               \
-    static void name##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
-    {                                                                                                  \
-        run(op, in, out, count, code, inputs, true);                                                   \
+INLINE void run_one(const sem_op *op, const uint64_t *in, uint64_t *out, style known)
+{
+    uint32_t saved = enter_host(op->rounding, op->flush);
+    *out = compute(op, known, splat((lane)in[0]), splat(known.inputs > 1 ? (lane)in[1] : 0),
+                   splat(known.inputs > 2 ? (lane)in[2] : 0))[0];
+    leave_host(saved);
+}
+
+/* For f32, NVIDIA's one NaN needs no branch. */
+#define PLAIN_KERNELS(name, code, inputs)                                                                 \
+    static void name##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)    \
+    {                                                                                                     \
+        run(op, in, out, count, (style){code, inputs, true, false});                                      \
+    }                                                                                                     \
+    static void name##_canonical(const sem_op *op, const void *const *in, void *const *out, size_t count) \
+    {                                                                                                     \
+        run(op, in, out, count, (style){code, inputs, true, true});                                       \
+    }                                                                                                     \
+    static void name##_scalar(const sem_op *op, const uint64_t *in, uint64_t *out)                        \
+    {                                                                                                     \
+        run_one(op, in, out, (style){code, inputs, true, LANE_BITS == 32});                               \
     }
 
-PLAIN_KERNEL(add, SEM_CODE_FADD, 2)
-PLAIN_KERNEL(subtract, SEM_CODE_FSUB, 2)
-PLAIN_KERNEL(multiply, SEM_CODE_FMUL, 2)
-PLAIN_KERNEL(fma, SEM_CODE_FMA, 3)
-PLAIN_KERNEL(divide, SEM_CODE_FDIV, 2)
-PLAIN_KERNEL(reciprocal, SEM_CODE_RCP, 1)
-PLAIN_KERNEL(sqrt, SEM_CODE_SQRT, 1)
+PLAIN_KERNELS(add, SEM_CODE_FADD, 2)
+PLAIN_KERNELS(subtract, SEM_CODE_FSUB, 2)
+PLAIN_KERNELS(multiply, SEM_CODE_FMUL, 2)
+PLAIN_KERNELS(fma, SEM_CODE_FMA, 3)
+PLAIN_KERNELS(divide, SEM_CODE_FDIV, 2)
+PLAIN_KERNELS(reciprocal, SEM_CODE_RCP, 1)
+PLAIN_KERNELS(sqrt, SEM_CODE_SQRT, 1)
+
+#define ROW(name)                                                                        \
+    {                                                                                    \
+        name##_kernel, LANE_BITS == 32 ? name##_canonical : name##_kernel, name##_scalar \
+    }
+
+static const struct {
+    native_kernel *any_nan, *canonical;
+    native_scalar_kernel *scalar;
+} plain_kernels[] = {ROW(add),    ROW(subtract),   ROW(multiply), ROW(fma),
+                     ROW(divide), ROW(reciprocal), ROW(sqrt)};
 
 static void general_kernel(const sem_op *operation, const void *const *in, void *const *out, size_t count)
 {
     const sem_op op = *operation;
-    run(&op, in, out, count, op.code, op.inputs, false);
+    run(&op, in, out, count, (style){op.code, op.inputs, false, false});
+}
+
+/* Products that are scaled, rounded before their sum, or zero whatever the other factor. A vector with a NaN,
+ * or with a factor that scaling would round, takes the scalar code. */
+static void product_kernel(const sem_op *operation, const void *const *in, void *const *out, size_t count)
+{
+    const sem_op op = *operation;
+    const vec scale = splat(LANE_FLOAT.one + (lane)sem_exponent_of(op.power) * LANE_FLOAT.min_normal);
+    uint32_t saved = enter_host(op.rounding, op.flush);
+    for (size_t i = 0; i < count; i += LANES) {
+        real_vec a = (real_vec)load_at(in[0], i, sizeof(lane));
+        real_vec b = (real_vec)load_at(in[1], i, sizeof(lane));
+        const real_vec c = (real_vec)load_whole(op.inputs > 2 ? in[2] : NULL, i);
+        const real_vec given = a;
+        const vec is_kept = op.zero_wins ? (vec)((a != 0) & (b != 0)) : splat(ALL_ONES);
+        a = (real_vec)((vec)(op.power ? a * (real_vec)scale : a) & is_kept);
+        b = (real_vec)((vec)b & is_kept);
+        const real_vec d = op.code == SEM_CODE_FMA   ? (real_vec)BY_REAL(_mm256_fmadd)(a, b, c)
+                           : op.code == SEM_CODE_MAD ? a * b + c
+                                                     : a * b;
+        const vec was_rounded = op.power ? (vec)(a / (real_vec)scale != given) : splat(0);
+        if (__builtin_expect(any(host_is_nan(d) | was_rounded), false))
+            gpusem_soft_elements(operation, in, out[0], i, LANES);
+        else
+            store_at(out[0], i, sizeof(lane), clamp_float(&op, LANE_FLOAT, (vec)d, splat(0)));
+    }
+    leave_host(saved);
+}
+
+static bool is_own(const sem_op *op)
+{
+    return op->code >= SEM_CODE_FADD && op->code <= SEM_CODE_SQRT && bits_of(op->d) == LANE_BITS &&
+           !op->zero_wins && !op->power;
+}
+
+static bool is_plain(const sem_op *op)
+{
+    return op->clamp == SEM_CLAMP_NONE && op->a == op->d;
 }
 
 native_kernel *NATIVE_BINDER(arithmetic)(const sem_op *op)
 {
-    static native_kernel *const plain_kernels[] = {
-        [SEM_CODE_FADD] = add_kernel,  [SEM_CODE_FSUB] = subtract_kernel, [SEM_CODE_FMUL] = multiply_kernel,
-        [SEM_CODE_FMA] = fma_kernel,   [SEM_CODE_FDIV] = divide_kernel,   [SEM_CODE_RCP] = reciprocal_kernel,
-        [SEM_CODE_SQRT] = sqrt_kernel,
-    };
-    if (op->code < SEM_CODE_FADD || op->code > SEM_CODE_SQRT || bits_of(op->d) != LANE_BITS ||
-        op->zero_wins || op->power)
-        return NULL;
-    bool plain =
-        op->clamp == SEM_CLAMP_NONE && op->a == op->d && (LANE_BITS == 64 || op->nan == SEM_NAN_CANONICAL);
-    return plain ? plain_kernels[op->code] : general_kernel;
+    const bool is_product = op->code == SEM_CODE_FMUL || op->code == SEM_CODE_FMA || op->code == SEM_CODE_MAD;
+    if (!is_own(op))
+        return LANE_BITS == 32 && is_product && op->d == SEM_TYPE_F32 && op->a == op->d && op->elements == 1
+                   ? product_kernel
+                   : NULL;
+    if (!is_plain(op))
+        return general_kernel;
+    const size_t row = op->code - (size_t)SEM_CODE_FADD;
+    return op->nan == SEM_NAN_CANONICAL ? plain_kernels[row].canonical : plain_kernels[row].any_nan;
+}
+
+native_scalar_kernel *NATIVE_BINDER(scalar)(const sem_op *op)
+{
+    const bool fits =
+        is_own(op) && is_plain(op) && op->elements == 1 && (LANE_BITS == 64 || op->nan == SEM_NAN_CANONICAL);
+    return fits ? plain_kernels[op->code - SEM_CODE_FADD].scalar : NULL;
 }

@@ -18,6 +18,8 @@ INLINE vec logic(const sem_op *op, operands *x)
     return d;
 }
 ELEMENT_KERNEL(logic, 4)
+FIXED_KERNEL(logic_of_two, logic, 2, op = of_lanes(op, 2))
+FIXED_KERNEL(logic_of_three, logic, 3, op = of_lanes(op, 3))
 
 INLINE vec logical_not(const sem_op *op, operands *x)
 {
@@ -116,12 +118,16 @@ INLINE vec shift_down(const sem_op *op, operands *x)
     return shift_right_as(x->a, amount(op, x->b, bits_of(op->a)), is_signed_integer(op->a));
 }
 ELEMENT_KERNEL(shift_down, 2)
+FIXED_KERNEL(unsigned_down, shift_down, 2,
+             op = shaped(op, 1, UNSIGNED_LANE, UNSIGNED_LANE, SEM_TYPE_U32, 0, 0))
+FIXED_KERNEL(signed_down, shift_down, 2, op = shaped(op, 1, SIGNED_LANE, SIGNED_LANE, SEM_TYPE_U32, 0, 0))
 
 INLINE vec shift_up(const sem_op *op, operands *x)
 {
     return shift_left(x->a, amount(op, x->b, bits_of(op->a)));
 }
 ELEMENT_KERNEL(shift_up, 2)
+FIXED_KERNEL(plain_up, shift_up, 2, op = shaped(op, 1, UNSIGNED_LANE, UNSIGNED_LANE, SEM_TYPE_U32, 0, 0))
 
 INLINE vec extract(const sem_op *op, operands *x)
 {
@@ -221,20 +227,45 @@ INLINE vec copy(const sem_op *op, operands *x)
     return x->a;
 }
 ELEMENT_KERNEL(copy, 1)
+FIXED_KERNEL(plain_copy, copy, 1, op = of_lanes(op, 1))
 
-/* For 64-bit lanes. */
+/* For 32-bit lanes. Either half is the word of c:a, with fill around it, that starts at some bit. A shift by
+ * a negative count gives zero. */
 INLINE vec shift_pair(const sem_op *op, operands *x)
 {
-    vec pair = x->c << LANE_BITS / 2 | x->a;
-    vec count = amount(op, x->b, bits_of(op->pair));
-    pair = op->code == SEM_CODE_PAIR_LEFT ? shift_left(pair, count)
-                                          : shift_right_as(pair, count, is_signed_integer(op->pair));
-    return op->part == SEM_PART_HIGH ? pair >> LANE_BITS / 2 : pair;
+    const vec count = amount(op, x->b, bits_of(op->pair));
+    const vec start =
+        (op->code == SEM_CODE_PAIR_LEFT ? -count : count) + (op->part == SEM_PART_HIGH ? 32 : 0);
+    const vec fill =
+        is_negative(x->c) & mask_if(op->code == SEM_CODE_PAIR_RIGHT && is_signed_integer(op->pair));
+    const vec low = x->a ^ fill;
+    const vec high = x->c ^ fill;
+    return (shift_right(low, start) | shift_left(low, -start) | shift_left(high, 32 - start) |
+            shift_right(high, start - 32)) ^
+           fill;
 }
 ELEMENT_KERNEL(shift_pair, 3)
 
+static native_kernel *usual_kernel(const sem_op *op)
+{
+    if (op->code == SEM_CODE_LOGIC) {
+        PREFER(logic_of_two);
+        PREFER(logic_of_three);
+    } else if (op->code == SEM_CODE_SHIFT_RIGHT) {
+        PREFER(unsigned_down);
+        PREFER(signed_down);
+    } else if (op->code == SEM_CODE_SHIFT_LEFT) {
+        PREFER(plain_up);
+    } else if (op->code == SEM_CODE_MOVE) {
+        PREFER(plain_copy);
+    }
+    return NULL;
+}
+
 native_kernel *NATIVE_BINDER(bits)(const sem_op *op)
 {
+    if (usual_kernel(op))
+        return usual_kernel(op);
     switch (op->code) {
     case SEM_CODE_LOGIC:
         return logic_kernel;
@@ -273,7 +304,7 @@ native_kernel *NATIVE_BINDER(bits)(const sem_op *op)
         return funnel_kernel;
     case SEM_CODE_PAIR_LEFT:
     case SEM_CODE_PAIR_RIGHT:
-        return shift_pair_kernel;
+        return LANE_BITS == 32 ? shift_pair_kernel : NULL;
     case SEM_CODE_PERMUTE:
         return permute_kernel;
     case SEM_CODE_MOVE:

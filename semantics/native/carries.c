@@ -15,21 +15,36 @@ INLINE vec add_counting(vec sum, vec term, vec *carries)
 
 static void add3_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
 {
-    (void)op;
+    const bool has_carries = op->inputs > 3;
+    const unsigned outputs = op->outputs;
     for (size_t i = 0; i < count; i += LANES) {
         vec carries = splat(0);
         vec sum = add_counting(word_at(in[0], i), word_at(in[1], i), &carries);
         sum = add_counting(sum, word_at(in[2], i), &carries);
-        store_at(out[0], i, sizeof(lane),
-                 add_counting(sum, load_at(in[3], i, 1) + load_at(in[4], i, 1), &carries));
-        store_at(out[1], i, 1, ~is_zero(carries) & 1);
-        store_at(out[2], i, 1, carries >> 1);
+        if (has_carries)
+            sum = add_counting(sum, load_at(in[3], i, 1) + load_at(in[4], i, 1), &carries);
+        store_at(out[0], i, sizeof(lane), sum);
+        if (outputs > 1)
+            store_at(out[1], i, 1, ~is_zero(carries) & 1);
+        if (outputs > 2)
+            store_at(out[2], i, 1, carries >> 1);
     }
 }
+
+INLINE vec add_three(const sem_op *op, operands *x)
+{
+    (void)op;
+    return x->a + x->b + x->c;
+}
+FIXED_KERNEL(plain_add3, add_three, 3, op = of_lanes(op, 3))
 
 static void shift_add_kernel(const sem_op *operation, const void *const *in, void *const *out, size_t count)
 {
     const sem_op op = *operation;
+    const void *const arrays[] = {in[0], in[1], in[2], in[3], in[4]};
+    void *const sums = out[0];
+    void *const flags = op.outputs > 1 ? out[1] : NULL;
+    in = arrays;
     for (size_t i = 0; i < count; i += LANES) {
         vec a = word_at(in[0], i);
         vec shift = word_at(in[3], i) & 31;
@@ -38,8 +53,9 @@ static void shift_add_kernel(const sem_op *operation, const void *const *in, voi
                                                : shift_left(a, shift);
         vec carries = splat(0);
         vec sum = add_counting(shifted ^ mask_if(op.negate_product), word_at(in[1], i), &carries);
-        store_at(out[0], i, sizeof(lane), add_counting(sum, load_at(in[4], i, 1), &carries));
-        store_at(out[1], i, 1, carries);
+        store_at(sums, i, sizeof(lane), add_counting(sum, load_at(in[4], i, 1), &carries));
+        if (flags)
+            store_at(flags, i, 1, carries);
     }
 }
 
@@ -78,6 +94,7 @@ native_kernel *NATIVE_BINDER(carries)(const sem_op *op)
 {
     switch (op->code) {
     case SEM_CODE_ADD3:
+        PREFER(plain_add3);
         return add3_kernel;
     case SEM_CODE_SHIFT_ADD:
         return shift_add_kernel;

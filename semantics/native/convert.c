@@ -184,9 +184,8 @@ INLINE vec noise_for(const sem_op *op, vec random, unsigned index)
     return index % 2 ? reverse_bits(shared) : shared << (LANE_BITS - 16);
 }
 
-static void pack_kernel(const sem_op *operation, const void *const *in, void *const *out, size_t count)
+INLINE void pack(sem_op op, const void *const *in, void *const *out, size_t count)
 {
-    const sem_op op = *operation;
     const layout from = layout_of(op.a);
     const layout to = layout_of(op.d);
     const unsigned sources = op.inputs - (op.noise != SEM_NOISE_NONE ? 1U : 0U);
@@ -195,8 +194,10 @@ static void pack_kernel(const sem_op *operation, const void *const *in, void *co
     for (size_t i = 0; i < count; i += LANES) {
         vec d = splat(0);
         unsigned index = 0;
+#pragma GCC unroll 2
         for (unsigned source = sources; source-- > 0;) {
             vec a = load_at(in[source], i, source_bytes);
+#pragma GCC unroll 2
             for (unsigned element = 0; element < op.elements; element++, index++) {
                 vec noise = op.noise ? noise_for(&op, load_at(in[sources], i, 4), index) : splat(0);
                 vec bits = a >> (element * from.format.storage);
@@ -205,6 +206,11 @@ static void pack_kernel(const sem_op *operation, const void *const *in, void *co
         }
         store_at(out[0], i, result_bytes, d);
     }
+}
+
+static void pack_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
+{
+    pack(*op, in, out, count);
 }
 
 INLINE void convert_each(sem_op op, const void *a, void *d, size_t count, conversion *function)
@@ -231,12 +237,68 @@ CONVERSION_KERNEL(float_to_integer)
 CONVERSION_KERNEL(integer_to_integer)
 CONVERSION_KERNEL(float_to_integral)
 
+/* Without a clamp, a flush or random bits. */
+INLINE sem_op between(sem_op op, uint8_t d, uint8_t a, uint8_t inputs, uint8_t elements)
+{
+    op.d = d;
+    op.a = a;
+    op.inputs = inputs;
+    op.elements = elements;
+    op.clamp = op.flush = op.noise = 0;
+    return op;
+}
+
+#define FIXED_CONVERSION(name, function, to, from)                                                     \
+    FIXED_OPERATION(name, op = between(op, to, from, 1, 1))                                            \
+    static void name##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
+    {                                                                                                  \
+        convert_each(name##_fixed(*op), in[0], out[0], count, function);                               \
+    }
+
+#define FIXED_PACKING(name, ...)                                                                       \
+    FIXED_OPERATION(name, op = between(op, __VA_ARGS__), op.rounding = SEM_ROUNDING_RN,                \
+                    op.nan = SEM_NAN_CANONICAL)                                                        \
+    static void name##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
+    {                                                                                                  \
+        pack(name##_fixed(*op), in, out, count);                                                       \
+    }
+
+#if LANE_BITS == 32
+FIXED_PACKING(to_f16x2, SEM_TYPE_F16, SEM_TYPE_F32, 2, 1)
+FIXED_PACKING(to_bf16x2, SEM_TYPE_BF16, SEM_TYPE_F32, 2, 1)
+FIXED_CONVERSION(from_signed, integer_to_float, SEM_TYPE_F32, SEM_TYPE_S32)
+FIXED_CONVERSION(from_unsigned, integer_to_float, SEM_TYPE_F32, SEM_TYPE_U32)
+
+static native_kernel *usual_kernel(const sem_op *op)
+{
+    PREFER(to_f16x2);
+    PREFER(to_bf16x2);
+    PREFER(from_signed);
+    PREFER(from_unsigned);
+    return NULL;
+}
+#else
+FIXED_CONVERSION(widen_signed, integer_to_integer, SEM_TYPE_S64, SEM_TYPE_S32)
+FIXED_CONVERSION(widen_unsigned, integer_to_integer, SEM_TYPE_U64, SEM_TYPE_U32)
+FIXED_CONVERSION(narrow, integer_to_integer, SEM_TYPE_U32, SEM_TYPE_U64)
+
+static native_kernel *usual_kernel(const sem_op *op)
+{
+    PREFER(widen_signed);
+    PREFER(widen_unsigned);
+    PREFER(narrow);
+    return NULL;
+}
+#endif
+
 native_kernel *NATIVE_BINDER(convert)(const sem_op *op)
 {
     if (op->code == SEM_CODE_ROUND_INTEGRAL)
         return float_to_integral_kernel;
     if (op->code != SEM_CODE_CONVERT)
         return NULL;
+    if (usual_kernel(op))
+        return usual_kernel(op);
     if (op->inputs > 1 || op->elements > 1)
         return LANE_BITS == 32 ? pack_kernel : NULL;
     if (sem_is_float(op->a))

@@ -16,8 +16,16 @@ native_binder NATIVE_PORTABLE_BINDERS(avx2_32), NATIVE_PORTABLE_BINDERS(avx2_64)
 
 native_binder gpusem_native_carries_baseline_32, gpusem_native_carries_avx2_32;
 
+native_binder gpusem_native_fp8_avx2_32;
+
 /* These use the host's floating-point unit. */
 native_binder gpusem_native_arithmetic_avx2_32, gpusem_native_arithmetic_avx2_64, gpusem_native_half_avx2_32;
+
+native_scalar_kernel *gpusem_native_scalar_avx2_32(const sem_op *op),
+    *gpusem_native_scalar_avx2_64(const sem_op *op);
+
+/* These come before the scalar code, which they fall back on. */
+native_binder gpusem_native_float_parts_avx2_32, gpusem_native_float_parts_avx2_64;
 
 /* The bare special-function unit, on `count` elements of a type of up to 32 bits. */
 typedef void native_unit(const sem_op *op, unsigned type, const void *a, void *d, size_t count);
@@ -30,6 +38,9 @@ native_binder gpusem_native_update, gpusem_native_warp;
 
 /* These take any SEM_CODE_MATRIX. Their kernels take the arrays of semantics/matrix.h, and no count. */
 native_binder gpusem_native_matrix_baseline, gpusem_native_matrix_avx2;
+
+/* False, with anything in D, if the operation or a value is not of the usual kind. D must not be C. */
+bool gpusem_native_matrix_on_host(const sem_op *op, const void *const *in, void *d);
 
 /* Float arithmetic in integer code, for whatever no other family takes. */
 native_binder gpusem_native_soft_arithmetic;

@@ -49,33 +49,73 @@ INLINE vec settle(const sem_op *op, const void *const *in, size_t index, vec sum
     return op->zero_on_fill ? d & ~has_fill(in, index) : d;
 }
 
-INLINE void run_f16(sem_op op, const void *const *arrays, void *d, size_t count)
+INLINE terms flushed(const sem_op *op, terms x)
 {
+    if (!(op->flush & SEM_FLUSH_INPUTS))
+        return x;
+    return (terms){flush_below(LANE_FLOAT, x.a, F16_MIN_NORMAL), flush_below(LANE_FLOAT, x.b, F16_MIN_NORMAL),
+                   flush_below(LANE_FLOAT, x.c, F16_MIN_NORMAL)};
+}
+
+INLINE vec flushed_result(const sem_op *op, vec sum)
+{
+    return op->flush & SEM_FLUSH_RESULT ? flush_below(LANE_FLOAT, sum, F16_ROUNDS_TO_MIN_NORMAL) : sum;
+}
+
+static void f16_kernel(const sem_op *operation, const void *const *arrays, void *const *out, size_t count)
+{
+    const sem_op op = *operation;
     const void *const in[3] = {arrays[0], arrays[1], op.code == SEM_CODE_FMA ? arrays[2] : NULL};
+    void *const d = out[0];
     uint32_t saved = enter_host(SEM_ROUNDING_RN, SEM_FLUSH_NONE);
     for (size_t i = 0; i < count * op.elements; i += LANES) {
-        terms x = load_terms(op.code, SEM_TYPE_F16, in, i);
-        if (op.flush & SEM_FLUSH_INPUTS) {
-            x.a = flush_below(LANE_FLOAT, x.a, F16_MIN_NORMAL);
-            x.b = flush_below(LANE_FLOAT, x.b, F16_MIN_NORMAL);
-            x.c = flush_below(LANE_FLOAT, x.c, F16_MIN_NORMAL);
-        }
-        vec sum = add_to_odd((real_vec)x.a * (real_vec)x.b, (real_vec)x.c);
-        if (op.flush & SEM_FLUSH_RESULT)
-            sum = flush_below(LANE_FLOAT, sum, F16_ROUNDS_TO_MIN_NORMAL);
+        const terms x = flushed(&op, load_terms(op.code, SEM_TYPE_F16, in, i));
+        const vec sum = flushed_result(&op, add_to_odd((real_vec)x.a * (real_vec)x.b, (real_vec)x.c));
         store_f16(d, i, settle(&op, in, i, sum, LANE_FLOAT.magnitude));
     }
     leave_host(saved);
 }
 
-static void f16_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
+/* Rounding twice can go wrong only where the f32 result ends in twelve zeros, as every NaN here does too. */
+static void plain_f16_fma_kernel(const sem_op *op, const void *const *arrays, void *const *out, size_t count)
 {
-    run_f16(*op, in, out[0], count);
+    const void *const in[] = {arrays[0], arrays[1], arrays[2]};
+    void *const d = out[0];
+    const size_t total = count * op->elements;
+    uint32_t saved = enter_host(SEM_ROUNDING_RN, SEM_FLUSH_NONE);
+    for (size_t i = 0; i < total; i += LANES) {
+        const terms x = load_terms(SEM_CODE_FMA, SEM_TYPE_F16, in, i);
+        vec sum = (vec)_mm256_fmadd_ps((real_vec)x.a, (real_vec)x.b, (real_vec)x.c);
+        if (__builtin_expect(any(is_zero(sum << 20)), false))
+            sum = settle(&(sem_op){0}, in, i, add_to_odd((real_vec)x.a * (real_vec)x.b, (real_vec)x.c),
+                         LANE_FLOAT.magnitude);
+        store_f16(d, i, sum);
+    }
+    leave_host(saved);
 }
 
-static void plain_f16_fma_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
+/* The rest of f16, whose rounding and flushing may differ from call to call. Other roundings, and a vector
+ * with a NaN, take the scalar code. */
+static void unusual_f16_kernel(const sem_op *operation, const void *const *in, void *const *out, size_t count)
 {
-    run_f16((sem_op){.code = SEM_CODE_FMA, .elements = op->elements}, in, out[0], count);
+    const sem_op op = *operation;
+    const unsigned code = op.code == SEM_CODE_MAD ? SEM_CODE_FMA : op.code;
+    uint32_t saved = enter_host(SEM_ROUNDING_RN, SEM_FLUSH_NONE);
+    for (size_t i = 0; i < count * op.elements; i += LANES) {
+        terms x = flushed(&op, load_terms(code, SEM_TYPE_F16, in, i));
+        real_vec product = (real_vec)x.a * (real_vec)x.b;
+        if (op.zero_wins)
+            product = (real_vec)((vec)product & ~(is_zero(x.a << 1) | is_zero(x.b << 1)));
+        if (op.code == SEM_CODE_MAD)
+            product = _mm256_cvtph_ps(
+                _mm256_cvtps_ph((real_vec)flushed_result(&op, (vec)product), _MM_FROUND_TO_NEAREST_INT));
+        const vec sum = flushed_result(&op, add_to_odd(product, (real_vec)x.c));
+        if (__builtin_expect(op.rounding != SEM_ROUNDING_RN || any(host_is_nan((real_vec)sum)), false))
+            gpusem_soft_elements(operation, in, out[0], i, LANES);
+        else
+            store_f16(out[0], i, clamp_float(&op, LANE_FLOAT, sum, splat(0)));
+    }
+    leave_host(saved);
 }
 
 /* Where the product is not exact in f32, or TwoSum could overflow. */
@@ -88,31 +128,70 @@ INLINE vec leaves_f32_range(terms x, vec product)
            less_signed(splat(F32_SAFE_FROM_OVERFLOW), larger);
 }
 
-static void bf16_kernel(const sem_op *operation, const void *const *in, void *const *out, size_t count)
+INLINE vec is_tiny(vec a)
 {
-    const sem_op op = *operation;
+    return less_unsigned((a & LANE_FLOAT.magnitude) - 1, splat(LANE_FLOAT.min_normal));
+}
+
+INLINE void run_bf16(const sem_op *operation, sem_op op, const void *const *arrays, void *d, size_t count)
+{
+    const void *const in[3] = {arrays[0], arrays[1], op.code == SEM_CODE_FMA ? arrays[2] : NULL};
     uint32_t saved = enter_host(SEM_ROUNDING_RN, SEM_FLUSH_NONE);
     for (size_t i = 0; i < count * op.elements; i += LANES) {
         terms x = load_terms(op.code, SEM_TYPE_BF16, in, i);
         real_vec product = (real_vec)x.a * (real_vec)x.b;
-        if (__builtin_expect(any(leaves_f32_range(x, (vec)product)), false)) {
-            gpusem_soft_elements(operation, in, out[0], i, LANES);
+        vec sum;
+        if (op.zero_wins)
+            product = (real_vec)((vec)product & ~(is_zero(x.a << 1) | is_zero(x.b << 1)));
+        if (op.code == SEM_CODE_FADD || op.code == SEM_CODE_FSUB) {
+            /* f32 has more than twice the digits, so a sum may be rounded twice. */
+            sum = (vec)((real_vec)x.a + (real_vec)x.c);
+        } else if (__builtin_expect(any(leaves_f32_range(x, (vec)product)), false)) {
+            gpusem_soft_elements(operation, arrays, d, i, LANES);
+            continue;
+        } else {
+            sum = op.code == SEM_CODE_FMUL ? (vec)product : add_to_odd(product, (real_vec)x.c);
+        }
+        if (op.flush && any(is_tiny(x.a) | is_tiny(x.b) | is_tiny(x.c) | is_tiny(sum))) {
+            gpusem_soft_elements(operation, arrays, d, i, LANES);
             continue;
         }
-        vec sum = settle(&op, in, i, add_to_odd(product, (real_vec)x.c), 0x7fff0000);
-        store_at(out[0], i, 2, (sum + 0x7fff + (sum >> 16 & 1)) >> 16);
+        sum = settle(&op, in, i, sum, 0x7fff0000);
+        store_at(d, i, 2, (sum + 0x7fff + (sum >> 16 & 1)) >> 16);
     }
     leave_host(saved);
 }
 
+static void bf16_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
+{
+    run_bf16(op, *op, in, out[0], count);
+}
+
+#define PLAIN_BF16_KERNEL(name, its_code)                                                              \
+    static void name##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
+    {                                                                                                  \
+        run_bf16(op, (sem_op){.code = (its_code), .elements = op->elements}, in, out[0], count);       \
+    }
+
+PLAIN_BF16_KERNEL(bf16_add, SEM_CODE_FADD)
+PLAIN_BF16_KERNEL(bf16_subtract, SEM_CODE_FSUB)
+PLAIN_BF16_KERNEL(bf16_multiply, SEM_CODE_FMUL)
+PLAIN_BF16_KERNEL(bf16_fma, SEM_CODE_FMA)
+
 native_kernel *NATIVE_BINDER(half)(const sem_op *op)
 {
-    if (op->code < SEM_CODE_FADD || op->code > SEM_CODE_FMA || op->rounding != SEM_ROUNDING_RN ||
-        op->nan != SEM_NAN_CANONICAL || op->zero_wins)
+    static native_kernel *const plain_bf16[] = {bf16_add_kernel, bf16_subtract_kernel, bf16_multiply_kernel,
+                                                bf16_fma_kernel};
+    if ((op->code < SEM_CODE_FADD || op->code > SEM_CODE_FMA) && op->code != SEM_CODE_MAD)
         return NULL;
-    if (op->d == SEM_TYPE_F16) {
-        bool plain = op->code == SEM_CODE_FMA && !op->flush && !op->clamp && !op->zero_on_fill;
-        return plain ? plain_f16_fma_kernel : f16_kernel;
-    }
-    return op->d == SEM_TYPE_BF16 && !op->flush ? bf16_kernel : NULL;
+    const bool is_usual =
+        op->rounding == SEM_ROUNDING_RN && op->nan == SEM_NAN_CANONICAL && op->code != SEM_CODE_MAD;
+    const bool is_plain = !op->flush && !op->clamp && !op->zero_on_fill && !op->zero_wins;
+    if (op->d == SEM_TYPE_BF16 && is_usual)
+        return is_plain ? plain_bf16[op->code - SEM_CODE_FADD] : bf16_kernel;
+    if (op->d != SEM_TYPE_F16)
+        return NULL;
+    if (!is_usual || op->zero_wins)
+        return op->zero_on_fill ? NULL : unusual_f16_kernel;
+    return is_plain && op->code == SEM_CODE_FMA ? plain_f16_fma_kernel : f16_kernel;
 }

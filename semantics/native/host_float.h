@@ -5,10 +5,10 @@
 #include "semantics/native/float_bits.h"
 
 #if LANE_BITS == 32
-typedef __m256 real_vec;
+typedef float real_vec __attribute__((vector_size(VECTOR_BYTES)));
 #define BY_REAL(intrinsic) intrinsic##_ps
 #else
-typedef __m256d real_vec;
+typedef double real_vec __attribute__((vector_size(VECTOR_BYTES)));
 #define BY_REAL(intrinsic) intrinsic##_pd
 #endif
 
@@ -24,24 +24,39 @@ enum {
  * rounding with an unbounded exponent, as sem_flush does.
  *
  * The compiler knows nothing of MXCSR. The memory clobbers keep arithmetic between the two calls because
- * it depends on loads after the first and feeds stores before the second. */
+ * it depends on loads after the first and feeds stores before the second.
+ *
+ * Zen predicts the loaded value by a 5-bit hash of the code's address, and a miss costs 16 ns. The padding
+ * keeps any entry from sharing a hash with any exit. */
 INLINE uint32_t enter_host(unsigned rounding, unsigned flush)
 {
-    static const uint16_t by_rounding[SEM_ROUNDING_RP + 1] = {
-        [SEM_ROUNDING_RZ] = MXCSR_DOWN | MXCSR_UP,
-        [SEM_ROUNDING_RM] = MXCSR_DOWN,
-        [SEM_ROUNDING_RP] = MXCSR_UP,
+#define WITH_FLUSHES(bits)                                                                           \
+    {                                                                                                \
+        MXCSR_MASK_TRAPS | (bits), MXCSR_MASK_TRAPS | (bits) | MXCSR_DAZ,                            \
+            MXCSR_MASK_TRAPS | (bits) | MXCSR_FTZ, MXCSR_MASK_TRAPS | (bits) | MXCSR_DAZ | MXCSR_FTZ \
+    }
+    static const uint32_t controls[][4] = {
+        [SEM_ROUNDING_NONE] = WITH_FLUSHES(0),
+        [SEM_ROUNDING_RN] = WITH_FLUSHES(0),
+        [SEM_ROUNDING_RZ] = WITH_FLUSHES(MXCSR_DOWN | MXCSR_UP),
+        [SEM_ROUNDING_RM] = WITH_FLUSHES(MXCSR_DOWN),
+        [SEM_ROUNDING_RP] = WITH_FLUSHES(MXCSR_UP),
     };
-    static const uint16_t by_flush[] = {0, MXCSR_DAZ, MXCSR_FTZ, MXCSR_DAZ | MXCSR_FTZ};
-    uint32_t control = (uint32_t)MXCSR_MASK_TRAPS | by_rounding[rounding] | by_flush[flush];
-    uint32_t saved = 0;
-    __asm__ volatile("vstmxcsr %0\n\tvldmxcsr %1" : "=m"(saved) : "m"(control) : "memory");
+    uint32_t saved;
+    __asm__ volatile("vstmxcsr %0\n\t.p2align 6\n\tvldmxcsr %1"
+                     : "=m"(saved)
+                     : "m"(controls[rounding][flush])
+                     : "memory");
     return saved;
 }
 
 INLINE void leave_host(uint32_t saved)
 {
-    __asm__ volatile("vldmxcsr %0" : : "m"(saved) : "memory");
+    __asm__ volatile(
+        ".p2align 6\n\t.byte 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0\n\tvldmxcsr %0"
+        :
+        : "m"(saved)
+        : "memory");
 }
 
 INLINE real_vec host_arithmetic(unsigned code, real_vec a, real_vec b, real_vec c)

@@ -25,23 +25,45 @@ INLINE vec add(const sem_op *op, operands *x)
     return sum(op, x->a, x->b, x->c, &x->flag);
 }
 ELEMENT_KERNEL(add, 3)
+FIXED_KERNEL(plain_add, add, 2, op = of_lanes(op, 2))
+FIXED_KERNEL(carrying_add, add, 3,
+             op = shaped(op, 2, UNSIGNED_LANE, UNSIGNED_LANE, UNSIGNED_LANE, op.c ? SEM_TYPE_PRED : 0, 0),
+             op.carry_out = 1)
 
 INLINE vec subtract(const sem_op *op, operands *x)
 {
     return sum(op, x->a, ~x->b, op->carry_in ? x->c : splat(1), &x->flag);
 }
 ELEMENT_KERNEL(subtract, 3)
+FIXED_KERNEL(plain_subtract, subtract, 2, op = of_lanes(op, 2), op.carry_in = 0)
 
 INLINE vec multiply_low(const sem_op *op, operands *x)
 {
     return sum(op, x->a * x->b, x->c, x->e, &x->flag);
 }
 ELEMENT_KERNEL(multiply_low, 4)
+FIXED_KERNEL(plain_multiply, multiply_low, 2, op = of_lanes(op, 2))
+FIXED_KERNEL(plain_multiply_add, multiply_low, 3, op = of_lanes(op, 3))
+FIXED_KERNEL(carrying_multiply_add, multiply_low, 4,
+             op = shaped(op, 1, UNSIGNED_LANE, UNSIGNED_LANE, UNSIGNED_LANE, UNSIGNED_LANE, SEM_TYPE_PRED),
+             op.carry_out = 0)
+
+INLINE vec multiply_wide(const sem_op *op, operands *x)
+{
+    return multiply_halves(x->a, x->b, is_signed_integer(op->a)) + x->c;
+}
+FIXED_KERNEL(signed_wide, multiply_wide, 3,
+             op = shaped(op, 1, SEM_TYPE_U64, SEM_TYPE_S32, SEM_TYPE_S32, op.c ? SEM_TYPE_U64 : 0, 0))
+FIXED_KERNEL(unsigned_wide, multiply_wide, 3,
+             op = shaped(op, 1, SEM_TYPE_U64, SEM_TYPE_U32, SEM_TYPE_U32, op.c ? SEM_TYPE_U64 : 0, 0))
 
 INLINE vec multiply_high(const sem_op *op, operands *x)
 {
     if (bits_of(op->a) < LANE_BITS)
-        return sum(op, x->a * x->b >> (2 * bits_of(op->a) - bits_of(op->d)), x->c, x->e, &x->flag);
+        return sum(op,
+                   multiply_halves(x->a, x->b, is_signed_integer(op->a)) >>
+                       (2 * bits_of(op->a) - bits_of(op->d)),
+                   x->c, x->e, &x->flag);
     vec high = splat(0);
     for (size_t i = 0; i < LANES; i++)
         high[i] = (lane)((uint128)x->a[i] * x->b[i] >> LANE_BITS);
@@ -135,15 +157,30 @@ INLINE vec pack_saturate(const sem_op *op, operands *x)
 }
 WORD_KERNEL(pack_saturate, 3)
 
+static native_kernel *low_product_kernel(const sem_op *op)
+{
+    PREFER(plain_multiply);
+    PREFER(plain_multiply_add);
+    PREFER(carrying_multiply_add);
+    if (LANE_BITS == 64) {
+        PREFER(signed_wide);
+        PREFER(unsigned_wide);
+    }
+    return multiply_low_kernel;
+}
+
 native_kernel *NATIVE_BINDER(integer)(const sem_op *op)
 {
     switch (op->code) {
     case SEM_CODE_IADD:
+        PREFER(plain_add);
+        PREFER(carrying_add);
         return add_kernel;
     case SEM_CODE_ISUB:
+        PREFER(plain_subtract);
         return subtract_kernel;
     case SEM_CODE_IMAD:
-        return op->part == SEM_PART_HIGH ? multiply_high_kernel : multiply_low_kernel;
+        return op->part == SEM_PART_HIGH ? multiply_high_kernel : low_product_kernel(op);
     case SEM_CODE_IDIV:
     case SEM_CODE_IREM:
         return divide_kernel;

@@ -37,24 +37,29 @@ typedef struct operands {
 
 typedef vec vector_function(const sem_op *op, operands *x);
 
-typedef struct port {
+typedef struct feed {
     const void *array;
     size_t bytes;
     lane mask, sign;
-} port;
+} feed;
 
-INLINE port port_of(const sem_op *op, const void *const *in, unsigned index, unsigned type)
+INLINE feed feed_of(const sem_op *op, const void *const *in, unsigned index, unsigned type)
 {
     if (index >= op->inputs)
-        return (port){0};
+        return (feed){0};
     lane sign = is_signed_integer(type) ? (lane)1 << (bits_of(type) - 1) : 0;
-    return (port){in[index], bytes_of(type), low_ones(bits_of(type)), sign};
+    return (feed){in[index], bytes_of(type), low_ones(bits_of(type)), sign};
 }
 
-INLINE vec load_port(port from, size_t index)
+INLINE vec load_feed(feed from, size_t index)
 {
     if (from.bytes == 0)
         return splat(0);
+#if LANE_BITS == 64 && defined(NATIVE_USES_AVX2)
+    if (__builtin_constant_p(from.sign) && from.sign == UINT64_C(1) << 31)
+        return (vec)_mm256_cvtepi32_epi64(
+            _mm_loadu_si128((const void *)((const char *)from.array + 4 * index)));
+#endif
     return ((load_at(from.array, index, from.bytes) & from.mask) ^ from.sign) - from.sign;
 }
 
@@ -62,17 +67,17 @@ INLINE vec load_port(port from, size_t index)
 INLINE void map(sem_op op, sem_op layout, const void *const *in, void *const *out, size_t count,
                 unsigned ports, vector_function *function)
 {
-    const port none = {0};
-    const port a = port_of(&layout, in, 0, layout.a);
-    const port b = ports > 1 ? port_of(&layout, in, 1, layout.b) : none;
-    const port c = ports > 2 ? port_of(&layout, in, 2, layout.c) : none;
-    const port e = ports > 3 ? port_of(&layout, in, 3, layout.e) : none;
+    const feed none = {0};
+    const feed a = feed_of(&layout, in, 0, layout.a);
+    const feed b = ports > 1 ? feed_of(&layout, in, 1, layout.b) : none;
+    const feed c = ports > 2 ? feed_of(&layout, in, 2, layout.c) : none;
+    const feed e = ports > 3 ? feed_of(&layout, in, 3, layout.e) : none;
     void *const d = out[0];
     void *const flags = op.outputs > 1 ? out[1] : NULL;
     const size_t d_bytes = bytes_of(layout.d);
     const lane d_mask = low_ones(bits_of(layout.d));
     for (size_t i = 0; i < count * layout.elements; i += LANES) {
-        operands x = {load_port(a, i), load_port(b, i), load_port(c, i), load_port(e, i), splat(0)};
+        operands x = {load_feed(a, i), load_feed(b, i), load_feed(c, i), load_feed(e, i), splat(0)};
         store_at(d, i, d_bytes, function(&op, &x) & d_mask);
         if (flags)
             store_at(flags, i, 1, x.flag & 1);
@@ -118,6 +123,60 @@ INLINE void map_whole(sem_op op, const void *const *in, void *d, size_t count, u
         else                                                                                               \
             map(*op, *op, in, out, count, ports, function);                                                \
     }
+
+/* Defines NAME_kernel for operations that the statements after `ports` leave as they are. The compiler folds
+ * what those set, and takes the rest at run time. It is only bound where NAME_fits(), which compares the
+ * fields before `m`: those have no padding. */
+#define FIXED_KERNEL(name, function, ports, ...)                                                       \
+    FIXED_OPERATION(name, __VA_ARGS__)                                                                 \
+    static void name##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
+    {                                                                                                  \
+        map(name##_fixed(*op), name##_fixed(*op), in, out, count, ports, function);                    \
+    }
+
+#define FIXED_OPERATION(name, ...)                                            \
+    INLINE sem_op name##_fixed(sem_op op)                                     \
+    {                                                                         \
+        __VA_ARGS__;                                                          \
+        return op;                                                            \
+    }                                                                         \
+    INLINE bool name##_fits(const sem_op *op)                                 \
+    {                                                                         \
+        const sem_op fixed = name##_fixed(*op);                               \
+        return IS_BEST_LEVEL && memcmp(&fixed, op, offsetof(sem_op, m)) == 0; \
+    }
+
+/* For a binder. */
+#define PREFER(name)     \
+    if (name##_fits(op)) \
+    return name##_kernel
+
+#define UNSIGNED_LANE (LANE_BITS == 32 ? SEM_TYPE_U32 : SEM_TYPE_U64)
+#define SIGNED_LANE (LANE_BITS == 32 ? SEM_TYPE_S32 : SEM_TYPE_S64)
+
+/* One element, of these types; an input of no type is absent. Nothing is clamped, and a flag is a carry. */
+INLINE sem_op shaped(sem_op op, uint8_t outputs, uint8_t d, uint8_t a, uint8_t b, uint8_t c, uint8_t e)
+{
+    op.inputs = e ? 4 : c ? 3 : b ? 2 : 1;
+    op.outputs = outputs;
+    op.elements = 1;
+    op.d = d;
+    op.a = a;
+    op.b = b;
+    op.c = c;
+    op.e = e;
+    op.clamp = SEM_CLAMP_NONE;
+    op.flag = SEM_FLAG_CARRY;
+    return op;
+}
+
+/* So many unsigned lanes give one. */
+INLINE sem_op of_lanes(sem_op op, unsigned inputs)
+{
+    op.carry_out = 0;
+    return shaped(op, 1, UNSIGNED_LANE, UNSIGNED_LANE, inputs > 1 ? UNSIGNED_LANE : 0,
+                  inputs > 2 ? UNSIGNED_LANE : 0, 0);
+}
 
 INLINE sem_op as_words(sem_op op)
 {

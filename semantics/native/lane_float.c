@@ -15,14 +15,6 @@ static uint64_t scaled(const sem_op *op, uint64_t a, int power)
     return gpusem_soft_pack(op, x, a);
 }
 
-uint64_t gpusem_lane_mad(const sem_op *op, lane_values *lane)
-{
-    const uint64_t *in = lane->in;
-    sem_op sum = *op;
-    sum.zero_wins = 0;
-    return step(sum, SEM_CODE_FADD, step(*op, SEM_CODE_FMUL, in[0], in[1]), in[2]);
-}
-
 uint64_t gpusem_lane_lighting_mul(const sem_op *op, lane_values *lane)
 {
     const uint64_t *in = lane->in;

@@ -12,7 +12,6 @@ static lane_function *function_of(const sem_op *op)
         [SEM_CODE_ROUND_HALF_UP] = gpusem_lane_round_half_up,
         [SEM_CODE_SIXTEENTHS] = gpusem_lane_sixteenths,
         [SEM_CODE_SAD_WINDOWS] = gpusem_lane_sad_windows,
-        [SEM_CODE_MAD] = gpusem_lane_mad,
         [SEM_CODE_LIGHTING_MUL] = gpusem_lane_lighting_mul,
         [SEM_CODE_LDEXP] = gpusem_lane_ldexp,
         [SEM_CODE_FREXP] = gpusem_lane_frexp,

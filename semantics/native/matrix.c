@@ -223,6 +223,10 @@ INLINE void align(const sem_op *op, const void *const *in, const void *first, vo
 static void aligned_kernel(const sem_op *op, const void *const *in, void *const *out, size_t unused)
 {
     (void)unused;
+#ifdef NATIVE_USES_AVX2
+    if (gpusem_native_matrix_on_host(op, in, out[0]))
+        return;
+#endif
     const unsigned type = sem_sum_type(op);
     const bool is_split = op->accumulation == SEM_ACCUMULATION_SPLIT;
     uint32_t spare[SEM_MATRIX_MAX_ELEMENTS];

@@ -10,8 +10,9 @@ static native_binder *const binders[][2][MAX_BINDERS] = {
     [NATIVE_BASELINE] = {{NATIVE_PORTABLE_BINDERS(baseline_32), gpusem_native_carries_baseline_32},
                          {NATIVE_PORTABLE_BINDERS(baseline_64)}},
 #ifdef __x86_64__
-    [NATIVE_AVX2] = {{NATIVE_PORTABLE_BINDERS(avx2_32), gpusem_native_carries_avx2_32,
-                      gpusem_native_arithmetic_avx2_32, gpusem_native_half_avx2_32},
+    [NATIVE_AVX2] = {{gpusem_native_fp8_avx2_32, NATIVE_PORTABLE_BINDERS(avx2_32),
+                      gpusem_native_carries_avx2_32, gpusem_native_arithmetic_avx2_32,
+                      gpusem_native_half_avx2_32},
                      {NATIVE_PORTABLE_BINDERS(avx2_64), gpusem_native_arithmetic_avx2_64}},
 #endif
 };
@@ -48,8 +49,7 @@ bool gpusem_native_has_level(enum native_level level)
 
 static bool needs_wide_lanes(const sem_op *op)
 {
-    if (op->code == SEM_CODE_VIDEO || op->code == SEM_CODE_VIDEO_MAD || op->code == SEM_CODE_PAIR_LEFT ||
-        op->code == SEM_CODE_PAIR_RIGHT)
+    if (op->code == SEM_CODE_VIDEO || op->code == SEM_CODE_VIDEO_MAD)
         return true;
     if (op->code == SEM_CODE_IMAD && op->part == SEM_PART_HIGH)
         return sem_format_of(op->a)->bits > 16;
@@ -67,6 +67,12 @@ native_kernel *gpusem_native_bind(const sem_op *op, enum native_level level)
     if (op->code >= SEM_CODE_INCREMENT)
         return sem_is_warp_wide(op) ? gpusem_native_warp(op) : gpusem_native_update(op);
     native_kernel *const lanewise = gpusem_native_lanewise(op);
+#ifdef __x86_64__
+    native_binder *const parts =
+        needs_wide_lanes(op) ? gpusem_native_float_parts_avx2_64 : gpusem_native_float_parts_avx2_32;
+    if (lanewise && level == NATIVE_AVX2 && parts(op))
+        return parts(op);
+#endif
     if (lanewise)
         return lanewise;
     for (native_binder *const *binder = binders[level][needs_wide_lanes(op)]; *binder; binder++) {
@@ -75,4 +81,14 @@ native_kernel *gpusem_native_bind(const sem_op *op, enum native_level level)
             return kernel;
     }
     return gpusem_native_soft_arithmetic(op);
+}
+
+native_scalar_kernel *gpusem_native_bind_scalar(const sem_op *op, enum native_level level)
+{
+#ifdef __x86_64__
+    if (level == NATIVE_AVX2)
+        return (needs_wide_lanes(op) ? gpusem_native_scalar_avx2_64 : gpusem_native_scalar_avx2_32)(op);
+#endif
+    (void)op, (void)level;
+    return NULL;
 }

@@ -23,6 +23,17 @@ bool gpusem_native_has_level(enum native_level level);
 /* NULL if the operation is not evaluated. */
 native_kernel *gpusem_native_bind(const sem_op *op, enum native_level level);
 
+/* An operation that gives the same first `outputs` where all but the first `inputs` are zero. It may have
+ * fewer of both. */
+sem_op gpusem_native_lean(const sem_op *op, unsigned inputs, unsigned outputs);
+
+/* One lane, as gpusem_eval() has it: higher bits of an input are ignored, and those of the result are zero.
+ */
+typedef void native_scalar_kernel(const sem_op *op, const uint64_t *in, uint64_t *out);
+
+/* NULL for most operations. */
+native_scalar_kernel *gpusem_native_bind_scalar(const sem_op *op, enum native_level level);
+
 /* Applies `infinity`, `output_power` and `output_clamp` to a kernel's first output. */
 void gpusem_native_finish(const sem_op *op, void *results, size_t count);
 

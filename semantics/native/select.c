@@ -32,6 +32,12 @@ INLINE vec compare(const sem_op *op, operands *x)
 }
 ELEMENT_KERNEL(compare, 4)
 
+#define COMPARISON_KERNEL(name, type) \
+    FIXED_KERNEL(name, compare, 3, op = shaped(op, 1, SEM_TYPE_PRED, type, type, op.c ? SEM_TYPE_PRED : 0, 0))
+COMPARISON_KERNEL(compare_unsigned, UNSIGNED_LANE)
+COMPARISON_KERNEL(compare_signed, SIGNED_LANE)
+COMPARISON_KERNEL(compare_floats, (LANE_BITS == 32 ? SEM_TYPE_F32 : SEM_TYPE_F64))
+
 INLINE vec compare_halves(const sem_op *op, operands *x)
 {
     vec low = combine(op, holds_between(op, x->a, x->b), x->c);
@@ -83,6 +89,9 @@ INLINE vec select_by(const sem_op *op, operands *x)
     return choose(is_negative(order_key(op, codes, x->c)) | is_nan(codes, x->c), x->b, x->a);
 }
 ELEMENT_KERNEL(select_by, 3)
+FIXED_KERNEL(plain_select, select_by, 3,
+             op = shaped(op, 1, UNSIGNED_LANE, UNSIGNED_LANE, UNSIGNED_LANE, SEM_TYPE_PRED, 0),
+             op.code = SEM_CODE_SELECT)
 
 INLINE vec change_sign(const sem_op *op, operands *x)
 {
@@ -194,6 +203,9 @@ native_kernel *NATIVE_BINDER(select)(const sem_op *op)
 {
     switch (op->code) {
     case SEM_CODE_COMPARE:
+        PREFER(compare_unsigned);
+        PREFER(compare_signed);
+        PREFER(compare_floats);
         return LANE_BITS == 32 && op->elements == 2 ? compare_halves_kernel : compare_kernel;
     case SEM_CODE_COMPARE_EXTREME:
         return compare_extreme_kernel;
@@ -209,6 +221,7 @@ native_kernel *NATIVE_BINDER(select)(const sem_op *op)
         return rank_kernel;
     case SEM_CODE_SELECT:
     case SEM_CODE_SELECT_SIGN:
+        PREFER(plain_select);
         return select_by_kernel;
     case SEM_CODE_FABS:
     case SEM_CODE_FNEG:

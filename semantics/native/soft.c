@@ -223,7 +223,15 @@ uint64_t gpusem_soft_arithmetic(const sem_op *op, uint64_t a, uint64_t b, uint64
 {
     if (op->zero_on_fill && (a == SEM_FILL_NAN || b == SEM_FILL_NAN))
         return 0;
-    return gpusem_soft_scaled(op, a, b, c, 0);
+    if (op->code != SEM_CODE_MAD)
+        return gpusem_soft_scaled(op, a, b, c, 0);
+    sem_op step = *op;
+    step.code = SEM_CODE_FMUL;
+    step.inputs = 2;
+    const uint64_t product = gpusem_soft_scaled(&step, a, b, 0, 0);
+    step.code = SEM_CODE_FADD;
+    step.zero_wins = 0;
+    return gpusem_soft_scaled(&step, product, c, 0, 0);
 }
 
 soft gpusem_soft_unpack(const sem_op *op, uint64_t a)

@@ -25,8 +25,10 @@ typedef int64_t signed_lane;
 #ifdef NATIVE_USES_AVX2
 #include <immintrin.h>
 #define VECTOR_BYTES 32
+#define IS_BEST_LEVEL true /* and so worth the size of special kernels */
 #else
 #define VECTOR_BYTES 16
+#define IS_BEST_LEVEL false
 #endif
 
 typedef lane vec __attribute__((vector_size(VECTOR_BYTES)));

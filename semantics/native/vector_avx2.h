@@ -28,6 +28,39 @@ INLINE vec shift_right(vec a, vec count)
     return (vec)BY_LANE(_mm256_srlv_epi)((__m256i)a, (__m256i)count);
 }
 
+INLINE vec multiply_halves(vec a, vec b, bool is_signed)
+{
+    if (LANE_BITS == 32)
+        return a * b;
+    return (vec)(is_signed ? _mm256_mul_epi32((__m256i)a, (__m256i)b)
+                           : _mm256_mul_epu32((__m256i)a, (__m256i)b));
+}
+
+INLINE vec mask_of_bits(uint64_t bits)
+{
+    const vec own = (vec)(LANE_BITS == 32 ? _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128)
+                                          : _mm256_setr_epi64x(1, 2, 4, 8));
+    return equal(own & (lane)bits, own);
+}
+
+#if LANE_BITS == 32
+INLINE void interleave(vec a, vec b, vec *results)
+{
+    const __m256i low = _mm256_unpacklo_epi32((__m256i)a, (__m256i)b);
+    const __m256i high = _mm256_unpackhi_epi32((__m256i)a, (__m256i)b);
+    results[0] = (vec)_mm256_permute2x128_si256(low, high, 0x20);
+    results[1] = (vec)_mm256_permute2x128_si256(low, high, 0x31);
+}
+
+INLINE void separate(vec a, vec b, vec *results)
+{
+    const __m256 low = (__m256)_mm256_permute2x128_si256((__m256i)a, (__m256i)b, 0x20);
+    const __m256 high = (__m256)_mm256_permute2x128_si256((__m256i)a, (__m256i)b, 0x31);
+    results[0] = (vec)_mm256_shuffle_ps(low, high, 0x88);
+    results[1] = (vec)_mm256_shuffle_ps(low, high, 0xdd);
+}
+#endif
+
 INLINE __m128i load_low(const void *from, size_t size)
 {
     if (size == 16)

@@ -37,6 +37,35 @@ INLINE vec shift_right(vec a, vec count)
     return a >> (count & (LANE_BITS - 1)) & is_zero(count / LANE_BITS);
 }
 
+/* Of lanes that hold numbers of half their width, extended. */
+INLINE vec multiply_halves(vec a, vec b, bool is_signed)
+{
+    (void)is_signed;
+    return a * b;
+}
+
+/* A mask of the lanes whose bit is set. */
+INLINE vec mask_of_bits(uint64_t bits)
+{
+    vec own = splat(1);
+    for (size_t i = 0; i < LANES; i++)
+        own[i] <<= i;
+    return equal(own & (lane)bits, own);
+}
+
+/* Lane i of a and of b become lanes 2i and 2i + 1 of the two results; and back. */
+INLINE void interleave(vec a, vec b, vec *results)
+{
+    for (size_t i = 0; i < 2 * LANES; i++)
+        results[i / LANES][i % LANES] = (i % 2 ? b : a)[i / 2];
+}
+
+INLINE void separate(vec a, vec b, vec *results)
+{
+    for (size_t i = 0; i < 2 * LANES; i++)
+        results[i % 2][i / 2] = (i < LANES ? a : b)[i % LANES];
+}
+
 typedef uint8_t vec8 __attribute__((vector_size(LANES), aligned(1), may_alias));
 typedef uint16_t vec16 __attribute__((vector_size(LANES * 2), aligned(1), may_alias));
 typedef uint32_t vec32 __attribute__((vector_size(LANES * 4), aligned(1), may_alias));

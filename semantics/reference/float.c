@@ -27,6 +27,16 @@ static uint64_t nan_result(const sem_op *op, const uint64_t *in, const ref_real 
     return gpusem_ref_nan(op, NULL);
 }
 
+/* The same as mpfr_fma, but quicker where the product is exact. */
+static int multiply_add(mpfr_ptr d, const ref_real x[3], mpfr_rnd_t rounding)
+{
+    ref_real product;
+    gpusem_ref_init(&product);
+    if (mpfr_mul(product.value, x[0].value, x[1].value, rounding) == 0)
+        return mpfr_add(d, product.value, x[2].value, rounding);
+    return mpfr_fma(d, x[0].value, x[1].value, x[2].value, rounding);
+}
+
 static int compute(unsigned code, mpfr_ptr d, const ref_real x[3], mpfr_rnd_t rounding)
 {
     switch (code) {
@@ -37,7 +47,7 @@ static int compute(unsigned code, mpfr_ptr d, const ref_real x[3], mpfr_rnd_t ro
     case SEM_CODE_FMUL:
         return mpfr_mul(d, x[0].value, x[1].value, rounding);
     case SEM_CODE_FMA:
-        return mpfr_fma(d, x[0].value, x[1].value, x[2].value, rounding);
+        return multiply_add(d, x, rounding);
     case SEM_CODE_FDIV:
         return mpfr_div(d, x[0].value, x[1].value, rounding);
     case SEM_CODE_RCP:

@@ -49,6 +49,7 @@ def foreign_texts():
 DEPARTURES = [
     WITHOUT_F16,
     NOT_ASSEMBLED,
+    r"^v_cvt_f32_f16_e32 .*\.",  # before gfx8, LLVM takes an f16 constant for the inline f32
     r"^image_",  # the sizes and masks that go together are not policed
     r"MSG_SAVEWAVE|RESERVED_6|SNORM_OGL",  # a name from another generation is taken for its number
     r"^v_div_scale.* clamp",  # before gfx8, LLVM drops it

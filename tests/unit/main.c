@@ -102,6 +102,7 @@ int main(int argc, char **argv)
         {"sass", add_sass_tests},
         {"sfu", add_sfu_tests},
         {"shapes", add_shape_tests},
+        {"short_paths", add_short_path_tests},
         {"step", add_step_tests},
         {"module", add_module_tests},
         {"names", add_name_tests},

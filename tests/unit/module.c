@@ -110,7 +110,7 @@ START_TEST(errors_have_their_place)
         {".entry k() { L:\n L: ret; }", 2, "'L'"},
         {"\n.global .u8 a[2] = {1, 2, 3};", 2, "too many"},
         {".entry k() {\n ret;", 2, "}"},
-        {".entry k() { }\nret;", 2, "outside"},
+        {".entry k() { }\nret;", 2, "in no function"},
         {".global .b64 huge[0x7fffffffffffffff];", 1, "large"},
     };
     for (size_t i = 0; i < LENGTH(rows); i++) {
@@ -118,7 +118,7 @@ START_TEST(errors_have_their_place)
         gpusem_module *module = NULL;
         ck_assert_msg(read_module(rows[i].text, &module, &error) != GPUSEM_OK && !module &&
                           error.line == rows[i].line && strstr(error.message, rows[i].words),
-                      "%s: line %zu: %s", rows[i].text, error.line, error.message);
+                      "row %zu: line %zu: %s", i, error.line, error.message);
     }
 }
 END_TEST

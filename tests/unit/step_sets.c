@@ -157,6 +157,31 @@ static void check_nothing_else_is_touched(const gpusem_insn *insn, unsigned tria
     REQUIRE(memcmp(expected, runs[0].after, sizeof expected) == 0, "%s writes more than its set", text);
 }
 
+/* A lane-major file takes none of the short paths. */
+static void check_other_layout(const gpusem_insn *insn)
+{
+    static uint32_t by_lane[64][FILE_WORDS];
+    const gpusem_warp usual = warp->view;
+    uint32_t(*const by_register)[64] = (uint32_t(*)[64])runs[0].before;
+    const size_t lanes = usual.lanes;
+    for (const range *each = ranges; each < ranges + range_count; each++) {
+        for (size_t lane = 0; each->count == 64 && lane < lanes; lane++)
+            by_lane[lane][each->first / 64] = by_register[each->first / 64][lane];
+    }
+    memcpy(runs[1].before, runs[0].before, sizeof runs[1].before);
+    warp->view.registers = by_lane;
+    warp->view.register_stride = sizeof(uint32_t);
+    warp->view.lane_stride = sizeof *by_lane;
+    step(insn, &runs[1]);
+    warp->view = usual;
+    for (const range *each = ranges; each < ranges + range_count; each++) {
+        for (size_t lane = 0; each->count == 64 && lane < lanes; lane++)
+            runs[1].after[each->first + lane] = by_lane[lane][each->first / 64];
+    }
+    REQUIRE(runs[0].seen == runs[1].seen && memcmp(runs[0].after, runs[1].after, sizeof runs[0].after) == 0,
+            "%s depends on the layout", gpusem_insn_text(insn));
+}
+
 static bool matters(const gpusem_insn *insn, const range *one, uint32_t flag)
 {
     for (unsigned trial = 0; trial < 8 * TRIALS; trial++) {
@@ -193,8 +218,11 @@ static bool is_excused(const gpusem_insn *insn, const range *one)
     /* A fragment of f16 has eight registers, even where its elements fit in fewer. */
     const bool is_repeated =
         strstr(gpusem_insn_text(insn), "wmma.mma") && strchr("ab", access->name[0]) && access->name[1] >= '2';
-    return strstr(mnemonics, mnemonic) || is_repeated || is_descriptor || is_spare_word ||
-           strcmp(access->name, "policy") == 0 || strstr(access->name, "flat_scratch");
+    return strstr(mnemonics, mnemonic) ||
+           (range_count == 2 && strstr(access->name, "exec") && !(access->flags & GPUSEM_ACCESS_WRITE) &&
+            !strstr(mnemonic, "branch")) ||
+           is_repeated || is_descriptor || is_spare_word || strcmp(access->name, "policy") == 0 ||
+           strstr(access->name, "flat_scratch");
 }
 
 static void check(const gpusem_insn *insn)
@@ -220,6 +248,7 @@ static void check(const gpusem_insn *insn)
     for (unsigned trial = 0; trial < 12 && (trial == 0 || runs[0].has_stepped);
          trial += 1 + (unsigned)stepped % 3) {
         check_nothing_else_is_touched(insn, trial);
+        check_other_layout(insn);
         has_run |= runs[0].has_stepped && !runs[0].has_faulted;
     }
     stepped += has_run;

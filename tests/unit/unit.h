@@ -32,6 +32,7 @@ void add_property_tests(TCase *tests);
 void add_sass_tests(TCase *tests);
 void add_sfu_tests(TCase *tests);
 void add_shape_tests(TCase *tests);
+void add_short_path_tests(TCase *tests);
 void add_step_tests(TCase *tests);
 void add_module_tests(TCase *tests);
 void add_name_tests(TCase *tests);

@@ -1,0 +1,140 @@
+/* port_input() and port_output() on vectors, for each lane width. */
+#include "lib/lanes/lanes.h"
+
+#if LANE_BITS == 32
+#define OF_THIS_WIDTH(function) AT_WIDTH(function, 32)
+#else
+#define OF_THIS_WIDTH(function) AT_WIDTH(function, 64)
+#endif
+
+INLINE vec treat_input(const insn_port *port, vec value)
+{
+    value = (value & low_ones(port->slot_bits)) >> port->shift;
+    if (port->treatment & PORT_TESTS_ZERO)
+        value = is_zero(value) & 1;
+    if (port->treatment & PORT_FILLS_BOTH)
+        value = (value & 0xffff) | (value & 0xffff) << 16;
+    vec signed_anew = (value & (lane)~port->clear) ^ (lane)port->flip;
+    if (LANE_BITS == 64 && (port->treatment & PORT_SPARES_NAN))
+        signed_anew = choose(less_signed(splat((lane)UINT64_C(0x7ff0000000000000)), value & ~TOP_BIT), value,
+                             signed_anew);
+    value = signed_anew + (lane)port->addend;
+    if (port->part.width)
+        value = value >> port->part.first & low_ones(port->part.width);
+    return (port->treatment & PORT_SPREADS ? -value : value) & low_ones(port->bits);
+}
+
+INLINE vec treat_output(const insn_port *port, vec value)
+{
+    const lane kept =
+        low_ones(port->part.width && port->part.width < port->bits ? port->part.width : port->bits);
+    const lane sign = port->treatment & PORT_EXTENDS
+                          ? low_ones(port->part.width ? port->part.width : port->bits) / 2 + 1
+                          : 0;
+    if (port->treatment & PORT_TESTS_ANY)
+        return ~is_zero(value & kept) & 1;
+    value = (((value & kept) ^ sign) - sign) >> port->shift << port->part.first;
+    return (value ^ (lane)port->flip) & low_ones(port->slot_bits);
+}
+
+INLINE vec load_strided(const char *from, ptrdiff_t stride, size_t bytes, size_t count)
+{
+    if (stride == (ptrdiff_t)bytes && count >= LANES)
+        return load_bytes(from, bytes);
+    vec values = splat(0);
+    if (count >= LANES) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < LANES; i++)
+            values[i] = (lane)element_load(from + (ptrdiff_t)i * stride, bytes);
+        return values;
+    }
+    for (size_t i = 0; i < count; i++)
+        values[i] = (lane)element_load(from + (ptrdiff_t)i * stride, bytes);
+    return values;
+}
+
+INLINE void store_strided(char *to, ptrdiff_t stride, size_t bytes, size_t count, uint64_t active, vec values)
+{
+    if (stride == (ptrdiff_t)bytes && count >= LANES) {
+        store_some(to, bytes, mask_of_bits(active), values);
+        return;
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < LANES; i++) {
+        if (active >> i & 1)
+            element_store(to + (ptrdiff_t)i * stride, bytes, values[i]);
+    }
+}
+
+/* In a file of words, a narrower value has one to itself. */
+INLINE size_t bytes_in_slot(const insn_port *port, const stage_batch *batch, const void *high)
+{
+    return high || (batch->has_words && port->slot_bytes < 4 && !port->is_uniform) ? 4 : port->slot_bytes;
+}
+
+INLINE void read_lanes(const insn_port *port, gpusem_source from, const stage_batch *batch, buffer *to,
+                       size_t slot_bytes, size_t bytes, bool is_plain)
+{
+    const size_t lanes = batch->lanes;
+    ptrdiff_t offset = (ptrdiff_t)batch->first * from.stride;
+    for (size_t i = 0; i < padded(batch->lanes); i += LANES, offset += (ptrdiff_t)LANES * from.stride) {
+        const size_t left = i < lanes ? lanes - i : 0;
+        vec values =
+            left ? load_strided((const char *)from.base + offset, from.stride, slot_bytes, left) : splat(0);
+        if (LANE_BITS == 64 && from.high && left)
+            values |= load_strided((const char *)from.high + offset, from.stride, 4, left) << LANE_BITS / 2;
+        if (!is_plain)
+            values = treat_input(port, port->slot_bits == 1 ? ~is_zero(values) : values);
+        store_at(to, i, bytes, values);
+    }
+}
+
+void OF_THIS_WIDTH(read_port)(const insn_port *shared, const gpusem_source *source, const stage_batch *batch,
+                              buffer *to)
+{
+    const size_t slot_bytes = bytes_in_slot(shared, batch, source->high);
+    if (shared->is_plain && shared->bytes == sizeof(lane)) {
+        if (slot_bytes == 4)
+            read_lanes(shared, *source, batch, to, 4, sizeof(lane), true);
+        else
+            read_lanes(shared, *source, batch, to, sizeof(lane), sizeof(lane), true);
+        return;
+    }
+    const insn_port port = *shared;
+    if (slot_bytes == 4)
+        read_lanes(&port, *source, batch, to, 4, port.bytes, false);
+    else
+        read_lanes(&port, *source, batch, to, slot_bytes, port.bytes, false);
+}
+
+INLINE void write_lanes(const insn_port *port, gpusem_destination to, const stage_batch *batch,
+                        const void *from, size_t slot_bytes, size_t bytes, bool is_plain)
+{
+    const size_t lanes = batch->lanes;
+    uint64_t active = batch->active;
+    ptrdiff_t offset = (ptrdiff_t)batch->first * to.stride;
+    for (size_t i = 0; i < lanes; i += LANES, offset += (ptrdiff_t)LANES * to.stride, active >>= LANES) {
+        const vec values = is_plain ? load_at(from, i, bytes) : treat_output(port, load_at(from, i, bytes));
+        store_strided((char *)to.base + offset, to.stride, slot_bytes, lanes - i, active, values);
+        if (LANE_BITS == 64 && to.high)
+            store_strided((char *)to.high + offset, to.stride, 4, lanes - i, active, values >> LANE_BITS / 2);
+    }
+}
+
+void OF_THIS_WIDTH(write_port)(const insn_port *shared, const gpusem_destination *to,
+                               const stage_batch *batch, const void *from)
+{
+    const size_t slot_bytes = bytes_in_slot(shared, batch, to->high);
+    if (shared->is_plain && shared->bytes == sizeof(lane)) {
+        if (slot_bytes == 4)
+            write_lanes(shared, *to, batch, from, 4, sizeof(lane), true);
+        else
+            write_lanes(shared, *to, batch, from, sizeof(lane), sizeof(lane), true);
+        return;
+    }
+    const insn_port port = *shared;
+    if (slot_bytes == 4)
+        write_lanes(&port, *to, batch, from, 4, port.bytes, false);
+    else
+        write_lanes(&port, *to, batch, from, slot_bytes, port.bytes, false);
+}

@@ -1,0 +1,184 @@
+/* Steps the usual computing instructions on the usual register file: whole vectors of consecutive words. Each
+ * port knows its way there, so nothing is bound or checked. */
+#include "lib/lanes/lanes.h"
+#include "lib/step/step.h"
+
+typedef struct file {
+    char *registers;
+    ptrdiff_t stride;
+    const gpusem_warp *warp;
+    unsigned lanes;
+} file;
+
+static const buffer zeros;
+
+INLINE char *words_of(file own, const insn_port *port)
+{
+    return own.registers + (ptrdiff_t)port->number * own.stride;
+}
+
+INLINE void join_halves(const char *low, const char *high, unsigned lanes, buffer *to)
+{
+    for (size_t i = 0; i < lanes; i += LANES) {
+        vec joined[2];
+        interleave(load_at(low, i, 4), load_at(high, i, 4), joined);
+        store_at(to, 2 * i, 4, joined[0]);
+        store_at(to, 2 * i + LANES, 4, joined[1]);
+    }
+}
+
+INLINE void store_halves(char *low, char *high, unsigned lanes, uint64_t active, bool is_whole,
+                         const buffer *from)
+{
+    for (size_t i = 0; i < lanes; i += LANES) {
+        vec halves[2];
+        separate(load_at(from, 2 * i, 4), load_at(from, 2 * i + LANES, 4), halves);
+        if (is_whole) {
+            store_at(low, i, 4, halves[0]);
+            store_at(high, i, 4, halves[1]);
+        } else {
+            store_some(low + 4 * i, 4, mask_of_bits(active >> i), halves[0]);
+            store_some(high + 4 * i, 4, mask_of_bits(active >> i), halves[1]);
+        }
+    }
+}
+
+/* False if a constant is refused, which the general step then reports. */
+INLINE bool read_uniform(const gpusem_warp *warp, const insn_port *port, uint64_t *value)
+{
+    if (port->home == HOME_BANK)
+        return fetch_from_bank(warp, port, value);
+    *value = element_load(&warp->uniforms[port->number], port->slot_bytes);
+    *value = port->slot_bits == 1 ? *value != 0 : *value;
+    return true;
+}
+
+INLINE const uint32_t *mask_of(const gpusem_warp *warp, const insn_port *port)
+{
+    return (port->home == HOME_MASK ? warp->predicates : warp->uniforms) + port->number;
+}
+
+static __attribute__((noinline)) void read_otherwise(file own, const insn_port *port, buffer *to)
+{
+    const gpusem_source source = {words_of(own, port), 4,
+                                  port->slot_bits > 32 ? words_of(own, port) + own.stride : NULL};
+    const stage_batch batch = {.lanes = own.lanes, .has_words = true};
+    (is_wide(port) ? AT_WIDTH(read_port, 64) : AT_WIDTH(read_port, 32))(port, &source, &batch, to);
+}
+
+static __attribute__((noinline)) void write_otherwise(file own, const insn_port *port, uint64_t active,
+                                                      const buffer *from)
+{
+    const gpusem_destination to = {words_of(own, port), 4,
+                                   port->slot_bits > 32 ? words_of(own, port) + own.stride : NULL};
+    const stage_batch batch = {.lanes = own.lanes, .active = active, .has_words = true};
+    (is_wide(port) ? AT_WIDTH(write_port, 64) : AT_WIDTH(write_port, 32))(port, &to, &batch, from);
+}
+
+/* NULL if a constant is refused. */
+INLINE const void *read_input(file own, const insn_port *port, buffer *to)
+{
+    uint64_t value = 0;
+    if (port->way == WAY_WORDS)
+        return words_of(own, port);
+    if (port->way == WAY_ZERO)
+        return &zeros;
+    if (port->way == WAY_CONSTANT) {
+        broadcast(to, port, own.lanes, port->constant);
+    } else if (port->way == WAY_PAIR) {
+        join_halves(words_of(own, port), words_of(own, port) + own.stride, own.lanes, to);
+    } else if (port->way == WAY_UNIFORM) {
+        if (!read_uniform(own.warp, port, &value))
+            return NULL;
+        broadcast(to, port, own.lanes, port->is_plain && port->bits >= 32 ? value : port_input(port, value));
+    } else if (port->way == WAY_MASK) {
+        spread_bits(to, own.lanes,
+                    element_load(mask_of(own.warp, port), mask_bytes(own.lanes)) ^ -port->flip);
+    } else {
+        read_otherwise(own, port, to);
+    }
+    return to;
+}
+
+INLINE void write_output(file own, const insn_port *port, uint64_t active, bool is_whole, const buffer *from)
+{
+    char *const words = words_of(own, port);
+    if (port->way == WAY_MASK) {
+        store_mask(port, (void *)mask_of(own.warp, port), own.lanes, active, from);
+    } else if (port->way == WAY_PAIR) {
+        store_halves(words, words + own.stride, own.lanes, active, is_whole, from);
+    } else if (port->way == WAY_WORDS) {
+        for (size_t i = 0; i < own.lanes; i += LANES)
+            store_some(words + 4 * i, 4, mask_of_bits(active >> i), load_at(from, i, 4));
+    } else if (port->way == WAY_OTHER) {
+        write_otherwise(own, port, active, from);
+    }
+}
+
+INLINE bool step_lanes(file own, const gpusem_insn *insn, uint64_t active)
+{
+    buffer sources[SEM_MAX_INPUTS];
+    buffer results[SEM_MAX_OUTPUTS];
+    const void *in[SEM_MAX_INPUTS];
+    void *out[SEM_MAX_OUTPUTS];
+    const bool is_whole = active == sem_ones(own.lanes);
+    const insn_port *port = insn->inputs;
+    for (unsigned i = 0; i < insn->lean.inputs; i++) {
+        in[i] = read_input(own, port + i, &sources[i]);
+        if (!in[i])
+            return false;
+    }
+    port = insn->outputs;
+    const bool is_in_place = is_whole && port->way == WAY_WORDS;
+    out[0] = is_in_place ? (void *)words_of(own, port) : results;
+    for (unsigned i = 1; i < insn->lean.outputs; i++)
+        out[i] = &results[i];
+    compute(insn, GPUSEM_ENGINE_NATIVE, insn->wave.mode ? own.warp->uniforms[GPUSEM_SCALAR_MODE] : 0, in, out,
+            own.lanes);
+    for (unsigned i = is_in_place; i < insn->lean.outputs; i++)
+        write_output(own, port + i, active, is_whole, &results[i]);
+    return true;
+}
+
+static __attribute__((noinline)) bool step_once(const gpusem_warp *warp, const gpusem_insn *insn)
+{
+    uint64_t inputs[SEM_MAX_INPUTS + 1];
+    uint64_t outputs[SEM_MAX_OUTPUTS];
+    for (const insn_port *port = insn->inputs; port < insn->outputs; port++) {
+        if (port->slot != NO_SLOT && !read_uniform(warp, port, &inputs[port->slot]))
+            return false;
+    }
+    NATIVE_AT_LEVEL(evaluate_one)(insn, GPUSEM_ENGINE_NATIVE, inputs, outputs);
+    for (const insn_port *port = insn->outputs + insn->port_counts[GPUSEM_OUTPUT]; port-- > insn->outputs;) {
+        if (port->slot != NO_SLOT)
+            element_store(&warp->uniforms[port->number], port->slot_bytes, outputs[port->slot]);
+    }
+    return true;
+}
+
+INLINE size_t step_some(file own, const gpusem_insn *const *insns, size_t count)
+{
+    const gpusem_warp *warp = own.warp;
+    const gpusem_target *target = insns[0]->target;
+    size_t done = 0;
+    for (; done < count; done++) {
+        const gpusem_insn *insn = insns[done];
+        if (!insn || insn->target != target || insn->pace == PACE_GENERAL)
+            break;
+        uint64_t active = own.lanes == WAVE_LANES ? exec_of(warp) : warp->active & sem_ones(own.lanes);
+        if (insn->guard.name)
+            active &= guard_of(insn, warp);
+        if (!active && own.lanes != WAVE_LANES)
+            continue;
+        if (!(insn->pace == PACE_LANES ? step_lanes(own, insn, active) : step_once(warp, insn)))
+            break;
+    }
+    return done;
+}
+
+size_t NATIVE_AT_LEVEL(step_quickly)(const gpusem_insn *const *insns, size_t count, const gpusem_warp *warp)
+{
+    if (warp->lanes == SEM_WARP)
+        return step_some((file){warp->registers, warp->register_stride, warp, SEM_WARP}, insns, count);
+    return step_some((file){warp->registers, warp->register_stride, warp, WAVE_LANES}, insns, count);
+}

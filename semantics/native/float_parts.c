@@ -1,0 +1,127 @@
+/* The operations that take a float apart, for normal numbers well within range. A block with any other takes
+ * the scalar code, which has the whole rule. */
+#include "semantics/native/host_float.h"
+
+#define OWN_TYPE (LANE_BITS == 32 ? SEM_TYPE_F32 : SEM_TYPE_F64)
+#define DIGITS (LANE_BITS == 32 ? 23 : 52)
+#define BIAS (LANE_FLOAT.one >> DIGITS)
+
+/* Each sets `flag` where it cannot answer. */
+INLINE vec field_of(vec a)
+{
+    return (a & LANE_FLOAT.magnitude) >> DIGITS;
+}
+
+INLINE vec is_abnormal(vec field)
+{
+    return ~less_unsigned(field - 1, splat(2 * BIAS));
+}
+
+INLINE vec is_far_from_one(vec a)
+{
+    return ~less_unsigned(field_of(a) - (BIAS - BIAS / 3), splat(2 * (BIAS / 3)));
+}
+
+INLINE vec scale(const sem_op *op, operands *x)
+{
+    (void)op;
+    const vec power = extend(x->b, 32, true);
+    x->flag = is_abnormal(field_of(x->a)) | is_abnormal(field_of(x->a) + power);
+    return x->a + (power << DIGITS);
+}
+
+INLINE vec split(const sem_op *op, operands *x)
+{
+    const vec exponent = field_of(x->a) - (BIAS - 1);
+    x->flag = is_abnormal(field_of(x->a));
+    return sem_is_float(op->d) ? x->a - (exponent << DIGITS) : exponent;
+}
+
+INLINE vec fraction(const sem_op *op, operands *x)
+{
+    (void)op;
+    const vec d = (vec)((real_vec)x->a - (real_vec)BY_REAL(_mm256_floor)((real_vec)x->a));
+    x->flag = is_abnormal(field_of(x->a));
+    return d + equal(d, splat(LANE_FLOAT.one));
+}
+
+INLINE vec division_scale(const sem_op *op, operands *x)
+{
+    (void)op;
+    x->flag = is_far_from_one(x->a) | is_far_from_one(x->b) | is_far_from_one(x->c);
+    return x->a;
+}
+
+INLINE vec division_fma(const sem_op *op, operands *x)
+{
+    (void)op;
+    const real_vec d = BY_REAL(_mm256_fmadd)((real_vec)x->a, (real_vec)x->b, (real_vec)x->c);
+    x->flag = ~is_zero(x->e) | host_is_nan(d);
+    return (vec)d;
+}
+
+INLINE vec division_fixup(const sem_op *op, operands *x)
+{
+    division_scale(op, x);
+    return (x->a & LANE_FLOAT.magnitude) | ((x->b ^ x->c) & TOP_BIT);
+}
+
+static void run_scalar(const sem_op *op, const void *const *in, void *const *out, size_t first, size_t count)
+{
+    const uint8_t types[] = {op->a, op->b, op->c, op->e};
+    const void *sources[4] = {0};
+    for (size_t i = 0; i < op->inputs && i < 4; i++)
+        sources[i] = (const char *)in[i] + first * bytes_of(types[i]);
+    void *const results[] = {(char *)out[0] + first * bytes_of(op->d),
+                             op->outputs > 1 ? (char *)out[1] + first : NULL};
+    gpusem_native_lanewise(op)(op, sources, results, count);
+}
+
+/* A second output is zero wherever the function answers. */
+INLINE void run(const sem_op *op, const void *const *in, void *const *out, size_t count, unsigned ports,
+                bool rounds, vector_function *function)
+{
+    const uint32_t saved = rounds ? enter_host(op->rounding, op->flush) : 0;
+    for (size_t i = 0; i < count; i += LANES) {
+        operands x = {load_at(in[0], i, sizeof(lane)),
+                      ports > 1 ? load_at(in[1], i, ports == 2 ? 4 : sizeof(lane)) : splat(0),
+                      ports > 2 ? load_at(in[2], i, sizeof(lane)) : splat(0),
+                      ports > 3 ? load_at(in[3], i, 1) : splat(0), splat(0)};
+        const vec d = function(op, &x);
+        if (__builtin_expect(any(x.flag), false)) {
+            run_scalar(op, in, out, i, count - i < LANES ? count - i : LANES);
+            continue;
+        }
+        store_at(out[0], i, bytes_of(op->d), d);
+        if (op->outputs > 1)
+            memset((char *)out[1] + i, 0, LANES);
+    }
+    if (rounds)
+        leave_host(saved);
+}
+
+#define PARTS_KERNEL(function, ports, rounds)                                                              \
+    static void function##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count) \
+    {                                                                                                      \
+        run(op, in, out, count, ports, rounds, function);                                                  \
+    }
+
+PARTS_KERNEL(scale, 2, false)
+PARTS_KERNEL(split, 1, false)
+PARTS_KERNEL(fraction, 1, true)
+PARTS_KERNEL(division_scale, 3, false)
+PARTS_KERNEL(division_fma, 4, true)
+PARTS_KERNEL(division_fixup, 3, false)
+
+native_kernel *NATIVE_BINDER(float_parts)(const sem_op *op)
+{
+    static native_kernel *const kernels[] = {
+        [SEM_CODE_LDEXP] = scale_kernel,
+        [SEM_CODE_FREXP] = split_kernel,
+        [SEM_CODE_FRACT] = fraction_kernel,
+        [SEM_CODE_DIVISION_SCALE] = division_scale_kernel,
+        [SEM_CODE_DIVISION_FMA] = division_fma_kernel,
+        [SEM_CODE_DIVISION_FIXUP] = division_fixup_kernel,
+    };
+    return op->a == OWN_TYPE && op->code < sizeof kernels / sizeof *kernels ? kernels[op->code] : NULL;
+}
