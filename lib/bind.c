@@ -57,7 +57,8 @@ static void find_direct_path(gpusem_insn *insn)
         insn->direct_bytes[1 + i] = insn->inputs[i].bytes;
     }
     insn->direct_inputs = fits ? (uint8_t)inputs : 0;
-    insn->scalar_kernel = fits ? gpusem_native_bind_scalar(&insn->lean, insn->target->level) : NULL;
+    if (fits)
+        insn->shortcuts = gpusem_native_shortcuts(&insn->lean, insn->target->level);
 }
 
 static enum pace pace_of(const gpusem_insn *insn)

@@ -54,9 +54,9 @@ static __attribute__((noinline)) gpusem_status run_scalar(const gpusem_insn *ins
 gpusem_status gpusem_eval(const gpusem_insn *insn, gpusem_engine engine, const uint64_t *inputs,
                           uint64_t *outputs)
 {
-    if (!insn || !insn->scalar_kernel || engine != GPUSEM_ENGINE_NATIVE || !inputs || !outputs)
+    if (!insn || !insn->shortcuts.scalar || engine != GPUSEM_ENGINE_NATIVE || !inputs || !outputs)
         return run_scalar(insn, engine, inputs, outputs);
-    insn->scalar_kernel(&insn->lean, inputs, outputs);
+    insn->shortcuts.scalar(&insn->lean, inputs, outputs);
     return GPUSEM_OK;
 }
 
@@ -114,11 +114,9 @@ static gpusem_status check_arrays(const gpusem_insn *insn, gpusem_engine engine,
     return GPUSEM_OK;
 }
 
-/* Not inlined, so that the short path keeps a small frame. */
-static __attribute__((noinline)) gpusem_status run_lanes_staged(const gpusem_insn *insn, gpusem_engine engine,
-                                                                const gpusem_source *inputs,
-                                                                const gpusem_destination *outputs,
-                                                                unsigned lanes, uint64_t mask)
+static gpusem_status run_lanes_staged(const gpusem_insn *insn, gpusem_engine engine,
+                                      const gpusem_source *inputs, const gpusem_destination *outputs,
+                                      unsigned lanes, uint64_t mask)
 {
     if (lanes > STAGE_LANES)
         return GPUSEM_ERROR_ARGUMENT;
@@ -129,13 +127,39 @@ static __attribute__((noinline)) gpusem_status run_lanes_staged(const gpusem_ins
     return status;
 }
 
+static inline bool are_whole_blocks(unsigned lanes, uint64_t mask)
+{
+    return lanes - 1 < STAGE_LANES && lanes % NATIVE_BLOCK == 0 && ~mask << (64 - lanes) == 0;
+}
+
+/* Not inlined, so that the shortest path needs no frame. */
+static __attribute__((noinline)) gpusem_status run_lanes(const gpusem_insn *insn, gpusem_engine engine,
+                                                         const gpusem_source *inputs,
+                                                         const gpusem_destination *outputs, unsigned lanes,
+                                                         uint64_t mask)
+{
+    if (are_whole_blocks(lanes, mask) && run_in_place(insn, engine, inputs, outputs, lanes))
+        return GPUSEM_OK;
+    return run_lanes_staged(insn, engine, inputs, outputs, lanes, mask);
+}
+
 gpusem_status gpusem_eval_lanes(const gpusem_insn *insn, gpusem_engine engine, const gpusem_source *inputs,
                                 const gpusem_destination *outputs, unsigned lanes, uint64_t mask)
 {
-    bool whole_blocks = lanes - 1 < STAGE_LANES && lanes % NATIVE_BLOCK == 0 && ~mask << (64 - lanes) == 0;
-    if (whole_blocks && run_in_place(insn, engine, inputs, outputs, lanes))
-        return GPUSEM_OK;
-    return run_lanes_staged(insn, engine, inputs, outputs, lanes, mask);
+    if (!insn || !insn->shortcuts.direct || engine != GPUSEM_ENGINE_NATIVE || !inputs || !outputs ||
+        lanes != SEM_WARP || (uint32_t)mask != UINT32_MAX)
+        return run_lanes(insn, engine, inputs, outputs, lanes, mask);
+    /* All its operands have one size. The last stands in for any that it lacks. */
+    const uint8_t bytes = insn->direct_bytes[0];
+    const gpusem_source *last = &inputs[insn->direct_inputs - 1];
+    const gpusem_source *second = inputs + (last != inputs);
+    if (!is_packed(inputs->base, inputs->stride, inputs->high, bytes) ||
+        !is_packed(second->base, second->stride, second->high, bytes) ||
+        !is_packed(last->base, last->stride, last->high, bytes) ||
+        !is_packed(outputs->base, outputs->stride, outputs->high, bytes))
+        return run_lanes(insn, GPUSEM_ENGINE_NATIVE, inputs, outputs, SEM_WARP, UINT32_MAX);
+    return (gpusem_status)insn->shortcuts.direct(&insn->lean, inputs->base, second->base, last->base,
+                                                 outputs->base, SEM_WARP);
 }
 
 gpusem_status gpusem_eval_array(const gpusem_insn *insn, gpusem_engine engine, const gpusem_source *inputs,

@@ -55,8 +55,8 @@ enum {
 };
 
 struct gpusem_insn {
-    native_kernel *kernel;               /* for `lean`; NULL if the instruction is only described */
-    native_scalar_kernel *scalar_kernel; /* if it can take gpusem_eval()'s own arguments */
+    native_kernel *kernel;      /* for `lean`; NULL if the instruction is only described */
+    native_shortcuts shortcuts; /* where the slots are its operands as they stand */
     stage_function *run;
     const stages *stages;
     insn_port *inputs, *outputs;

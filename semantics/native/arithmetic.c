@@ -12,7 +12,7 @@ INLINE vec load_source(const void *array, size_t index, unsigned type, bool plai
     return load_at(array, index, sizeof(lane));
 }
 
-static __attribute__((noinline, cold)) vec with_nans(const sem_op *op, vec a, vec b, vec c, vec d)
+INLINE vec with_nans(const sem_op *op, vec a, vec b, vec c, vec d)
 {
     c &= op->invalid_first ? ~host_is_nan((real_vec)a * (real_vec)b) : splat(ALL_ONES);
     return choose(host_is_nan((real_vec)d), nan_value(op, LANE_FLOAT, a, b, c), d);
@@ -35,13 +35,12 @@ INLINE vec compute(const sem_op *op, style known, vec a, vec b, vec c)
     return known.plain ? d : clamp_float(op, LANE_FLOAT, d, nan);
 }
 
-INLINE void run(const sem_op *op, const void *const *in, void *const *out, size_t count, style known)
+INLINE void run(const sem_op *op, const void *const *in, void *const *out, size_t total, style known)
 {
     const void *const a_array = in[0];
     const void *const b_array = known.inputs > 1 ? in[1] : NULL;
     const void *const c_array = known.inputs > 2 ? in[2] : NULL;
     void *const d_array = out[0];
-    const size_t total = count * op->elements;
     uint32_t saved = enter_host(op->rounding, op->flush);
     for (size_t i = 0; i < total; i += LANES) {
         vec a = load_source(a_array, i, op->a, known.plain);
@@ -64,11 +63,17 @@ INLINE void run_one(const sem_op *op, const uint64_t *in, uint64_t *out, style k
 #define PLAIN_KERNELS(name, code, inputs)                                                                 \
     static void name##_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)    \
     {                                                                                                     \
-        run(op, in, out, count, (style){code, inputs, true, false});                                      \
+        run(op, in, out, count * op->elements, (style){code, inputs, true, false});                       \
     }                                                                                                     \
     static void name##_canonical(const sem_op *op, const void *const *in, void *const *out, size_t count) \
     {                                                                                                     \
-        run(op, in, out, count, (style){code, inputs, true, true});                                       \
+        run(op, in, out, count * op->elements, (style){code, inputs, true, true});                        \
+    }                                                                                                     \
+    static unsigned name##_direct(const sem_op *op, const void *a, const void *b, const void *c, void *d, \
+                                  size_t count)                                                           \
+    {                                                                                                     \
+        run(op, (const void *const[]){a, b, c}, &d, count, (style){code, inputs, true, LANE_BITS == 32}); \
+        return 0;                                                                                         \
     }                                                                                                     \
     static void name##_scalar(const sem_op *op, const uint64_t *in, uint64_t *out)                        \
     {                                                                                                     \
@@ -83,21 +88,24 @@ PLAIN_KERNELS(divide, SEM_CODE_FDIV, 2)
 PLAIN_KERNELS(reciprocal, SEM_CODE_RCP, 1)
 PLAIN_KERNELS(sqrt, SEM_CODE_SQRT, 1)
 
-#define ROW(name)                                                                        \
-    {                                                                                    \
-        name##_kernel, LANE_BITS == 32 ? name##_canonical : name##_kernel, name##_scalar \
+#define ROW(name)                                                          \
+    {                                                                      \
+        name##_kernel, LANE_BITS == 32 ? name##_canonical : name##_kernel, \
+        {                                                                  \
+            name##_scalar, name##_direct                                   \
+        }                                                                  \
     }
 
 static const struct {
     native_kernel *any_nan, *canonical;
-    native_scalar_kernel *scalar;
+    native_shortcuts shortcuts;
 } plain_kernels[] = {ROW(add),    ROW(subtract),   ROW(multiply), ROW(fma),
                      ROW(divide), ROW(reciprocal), ROW(sqrt)};
 
 static void general_kernel(const sem_op *operation, const void *const *in, void *const *out, size_t count)
 {
     const sem_op op = *operation;
-    run(&op, in, out, count, (style){op.code, op.inputs, false, false});
+    run(&op, in, out, count * op.elements, (style){op.code, op.inputs, false, false});
 }
 
 /* Products that are scaled, rounded before their sum, or zero whatever the other factor. A vector with a NaN,
@@ -151,9 +159,9 @@ native_kernel *NATIVE_BINDER(arithmetic)(const sem_op *op)
     return op->nan == SEM_NAN_CANONICAL ? plain_kernels[row].canonical : plain_kernels[row].any_nan;
 }
 
-native_scalar_kernel *NATIVE_BINDER(scalar)(const sem_op *op)
+native_shortcuts NATIVE_BINDER(shortcuts)(const sem_op *op)
 {
     const bool fits =
         is_own(op) && is_plain(op) && op->elements == 1 && (LANE_BITS == 64 || op->nan == SEM_NAN_CANONICAL);
-    return fits ? plain_kernels[op->code - SEM_CODE_FADD].scalar : NULL;
+    return fits ? plain_kernels[op->code - SEM_CODE_FADD].shortcuts : (native_shortcuts){0};
 }

@@ -21,8 +21,8 @@ native_binder gpusem_native_fp8_avx2_32;
 /* These use the host's floating-point unit. */
 native_binder gpusem_native_arithmetic_avx2_32, gpusem_native_arithmetic_avx2_64, gpusem_native_half_avx2_32;
 
-native_scalar_kernel *gpusem_native_scalar_avx2_32(const sem_op *op),
-    *gpusem_native_scalar_avx2_64(const sem_op *op);
+native_shortcuts gpusem_native_shortcuts_avx2_32(const sem_op *op),
+    gpusem_native_shortcuts_avx2_64(const sem_op *op);
 
 /* These come before the scalar code, which they fall back on. */
 native_binder gpusem_native_float_parts_avx2_32, gpusem_native_float_parts_avx2_64;

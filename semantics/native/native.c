@@ -83,12 +83,12 @@ native_kernel *gpusem_native_bind(const sem_op *op, enum native_level level)
     return gpusem_native_soft_arithmetic(op);
 }
 
-native_scalar_kernel *gpusem_native_bind_scalar(const sem_op *op, enum native_level level)
+native_shortcuts gpusem_native_shortcuts(const sem_op *op, enum native_level level)
 {
 #ifdef __x86_64__
     if (level == NATIVE_AVX2)
-        return (needs_wide_lanes(op) ? gpusem_native_scalar_avx2_64 : gpusem_native_scalar_avx2_32)(op);
+        return (needs_wide_lanes(op) ? gpusem_native_shortcuts_avx2_64 : gpusem_native_shortcuts_avx2_32)(op);
 #endif
     (void)op, (void)level;
-    return NULL;
+    return (native_shortcuts){0};
 }

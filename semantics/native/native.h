@@ -31,8 +31,18 @@ sem_op gpusem_native_lean(const sem_op *op, unsigned inputs, unsigned outputs);
  */
 typedef void native_scalar_kernel(const sem_op *op, const uint64_t *in, uint64_t *out);
 
-/* NULL for most operations. */
-native_scalar_kernel *gpusem_native_bind_scalar(const sem_op *op, enum native_level level);
+/* The same as a kernel with one output, but all its arguments fit in registers. It returns 0, so that a
+ * caller can end with a jump to it. */
+typedef unsigned native_direct_kernel(const sem_op *op, const void *a, const void *b, const void *c, void *d,
+                                      size_t count);
+
+typedef struct native_shortcuts {
+    native_scalar_kernel *scalar;
+    native_direct_kernel *direct;
+} native_shortcuts;
+
+/* Only plain float arithmetic has them. */
+native_shortcuts gpusem_native_shortcuts(const sem_op *op, enum native_level level);
 
 /* Applies `infinity`, `output_power` and `output_clamp` to a kernel's first output. */
 void gpusem_native_finish(const sem_op *op, void *results, size_t count);

@@ -35,6 +35,7 @@ ELEMENT_KERNEL(compare, 4)
 #define COMPARISON_KERNEL(name, type) \
     FIXED_KERNEL(name, compare, 3, op = shaped(op, 1, SEM_TYPE_PRED, type, type, op.c ? SEM_TYPE_PRED : 0, 0))
 COMPARISON_KERNEL(compare_unsigned, UNSIGNED_LANE)
+COMPARISON_KERNEL(compare_f16, SEM_TYPE_F16)
 COMPARISON_KERNEL(compare_signed, SIGNED_LANE)
 COMPARISON_KERNEL(compare_floats, (LANE_BITS == 32 ? SEM_TYPE_F32 : SEM_TYPE_F64))
 
@@ -206,6 +207,7 @@ native_kernel *NATIVE_BINDER(select)(const sem_op *op)
         PREFER(compare_unsigned);
         PREFER(compare_signed);
         PREFER(compare_floats);
+        PREFER(compare_f16);
         return LANE_BITS == 32 && op->elements == 2 ? compare_halves_kernel : compare_kernel;
     case SEM_CODE_COMPARE_EXTREME:
         return compare_extreme_kernel;

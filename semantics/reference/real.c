@@ -66,7 +66,8 @@ bool gpusem_ref_is_subnormal(unsigned type, uint64_t bits)
     return magnitude != 0 && magnitude <= sem_ones(format->fraction_bits);
 }
 
-void gpusem_ref_decode(ref_real *real, const sem_op *op, unsigned type, uint64_t bits)
+static inline __attribute__((always_inline)) void decode(ref_real *real, const sem_op *op, unsigned type,
+                                                         uint64_t bits)
 {
     const sem_format *format = sem_format_of(type);
     bool negative = is_negative(format, bits);
@@ -87,6 +88,15 @@ void gpusem_ref_decode(ref_real *real, const sem_op *op, unsigned type, uint64_t
     } else {
         set_scaled(real, negative, op->flush & SEM_FLUSH_INPUTS ? 0 : fraction, 1 + scale);
     }
+}
+
+/* The commonest type has a copy with its constants folded. */
+void gpusem_ref_decode(ref_real *real, const sem_op *op, unsigned type, uint64_t bits)
+{
+    if (type == SEM_TYPE_F32)
+        decode(real, op, SEM_TYPE_F32, bits);
+    else
+        decode(real, op, type, bits);
 }
 
 /* Whether a magnitude goes up. `dropped` is the fraction of a last place that is cut off. */

@@ -1,0 +1,104 @@
+"""Times whole commands. Usage: commands.py BUILD [CUBIN], where CUBIN is a large one for sm_86."""
+
+import ctypes
+import os
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def measure(*command: object, runs: int = 3) -> float:
+    """The least wall time in seconds."""
+
+    def once() -> float:
+        start = time.perf_counter()
+        subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(runs))
+
+
+def peak_kilobytes(*command: object) -> int:
+    """Through GNU time, because a child of this process would count its peak too."""
+    words = ["/usr/bin/time", "-f", "%M", *map(str, command)]
+    return int(subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True).stderr)
+
+
+def time_streaming(gpusem: Path) -> None:
+    inputs = {
+        "regs -t ptx:sm_86": (ROOT / "bench" / "data" / "kernels.ptx").read_text(),
+        "check": (ROOT / "tests" / "vectors" / "oracles.vec").read_text(),
+    }
+    for command, text in inputs.items():
+        figures = []
+        for copies in (50, 500):
+            Path("input").write_text(text * copies)
+            words = [gpusem, *command.split(), "input"]
+            figures.append(f"{measure(*words):.2f} s and {peak_kilobytes(*words)} kB")
+        print(f"{command.split()[0]}: {figures[0]}; on ten times the input, {figures[1]}")
+
+
+def time_simulator(minisim: Path) -> None:
+    Path("halves").write_bytes(struct.pack("<e", 1.25) * 256 * 256)
+    Path("floats").write_bytes(struct.pack("<5f", 100.5, 1.5, 3.5, 2.5, 1.5) * 65536)
+    launches = [
+        ("tensor", "--grid 8,8 tiled_gemm out:262144:out in:halves in:halves u32:256 u32:256 u32:256"),
+        ("kernels", "--grid 512 math32 out:1048576:out in:floats"),
+    ]
+    for source, launch in launches:
+        _, grid, *arguments = launch.split()
+        for kind in ("ptx", "cubin"):
+            measure(
+                "nvcc",
+                "-arch=sm_86",
+                f"-{kind}",
+                ROOT / "tests" / "kernels" / f"{source}.cu",
+                "-o",
+                kind,
+                runs=1,
+            )
+            command = [str(minisim), "--count", "--block", "128", "--grid", grid, kind, *arguments]
+            count = int(subprocess.run(command, capture_output=True, check=True).stdout.split()[0])
+            rate = count / measure(*command) / 1e6
+            print(f"minisim, {arguments[0]} as {kind}: {rate:.1f} million warp instructions a second")
+
+
+def time_library(path: Path) -> None:
+    measure("strip", path, "-o", "stripped.so", runs=1)
+    start = time.perf_counter()
+    library = ctypes.CDLL(str(path))
+    loaded = time.perf_counter()
+    library.gpusem_target_open(b"sass:sm_86", None, ctypes.byref(ctypes.c_void_p()), None)
+    print(
+        f"library: {Path('stripped.so').stat().st_size / 1e6:.2f} MB stripped, "
+        f"{1e3 * (loaded - start):.1f} ms to load, "
+        f"{1e3 * (time.perf_counter() - loaded):.2f} ms to open a target"
+    )
+
+
+def main(build: Path, cubins: list[Path]) -> None:
+    gpusem = build / "gpusem"
+    time_library(build / "lib" / "libgpusem.so.1")
+    one, two = (measure(gpusem, "diff", "-t", "ptx:sm_86", "cvt", "--jobs", jobs) for jobs in (1, 2))
+    print(f"diff: {one:.2f} s on one thread, {two:.2f} s on two, which is {one / two:.2f} x as fast")
+    for cubin in cubins:
+        ours, theirs = measure(gpusem, "regs", "-t", "sass:sm_86", cubin), measure("nvdisasm", "-plr", cubin)
+        print(f"regs: {ours:.3f} s, nvdisasm -plr: {theirs:.1f} s, which is {theirs / ours:.0f} x as long")
+    time_streaming(gpusem)
+    if shutil.which("nvcc"):
+        time_simulator(build / "examples" / "minisim" / "minisim")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
+        sys.exit(__doc__)
+    paths = [Path(word).resolve() for word in sys.argv[1:]]
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        main(paths[0], paths[1:])
