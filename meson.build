@@ -19,6 +19,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# Tracing comparisons triples the time, and the seeds have every keyword.
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-coverage=trace-cmp', language: 'c')
+endif
+
 # The tables are mostly pointers, whose plain relocations would be a third of the library.
 if cc.compiles('#include <stdlib.h>\n_Static_assert(__GLIBC__ * 100 + __GLIBC_MINOR__ >= 236, "");', name: 'glibc 2.36')
   add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'), language: 'c')
@@ -45,6 +50,12 @@ subdir('lib')
 # Linked statically, so that it runs from any prefix without a library path.
 gpusem = executable('gpusem', link_whole: cli_objects, dependencies: [gpusem_static_dep, cli_dependencies], install: true)
 
-subdir('bench')
-subdir('examples')
-subdir('tests')
+install_man('docs/gpusem.1')
+
+if not meson.is_subproject()
+  subdir('bench')
+  subdir('examples')
+endif
+if not get_option('tests').disabled() and not meson.is_subproject()
+  subdir('tests')
+endif

@@ -6,6 +6,10 @@
 
 #define TEXT "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 
+enum {
+    TARGETS = 3
+};
+
 static uint16_t a[16][16], b[16][8];
 static float c[16][8], d[16][8];
 static _Alignas(64) uint32_t registers[14][32]; /* of A, B, C and D */
@@ -59,15 +63,15 @@ static void visit(const gpusem_insn *insn, gpusem_matrix_role role, uint64_t *st
 
 void time_matrix(void)
 {
-    gpusem_target *targets[] = {open_target("ptx:sm_86", GPUSEM_CPU_BEST),
-                                open_target("ptx:sm_90", GPUSEM_CPU_BEST),
-                                open_target("ptx:sm_86", GPUSEM_CPU_BASELINE)};
+    gpusem_target *targets[TARGETS] = {open_target("ptx:sm_86", GPUSEM_CPU_BEST),
+                                       open_target("ptx:sm_90", GPUSEM_CPU_BEST),
+                                       open_target("ptx:sm_86", GPUSEM_CPU_BASELINE)};
     contender all[] = {{.name = "gpusem"},
                        {.name = "sm_90"},
                        {.name = "baseline"},
                        {.name = "raw", .run = gpusem_cpu_available(GPUSEM_CPU_AVX2) ? run_raw : NULL}};
     uint64_t state = 1;
-    for (size_t i = 0; i < LENGTH(targets); i++) {
+    for (size_t i = 0; i < TARGETS; i++) {
         all[i].run = run_library;
         all[i].context = parse(targets[i], TEXT);
         for (gpusem_matrix_role role = GPUSEM_MATRIX_A; role <= GPUSEM_MATRIX_C; role++)
@@ -80,7 +84,7 @@ void time_matrix(void)
     }
     race(TEXT "/32", all, LENGTH(all));
     goal_at_most(&all[0], 4, &all[3]);
-    for (size_t i = 0; i < LENGTH(targets); i++) {
+    for (size_t i = 0; i < TARGETS; i++) {
         gpusem_insn_free(all[i].context);
         gpusem_target_free(targets[i]);
     }

@@ -10,15 +10,6 @@ bool gpusem_engine_available(gpusem_engine engine)
     return engine == GPUSEM_ENGINE_NATIVE;
 }
 
-gpusem_status gpusem_check_call(const gpusem_insn *insn, gpusem_engine engine, const void *inputs,
-                                const void *outputs)
-{
-    if (!insn || (unsigned)engine > GPUSEM_ENGINE_REFERENCE || (!inputs && insn->slot_counts[GPUSEM_INPUT]) ||
-        (!outputs && insn->slot_counts[GPUSEM_OUTPUT]))
-        return GPUSEM_ERROR_ARGUMENT;
-    return insn->kernel && gpusem_engine_available(engine) ? GPUSEM_OK : GPUSEM_ERROR_UNSUPPORTED;
-}
-
 static __attribute__((noinline)) gpusem_status run_as_one_lane(const gpusem_insn *insn, gpusem_engine engine,
                                                                const uint64_t *inputs, uint64_t *outputs)
 {
@@ -35,14 +26,15 @@ static __attribute__((noinline)) gpusem_status run_as_one_lane(const gpusem_insn
     for (unsigned i = 0; i < insn->slot_counts[GPUSEM_OUTPUT]; i++)
         destinations[i] = (gpusem_destination){&results[i], 0, NULL};
     insn->run(insn, engine, &(stage_batch){sources, destinations, 0, 1, 1, false, false});
-    memcpy(outputs, results, insn->slot_counts[GPUSEM_OUTPUT] * sizeof *outputs);
+    if (outputs)
+        memcpy(outputs, results, insn->slot_counts[GPUSEM_OUTPUT] * sizeof *outputs);
     return GPUSEM_OK;
 }
 
 static __attribute__((noinline)) gpusem_status run_scalar(const gpusem_insn *insn, gpusem_engine engine,
                                                           const uint64_t *inputs, uint64_t *outputs)
 {
-    gpusem_status status = gpusem_check_call(insn, engine, inputs, outputs);
+    gpusem_status status = check_call(insn, engine, inputs, outputs);
     if (status != GPUSEM_OK)
         return status;
     if (!insn->is_scalar)
@@ -90,7 +82,7 @@ static inline __attribute__((always_inline)) bool run_in_place(const gpusem_insn
 static gpusem_status check_arrays(const gpusem_insn *insn, gpusem_engine engine, const stage_batch *batch,
                                   size_t count)
 {
-    gpusem_status status = gpusem_check_call(insn, engine, batch->inputs, batch->outputs);
+    gpusem_status status = check_call(insn, engine, batch->inputs, batch->outputs);
     if (status != GPUSEM_OK || count == 0)
         return status;
     for (const insn_port *port = insn->inputs; port < insn->inputs + insn->port_counts[GPUSEM_INPUT];

@@ -43,7 +43,7 @@ static bool needs_whole_warp(const gpusem_insn *insn)
 
 gpusem_status gpusem_guaranteed(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks)
 {
-    gpusem_status status = gpusem_check_call(insn, GPUSEM_ENGINE_NATIVE, inputs, masks);
+    gpusem_status status = check_call(insn, GPUSEM_ENGINE_NATIVE, inputs, masks);
     if (status != GPUSEM_OK)
         return status;
     if (needs_whole_warp(insn))
@@ -122,7 +122,7 @@ static void guarantee_matrices(const gpusem_insn *insn, const uint64_t *inputs, 
         sources[i] = (gpusem_source){inputs + i, (ptrdiff_t)(slots[GPUSEM_INPUT] * sizeof *inputs), NULL};
     for (unsigned i = 0; i < slots[GPUSEM_OUTPUT]; i++)
         destinations[i] =
-            (gpusem_destination){masks + i, (ptrdiff_t)(slots[GPUSEM_OUTPUT] * sizeof *masks), NULL};
+            (gpusem_destination){&masks[i], (ptrdiff_t)(slots[GPUSEM_OUTPUT] * sizeof *masks), NULL};
     const uint64_t whole = ((uint32_t)active == UINT32_MAX ? UINT32_MAX : 0) |
                            (active >> 32 == UINT32_MAX ? ~(uint64_t)UINT32_MAX : 0);
     gpusem_matrix_stage(insn, &(stage_batch){sources, destinations, 0, lanes, whole, false, false},
@@ -132,7 +132,7 @@ static void guarantee_matrices(const gpusem_insn *insn, const uint64_t *inputs, 
 gpusem_status gpusem_guaranteed_lanes(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks,
                                       unsigned lanes, uint64_t mask)
 {
-    const gpusem_status status = gpusem_check_call(insn, GPUSEM_ENGINE_NATIVE, inputs, masks);
+    const gpusem_status status = check_call(insn, GPUSEM_ENGINE_NATIVE, inputs, masks);
     if (status != GPUSEM_OK || lanes > STAGE_LANES)
         return status != GPUSEM_OK ? status : GPUSEM_ERROR_ARGUMENT;
     const size_t results = insn->slot_counts[GPUSEM_OUTPUT];

@@ -29,8 +29,9 @@ typedef struct line_reader {
     bool exhausted;
     char buffer[16384];
 
-    size_t number;       /* of the current line */
-    bool has_next;       /* the other line has been read ahead */
+    size_t number; /* of the current line */
+    bool has_next; /* the other line has been read ahead */
+    bool has_had_encoding;
     bool is_foreign;     /* in the code of another chip */
     const char *awaited; /* the text that ends the block being passed over, or NULL */
     line *current, *next;

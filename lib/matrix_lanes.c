@@ -180,7 +180,7 @@ void gpusem_matrix_stage(const gpusem_insn *insn, const stage_batch *batch, matr
     const meaning *of = &insn->meaning;
     const unsigned count = insn->port_counts[GPUSEM_OUTPUT];
     buffer results[MAX_RESULT_REGISTERS];
-    unsigned char *lanes[MAX_RESULT_REGISTERS];
+    unsigned char *lanes[MAX_RESULT_REGISTERS] = {0};
     for (unsigned i = 0; i < count; i++)
         lanes[i] = place_of_warp(&insn->outputs[i], batch, &results[i]);
     for (unsigned first = 0; first < batch->lanes; first += SEM_WARP) {

@@ -121,11 +121,23 @@ libraries = both_libraries('gpusem', library_sources, semantics_sources, table_s
 
 gpusem_dep = declare_dependency(link_with: libraries.get_shared_lib(), include_directories: public_headers)
 gpusem_static_dep = declare_dependency(link_with: libraries.get_static_lib(), include_directories: public_headers)
-meson.override_dependency('gpusem', gpusem_dep)
+meson.override_dependency('gpusem', get_option('default_library') == 'static' ? gpusem_static_dep : gpusem_dep)
 
 import('pkgconfig').generate(libraries,
   name: 'gpusem',
   description: 'What GPU instructions read, write and compute, to the bit',
 )
+
+cmake_values = {
+  'VERSION': meson.project_version(),
+  'HEADERS': get_option('prefix') / get_option('includedir'),
+  'LIBRARIES': get_option('prefix') / get_option('libdir'),
+  'NEEDS': with_reference ? 'mpfr;gmp' : '',
+}
+foreach name : ['gpusemConfig.cmake', 'gpusemConfigVersion.cmake']
+  configure_file(input: name + '.in', output: name, configuration: cmake_values, format: 'cmake@',
+    install_dir: get_option('libdir') / 'cmake' / 'gpusem',
+  )
+endforeach
 
 subdir('cli')

@@ -13,6 +13,11 @@ static inline bool skip(span *text, const char *prefix)
     return true;
 }
 
+static inline bool skip_hex_prefix(span *text)
+{
+    return skip(text, "0x") || skip(text, "0X");
+}
+
 /* Takes the text up to the first of these characters that is outside parentheses. */
 static inline span cut_at(span *text, const char *ends)
 {

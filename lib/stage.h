@@ -75,8 +75,14 @@ static inline uint32_t members_of(const meaning *of, uint64_t active, unsigned l
 }
 
 /* The checks that every way of evaluating has. */
-gpusem_status gpusem_check_call(const gpusem_insn *insn, gpusem_engine engine, const void *inputs,
-                                const void *outputs);
+static inline gpusem_status check_call(const gpusem_insn *insn, gpusem_engine engine, const void *inputs,
+                                       const void *outputs)
+{
+    if (!insn || (unsigned)engine > GPUSEM_ENGINE_REFERENCE || (!inputs && insn->slot_counts[GPUSEM_INPUT]) ||
+        (!outputs && insn->slot_counts[GPUSEM_OUTPUT]))
+        return GPUSEM_ERROR_ARGUMENT;
+    return insn->kernel && gpusem_engine_available(engine) ? GPUSEM_OK : GPUSEM_ERROR_UNSUPPORTED;
+}
 
 /* From one value per slot, to one for each of `count` ports. */
 static inline void values_to_ports(const insn_port *first, unsigned count, const uint64_t *values,

@@ -1,3 +1,5 @@
+subdir('stress')
+
 check = dependency('check', required: get_option('tests'))
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
 if not check.found() or not pytest.found()
@@ -45,6 +47,7 @@ faulty_gpusem = executable('faulty-gpusem', 'planted_fault.c',
 )
 
 subdir('double')
+subdir('fuzz')
 
 gcn_sequence = executable('gcn-sequence', 'gcn_sequence.c', dependencies: [gpusem_dep, libm])
 
@@ -60,18 +63,19 @@ add_test_setup('plain', exclude_suites: 'slow', is_default: true)
 
 python_tests = {
   'oracle': [
-    'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'sfu_unit', 'cuda_driver',
-    'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets', 'ptxas_other',
+    'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'cuda_driver',
+    'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets',
     'tensor_cores',
   ],
   'cli': [
     'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'recordings', 'sfu_table',
-    'sass_regs', 'gcn_commands', 'matrices', 'docs',
+    'sass_regs', 'gcn_commands', 'matrices', 'docs', 'abi', 'untidy_input',
   ],
   'kernels': ['kernels', 'minisim'],
   'slow': [
     'sfu_reference', 'hw_kernels', 'hw_whole', 'sass_corpus', 'sass_lowering',
     'sass_perturbation', 'gcn_perturbation', 'gcn_compiled', 'ptx_corpus', 'warp_lowering',
+    'ptxas_other', 'sfu_unit',
   ],
 }
 foreach suite, names : python_tests

@@ -24,12 +24,11 @@ SCALAR_UNIT = 5
 def run(*command, stdin=None, check=True, env=None):
     result = subprocess.run(
         list(map(str, command)),
-        input=stdin,
+        input=None if stdin is None else stdin.encode(errors="surrogateescape"),
         capture_output=True,
-        text=True,
-        errors="replace",
         env=os.environ | {name: str(value) for name, value in (env or {}).items()},
     )
+    result.stdout, result.stderr = (each.decode(errors="replace") for each in (result.stdout, result.stderr))
     assert not check or result.returncode == 0, result.stderr[:2000] + result.stdout[:2000]
     return result
 

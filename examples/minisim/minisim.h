@@ -25,9 +25,11 @@ enum {
     ((gpusem_windows){UINT64_C(0x100) << 32, UINT64_C(0x101) << 32, UINT64_C(0x102) << 32, \
                       UINT64_C(0x103) << 32})
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared */
 #define EACH_LANE(lane, mask)                                                                            \
     for (uint64_t lane##_left = (mask), lane = 0; lane##_left && ((lane) = first_of(lane##_left), true); \
          lane##_left &= lane##_left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline unsigned first_of(uint64_t lanes)
 {

@@ -104,7 +104,13 @@ FILE *open_input(const char *path)
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
     if (!file)
         usage_error("cannot open %s: %s", path, strerror(errno));
-    return file;
+    /* Neither byte of its mark can start UTF-8 or an object file. */
+    const int first = file ? ungetc(getc(file), file) : EOF;
+    if (first != 0xfe && first != 0xff)
+        return file;
+    usage_error("%s is in UTF-16; save it as UTF-8", path);
+    close_input(file, path);
+    return NULL;
 }
 
 bool close_input(FILE *file, const char *path)

@@ -69,10 +69,10 @@ static int print_elf_file(const gpusem_target *target, input *from, bool json)
 static size_t pack_hex(char *line, size_t length, size_t *size)
 {
     *size = 0;
-    for (size_t at = 0; at < length && line[at] != '#'; at++) {
+    for (size_t at = strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; at < length && line[at] != '#'; at++) {
         if (line[at] && strchr(" \t\r\n,[]", line[at]))
             continue;
-        at += strncmp(line + at, "0x", 2) == 0 ? 2 : 0;
+        at += line[at] == '0' && tolower((unsigned char)line[at + 1]) == 'x' ? 2 : 0;
         if (!isxdigit((unsigned char)line[at]) || !isxdigit((unsigned char)line[at + 1]))
             return at + 1;
         const char digits[] = {line[at], line[at + 1], '\0'};

@@ -53,8 +53,9 @@ static gpusem_status follow_chip(line_reader *reader, char *text, gpusem_error *
     char *chip = skip_text(&text, ".amdgcn_target") || skip_text(&text, ".amd_amdgpu_isa")
                      ? strstr(text, "-gfx")
                      : NULL;
-    if (!chip++)
+    if (!chip)
         return GPUSEM_OK;
+    chip++;
     chip[strcspn(chip, ":+\"")] = '\0';
     return gpusem_lines_enter_chip(reader, span_of(chip),
                                    gpusem_generation_of(chip) == reader->base.target->name, error);

@@ -76,7 +76,8 @@ static gpusem_status read_value(filling *state, scanner *in)
                          ? value.bits
                          : gpusem_convert_element(type->element, written, value.bits, false);
     }
-    memcpy(state->bytes + state->at, &value.bits, state->element < 8 ? state->element : 8);
+    if (state->bytes)
+        memcpy(state->bytes + state->at, &value.bits, state->element < 8 ? state->element : 8);
     return GPUSEM_OK;
 }
 

@@ -30,7 +30,7 @@ static bool read_integer(encoder *state, span text, int64_t *value)
         return true;
     }
     const bool negative = skip(&text, "-");
-    const unsigned base = skip(&text, "0x") ? 16 : 10;
+    const unsigned base = skip_hex_prefix(&text) ? 16 : 10;
     uint64_t magnitude = 0;
     bool overflow = false;
     if (text.length == 0 || gpusem_read_digits(text.text, base, &magnitude, &overflow) != text.length)
@@ -97,7 +97,7 @@ static bool read_float(encoder *state, const gpusem_type *type, span text, uint6
     if (word.length == 0 || !is_digit(word.text[0]) || text.length >= sizeof copy)
         return false;
     copy[text.length] = '\0';
-    const bool is_bits = skip(&word, "0x");
+    const bool is_bits = skip_hex_prefix(&word);
     const gpusem_type as_f64 = {"f64", GPUSEM_TYPE_FLOAT, 64, SEM_TYPE_F64, 1, 0};
     const gpusem_type single = {type->name, GPUSEM_TYPE_FLOAT, format->bits, type->element, 1, 0};
     const bool is_high_word = format->exponent_bits == 11 && !is_bits;

@@ -18,7 +18,10 @@ static char peek(cursor *in)
     for (;;) {
         while (is_space(*in->at))
             in->at++;
-        const char *end = strncmp(in->at, "(*", 2) == 0 ? strstr(in->at, "*)") : NULL;
+        if (strncmp(in->at, "//", 2) == 0)
+            in->at += strlen(in->at);
+        const bool opens = (*in->at == '(' || *in->at == '/') && in->at[1] == '*';
+        const char *end = opens ? strstr(in->at + 2, *in->at == '(' ? "*)" : "*/") : NULL;
         if (!end)
             return *in->at;
         in->at = end + 2;
@@ -153,11 +156,21 @@ static gpusem_status read_operand(cursor *in, draft *written, uint8_t layout)
     return operand->name.length ? read_suffixes(in, operand) : expected(in, "an operand");
 }
 
+/* Up to its semicolon or a comment. */
+static size_t statement_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] && text[length] != ';' &&
+           !(text[length] == '/' && (text[length + 1] == '/' || text[length + 1] == '*')))
+        length++;
+    return length;
+}
+
 span gpusem_sass_symbolic_text(const char *text)
 {
     while (is_space(*text))
         text++;
-    span whole = {text, strcspn(text, ";")};
+    span whole = {text, statement_length(text)};
     /* Past the guard's own '@'. */
     const size_t first = whole.length > 0;
     return strcspn(text + first, "`@(") + first < whole.length ? whole : (span){0};
@@ -168,7 +181,9 @@ gpusem_status gpusem_sass_parse(const gpusem_target *target, const char *text, d
 {
     cursor in = {text, text, error};
     begin_draft(written, target);
-    written->verbatim = gpusem_sass_symbolic_text(text);
+    peek(&in);
+    const char *const start = in.at;
+    written->verbatim = gpusem_sass_symbolic_text(start);
     if (peek(&in) == '@' && take(&in, '@')) {
         written->guard.flags = take(&in, '!') ? GPUSEM_OPERAND_NOT : 0;
         written->guard.column = column_of(&in);
@@ -182,6 +197,7 @@ gpusem_status gpusem_sass_parse(const gpusem_target *target, const char *text, d
     }
     if (status != GPUSEM_OK)
         return status;
+    const char *const end = start + statement_length(start);
     written->end_column = column_of(&in);
     take(&in, ';');
     if (peek(&in) != '\0')
@@ -189,8 +205,7 @@ gpusem_status gpusem_sass_parse(const gpusem_target *target, const char *text, d
     /* A label may also stand without its backquote. */
     for (size_t i = 0; i < written->operand_count; i++) {
         if (written->operands[i].name.text[0] == '.' || written->operands[i].name.text[0] == '$')
-            written->verbatim =
-                (span){text + strspn(text, " \t"), written->end_column - 1 - strspn(text, " \t")};
+            written->verbatim = (span){start, (size_t)(end - start)};
     }
     return GPUSEM_OK;
 }

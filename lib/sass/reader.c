@@ -69,8 +69,13 @@ static gpusem_status take_encoding(line_reader *reader, char *statement, encodin
     if (!has_low && is_closed)
         return GPUSEM_END;
     char *high = gpusem_lines_look_ahead(reader) ? reader->next->text : NULL;
-    if (has_low && high && take_word_of_encoding(&high, &bits->words[1]))
+    if (has_low && high && take_word_of_encoding(&high, &bits->words[1])) {
+        reader->has_had_encoding = true;
         return GPUSEM_OK;
+    }
+    /* Lines that were picked out of a listing have only their text to go by. */
+    if (has_low && !reader->has_had_encoding)
+        return GPUSEM_END;
     return FAIL(error, GPUSEM_ERROR_SYNTAX, (size_t)(comment - statement) + 1, "the encoding is cut short");
 }
 

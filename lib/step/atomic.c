@@ -42,18 +42,19 @@ static void compute(const stepping *now, const sem_op *op, size_t width, buffer 
 static void take_turn(const turns *state, const sem_op *op, uint64_t lanes, unsigned char *data)
 {
     const size_t width = (size_t)sem_format_of(op->d)->storage / 8 * op->elements;
-    const unsigned sources = op->inputs / op->outputs;
+    const unsigned halves = op->outputs > 1 ? 2 : 1;
+    const unsigned sources = op->inputs / halves;
     const bool is_reversed = state->now->insn->meaning.reversed;
-    for (size_t at = 0; lanes && at < state->bytes; at += width * op->outputs) {
+    for (size_t at = 0; lanes && at < state->bytes; at += width * halves) {
         buffer in[6] = {0};
         buffer out[2];
         size_t count = 0;
         EACH_LANE (lane, lanes) {
             for (unsigned k = 0; k < op->inputs; k++) {
-                const unsigned source = k / op->outputs;
+                const unsigned source = k / halves;
                 const unsigned char *from =
                     state->sources[is_reversed && source + 2 >= sources ? 2 * sources - 3 - source : source];
-                memcpy(in[k].bytes + count * width, from + lane * state->bytes + at + k % op->outputs * width,
+                memcpy(in[k].bytes + count * width, from + lane * state->bytes + at + k % halves * width,
                        width);
             }
             count++;
@@ -61,7 +62,7 @@ static void take_turn(const turns *state, const sem_op *op, uint64_t lanes, unsi
         compute(state->now, op, width, in, out, (unsigned)count);
         count = 0;
         EACH_LANE (lane, lanes) {
-            for (size_t k = 0; k < op->outputs; k++)
+            for (size_t k = 0; k < halves; k++)
                 memcpy(data + lane * state->bytes + at + k * width, out[k].bytes + count * width, width);
             count++;
         }

@@ -34,10 +34,12 @@ typedef struct location {
 
 typedef uint64_t lane_words[WAVE_LANES];
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared */
 #define EACH_LANE(lane, mask)                                                    \
     for (uint64_t lane##_left = (mask), lane = 0;                                \
          lane##_left && ((lane) = (uint64_t)__builtin_ctzll(lane##_left), true); \
          lane##_left &= lane##_left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline unsigned first_lane(uint64_t mask)
 {

@@ -148,11 +148,11 @@ static bool is_plain(const sem_op *op)
 
 native_kernel *NATIVE_BINDER(arithmetic)(const sem_op *op)
 {
-    const bool is_product = op->code == SEM_CODE_FMUL || op->code == SEM_CODE_FMA || op->code == SEM_CODE_MAD;
+    const bool is_product = LANE_BITS == 32 && (op->code == SEM_CODE_FMUL || op->code == SEM_CODE_FMA ||
+                                                op->code == SEM_CODE_MAD);
     if (!is_own(op))
-        return LANE_BITS == 32 && is_product && op->d == SEM_TYPE_F32 && op->a == op->d && op->elements == 1
-                   ? product_kernel
-                   : NULL;
+        return is_product && op->d == SEM_TYPE_F32 && op->a == op->d && op->elements == 1 ? product_kernel
+                                                                                          : NULL;
     if (!is_plain(op))
         return general_kernel;
     const size_t row = op->code - (size_t)SEM_CODE_FADD;

@@ -1,0 +1,137 @@
+/* Steps any code on files that are only as large as they have to be, and holds the short paths against the
+ * reference engine, which takes none. An input is a seed of eight bytes, and then code or a PTX module. */
+#include "fuzz.h"
+
+enum {
+    MOST_INSNS = 24,
+    MOST_WORDS = 512,
+    UNIFORMS = GPUSEM_SCALAR_MODE + 1,
+};
+
+typedef struct program {
+    const gpusem_insn *insns[MOST_INSNS];
+    size_t count, words, predicates;
+    unsigned lanes;
+} program;
+
+static uint64_t next(uint64_t *state)
+{
+    *state = *state * UINT64_C(6364136223846793005) + 1;
+    return *state >> 32;
+}
+
+static uint64_t transfer(void *context, const gpusem_transfer *request)
+{
+    uint64_t *seen = context;
+    uint64_t refused = 0;
+    for (size_t lane = 0; lane < 64; lane++) {
+        unsigned char *data = (unsigned char *)request->data + lane * request->bytes;
+        for (size_t i = 0; i < request->bytes && request->mask >> lane & 1; i++) {
+            if (request->flags & GPUSEM_TRANSFER_STORE)
+                *seen = *seen * 31 + data[i] + request->addresses[lane];
+            else
+                data[i] = (unsigned char)(request->addresses[lane] + i);
+            refused |= (uint64_t)(request->addresses[lane] % 4096 == 64) << lane;
+        }
+    }
+    return refused;
+}
+
+static bool read_special(void *context, const gpusem_special *special, uint64_t *values)
+{
+    (void)context;
+    for (unsigned lane = 0; lane < 32; lane++)
+        values[lane] = lane;
+    return special->axis != 2;
+}
+
+/* Returns a hash of all that it did. */
+static uint64_t run(const program *code, uint64_t seed, gpusem_engine engine)
+{
+    static const uint32_t kept[] = {UINT32_MAX, 0xffffff00, 0xf0, 0x3f80003f};
+    const size_t sizes[] = {code->words * code->lanes, code->predicates, UNIFORMS};
+    uint32_t *files[3];
+    uint64_t state = seed;
+    uint64_t seen = 0;
+    for (size_t i = 0; i < 3; i++) {
+        files[i] = malloc(4 * sizes[i] + !sizes[i]);
+        for (size_t k = 0; k < sizes[i]; k++)
+            files[i][k] = (uint32_t)next(&state) & kept[i == 1 ? 0 : (seed >> 2 * i) % 4];
+    }
+    for (size_t i = 0; code->lanes == 32 && i < 7; i++)
+        files[2][GPUSEM_UNIFORM_PREDICATE + i] &= 1;
+    files[2][GPUSEM_SCALAR_SCC] &= 1;
+    const uint64_t active = seed >> 8 & 1 ? UINT64_MAX : next(&state);
+    files[2][GPUSEM_SCALAR_EXEC] = files[2][GPUSEM_SCALAR_EXEC + 1] = (uint32_t)active;
+    const gpusem_warp warp = {
+        .size = sizeof warp,
+        .lanes = code->lanes,
+        .active = active,
+        .live = seed >> 9 & 1 ? active : UINT64_MAX,
+        .registers = files[0],
+        .register_stride = 4 * (ptrdiff_t)code->lanes,
+        .lane_stride = 4,
+        .predicates = files[1],
+        .uniforms = files[2],
+        .windows = {seed >> 10 & 0x10, 1ULL << 40, 2ULL << 40, 3ULL << 40},
+        .transfer = transfer,
+        .special = read_special,
+        .context = &seen,
+    };
+    gpusem_outcome outcome = {.size = sizeof outcome};
+    for (size_t at = 0; at < code->count; at += outcome.index + 1) {
+        const gpusem_status status =
+            gpusem_step_block(code->insns + at, code->count - at, engine, &warp, &outcome);
+        if (status == GPUSEM_OK && outcome.kind == GPUSEM_OUTCOME_BARRIER)
+            gpusem_step_release(code->insns[at + outcome.index], &warp, 64, 3);
+        seen = seen * 31 + (status == GPUSEM_OK ? outcome.kind + outcome.next : status);
+    }
+    for (size_t i = 0; i < 3; i++) {
+        for (size_t k = 0; k < sizes[i]; k++)
+            seen = seen * 31 + files[i][k];
+        free(files[i]);
+    }
+    return seen;
+}
+
+static void load_function(const gpusem_module *module, program *code)
+{
+    gpusem_symbol symbol = {.size = sizeof symbol};
+    for (size_t i = 0; !code->count && gpusem_module_symbol(module, i, &symbol) == GPUSEM_OK; i++) {
+        if (symbol.kind != GPUSEM_SYMBOL_KERNEL || symbol.registers > MOST_WORDS ||
+            symbol.predicates > MOST_WORDS)
+            continue;
+        code->words = symbol.registers;
+        code->predicates = symbol.predicates;
+        for (; code->count < symbol.length && code->count < MOST_INSNS; code->count++)
+            code->insns[code->count] = gpusem_module_insn(module, symbol.address + code->count);
+    }
+}
+
+void fuzz_step(const gpusem_target *target, const char *data, size_t size)
+{
+    uint64_t seed = 0;
+    if (size < sizeof seed)
+        return;
+    memcpy(&seed, data, sizeof seed);
+    unread rest = {data + sizeof seed, size - sizeof seed};
+    const char set = gpusem_target_name(target)[0];
+    program code = {.words = set == 'g' ? 256 : 255, .predicates = 7, .lanes = set == 'g' ? 64 : 32};
+    gpusem_insn *decoded[MOST_INSNS];
+    gpusem_module *module = NULL;
+    if (set == 'p' && gpusem_module_read(target, NULL, read_some, &rest, &module, NULL) == GPUSEM_OK)
+        load_function(module, &code);
+    while (set != 'p' && code.count < MOST_INSNS &&
+           gpusem_insn_decode(target, rest.data, rest.size, 0, &decoded[code.count], NULL) == GPUSEM_OK) {
+        const size_t length = gpusem_insn_bytes(decoded[code.count], NULL, 0);
+        rest = (unread){rest.data + length, rest.size - length};
+        code.insns[code.count] = decoded[code.count];
+        code.count++;
+    }
+    require(!code.count ||
+                run(&code, seed, GPUSEM_ENGINE_NATIVE) == run(&code, seed, GPUSEM_ENGINE_REFERENCE),
+            "the engines step alike", code.insns[0]);
+    while (set != 'p' && code.count > 0)
+        gpusem_insn_free(decoded[--code.count]);
+    gpusem_module_free(module);
+}

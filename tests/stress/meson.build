@@ -1,0 +1,9 @@
+# These need neither Check nor pytest, so that a cross build has them too.
+allocations = executable('allocations', 'allocations.c',
+  c_args: posix,
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free',
+  dependencies: gpusem_static_dep,
+)
+test('allocations', allocations, protocol: 'tap', suite: 'unit')
+
+every_form = executable('every-form', 'every_form.c', dependencies: [gpusem_static_dep, dependency('threads')])
