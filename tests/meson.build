@@ -60,6 +60,7 @@ if with_reference
 endif
 
 add_test_setup('plain', exclude_suites: 'slow', is_default: true)
+add_test_setup('all')
 
 python_tests = {
   'oracle': [
