@@ -30,6 +30,7 @@ def is_caught(folder, path, right, wrong, test):
 
 def main(folder, chosen):
     os.environ.setdefault("GPUSEM_TEST_DATA", str(ROOT.parent / "shared" / "data"))
+    os.environ["PYTEST_ADDOPTS"] = "--exitfirst"
     if not folder.exists():
         assert quietly("git", "clone", ROOT, folder)
         assert quietly("meson", "setup", folder / "build", folder, "-Dllvm=disabled", "-Doptimization=1")
