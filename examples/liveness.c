@@ -97,7 +97,7 @@ static void report_kernel(node *nodes, size_t count)
     while (propagate(nodes, count))
         continue;
     int peak = 0;
-    for (node *at = nodes; at < nodes + count; at++) {
+    for (node *at = nodes; count > 0 && at < nodes + count; at++) {
         int live = 0;
         for (size_t word = 0; word < WORDS; word++)
             live += __builtin_popcountll(at->live.words[word]);

@@ -53,7 +53,8 @@ gpusem_status gpusem_insn_bound(const gpusem_insn *insn, size_t index, gpusem_bo
     if (!insn)
         return GPUSEM_ERROR_ARGUMENT;
     const isa_tables *tables = insn->target->tables;
-    for (const table_bound *known = tables->bounds; known < tables->bounds + tables->bound_count; known++) {
+    for (size_t i = 0; i < tables->bound_count; i++) {
+        const table_bound *known = &tables->bounds[i];
         if (known->group == insn->meaning.bound && index-- == 0) {
             const gpusem_bound described = {sizeof described, (gpusem_bound_measure)known->measure,
                                             known->error, known->from, known->to};

@@ -112,8 +112,8 @@ static void guarantee_product(const gpusem_insn *insn, const void *context, cons
 }
 
 /* Only a whole warp multiplies. */
-static void guarantee_matrices(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks,
-                               unsigned lanes, uint64_t active)
+static void guarantee_matrices(const gpusem_insn *insn, const uint64_t *inputs, void *masks, unsigned lanes,
+                               uint64_t active)
 {
     const uint8_t *slots = insn->slot_counts;
     gpusem_source sources[MAX_PORTS];
@@ -121,8 +121,8 @@ static void guarantee_matrices(const gpusem_insn *insn, const uint64_t *inputs, 
     for (unsigned i = 0; i < slots[GPUSEM_INPUT]; i++)
         sources[i] = (gpusem_source){inputs + i, (ptrdiff_t)(slots[GPUSEM_INPUT] * sizeof *inputs), NULL};
     for (unsigned i = 0; i < slots[GPUSEM_OUTPUT]; i++)
-        destinations[i] =
-            (gpusem_destination){&masks[i], (ptrdiff_t)(slots[GPUSEM_OUTPUT] * sizeof *masks), NULL};
+        destinations[i] = (gpusem_destination){(uint64_t *)masks + i,
+                                               (ptrdiff_t)(slots[GPUSEM_OUTPUT] * sizeof(uint64_t)), NULL};
     const uint64_t whole = ((uint32_t)active == UINT32_MAX ? UINT32_MAX : 0) |
                            (active >> 32 == UINT32_MAX ? ~(uint64_t)UINT32_MAX : 0);
     gpusem_matrix_stage(insn, &(stage_batch){sources, destinations, 0, lanes, whole, false, false},

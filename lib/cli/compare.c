@@ -104,7 +104,7 @@ static char *compare_batch(const comparison *setup, const picked_variant *varian
             evaluate(insn, GPUSEM_ENGINE_REFERENCE, inputs, expected, range.count);
         }
         evaluate(insn, GPUSEM_ENGINE_NATIVE, inputs, found, range.count);
-        for (size_t word = 0; !report && word < range.count * output_slots; word++) {
+        for (size_t word = 0; !report && output_slots && word < range.count * output_slots; word++) {
             if (found[word] == expected[word])
                 continue;
             const size_t i = word / output_slots / lanes_together(insn) * lanes_together(insn);

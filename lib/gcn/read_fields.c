@@ -181,9 +181,10 @@ static int64_t read_format(const arguments *given, const table_place *place)
 static int64_t read_index_mode(const arguments *given, const table_place *place)
 {
     int64_t value = 0;
-    for (size_t i = 0; i < given->count; i++)
-        value |=
-            index_of(given->items[i], place, 0) < 0 ? OUT_OF_RANGE : 1 << index_of(given->items[i], place, 0);
+    for (size_t i = 0; i < given->count; i++) {
+        const int64_t index = index_of(given->items[i], place, 0);
+        value |= index < 0 ? OUT_OF_RANGE : 1 << index;
+    }
     return value;
 }
 

@@ -73,8 +73,8 @@ INLINE void *place(const insn_port *port, const stage_batch *batch, buffer *spar
 
 static void run(const gpusem_insn *insn, gpusem_engine engine, const stage_batch *batch)
 {
-    const gpusem_source *mode = insn->wave.mode ? &batch->inputs[insn->wave.mode->slot] : NULL;
-    if (mode && mode->stride && !batch->masks_are_bits) {
+    const gpusem_source mode = insn->wave.mode ? batch->inputs[insn->wave.mode->slot] : (gpusem_source){0};
+    if (mode.stride && !batch->masks_are_bits) {
         gpusem_wave_run(insn, engine, batch);
         return;
     }
@@ -88,7 +88,7 @@ static void run(const gpusem_insn *insn, gpusem_engine engine, const stage_batch
         in[i] = gather(&insn->inputs[i], batch, &sources[i]);
     for (unsigned i = 0; i < output_count; i++)
         out[i] = insn->meaning.extra_outputs ? &results[i] : place(&insn->outputs[i], batch, &results[i]);
-    compute(insn, engine, mode ? (uint32_t)element_load(mode->base, 4) : 0, in, out, batch->lanes);
+    compute(insn, engine, mode.base ? (uint32_t)element_load(mode.base, 4) : 0, in, out, batch->lanes);
     /* The further outputs go first, while an input that one of them repeats is still there. */
     for (unsigned i = insn->port_counts[GPUSEM_OUTPUT]; i-- > insn->meaning.op.outputs;)
         scatter(&insn->outputs[i], batch,

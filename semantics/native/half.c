@@ -65,7 +65,7 @@ INLINE vec flushed_result(const sem_op *op, vec sum)
 static void f16_kernel(const sem_op *operation, const void *const *arrays, void *const *out, size_t count)
 {
     const sem_op op = *operation;
-    const void *const in[3] = {arrays[0], arrays[1], op.code == SEM_CODE_FMA ? arrays[2] : NULL};
+    const void *const in[3] = {arrays[0], arrays[1], arrays[op.code == SEM_CODE_FMA ? 2 : 1]};
     void *const d = out[0];
     uint32_t saved = enter_host(SEM_ROUNDING_RN, SEM_FLUSH_NONE);
     for (size_t i = 0; i < count * op.elements; i += LANES) {
@@ -135,7 +135,7 @@ INLINE vec is_tiny(vec a)
 
 INLINE void run_bf16(const sem_op *operation, sem_op op, const void *const *arrays, void *d, size_t count)
 {
-    const void *const in[3] = {arrays[0], arrays[1], op.code == SEM_CODE_FMA ? arrays[2] : NULL};
+    const void *const in[3] = {arrays[0], arrays[1], arrays[op.code == SEM_CODE_FMA ? 2 : 1]};
     uint32_t saved = enter_host(SEM_ROUNDING_RN, SEM_FLUSH_NONE);
     for (size_t i = 0; i < count * op.elements; i += LANES) {
         terms x = load_terms(op.code, SEM_TYPE_BF16, in, i);

@@ -66,9 +66,9 @@ START_TEST(variables_are_laid_out_and_initialised)
                   ".entry k(.param .u8 x, .param .u64 y) { .shared .b32 s[3]; .local .b64 l[2]; }");
     ck_assert(named(module, "a").address == 0x400 && named(module, "b").address == 0x410);
     ck_assert_uint_eq(named(module, "b").length, 8);
-    ck_assert_mem_eq(named(module, "b").initial, ((const int16_t[]){1, -2, 3, 0}), 8);
-    ck_assert_mem_eq(named(module, "c").initial, ((const float[]){1.5F, 2}), 8);
-    ck_assert_mem_eq(named(module, "d").initial, &(const uint64_t){0x412}, 8);
+    ck_assert_mem_eq(named(module, "b").initial, "\1\0\376\377\3\0\0", 8);
+    ck_assert_mem_eq(named(module, "c").initial, "\0\0\xc0\x3f\0\0\0\x40", 8);
+    ck_assert_mem_eq(named(module, "d").initial, "\x12\4\0\0\0\0\0", 8);
     ck_assert_int_eq(named(module, "c").space, GPUSEM_SPACE_CONST);
     const gpusem_symbol kernel = named(module, "k");
     ck_assert(kernel.parameter_bytes == 16 && kernel.frame_bytes == 16 && kernel.shared_bytes >= 12);

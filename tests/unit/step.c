@@ -194,7 +194,7 @@ START_TEST(a_block_stops_at_the_first_outcome)
     gpusem_module *module =
         kernel_of("mov.u32 r0, %laneid; setp.lt.u32 p1, r0, 4; @p2 exit; @p1 exit; mov.u32 r1, 1");
     const gpusem_insn *insns[5];
-    for (size_t i = 0; i < LENGTH(insns); i++)
+    for (size_t i = 0; i < 5; i++)
         insns[i] = gpusem_module_insn(module, i + 1);
     ck_assert_int_eq(gpusem_step_block(insns, 5, GPUSEM_ENGINE_NATIVE, &on->view, &on->outcome), GPUSEM_OK);
     ck_assert(on->outcome.kind == GPUSEM_OUTCOME_EXIT && on->outcome.index == 3 && on->outcome.lanes == 0xf);
