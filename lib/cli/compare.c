@@ -82,8 +82,8 @@ static char *describe_mismatch(const comparison *setup, const mismatch *seen)
 static char *compare_batch(const comparison *setup, const picked_variant *variant, case_range range)
 {
     batch_values inputs;
-    batch_values expected;
-    batch_values found;
+    static _Thread_local batch_values expected;
+    static _Thread_local batch_values found;
     /* Each batch but the first has selectors, negations and immediates of its own. */
     uint64_t operand_seed = range.counts_up ? 0 : range.first / BATCH * (2 * setup->seed + 1);
     char *report = NULL;
@@ -104,7 +104,7 @@ static char *compare_batch(const comparison *setup, const picked_variant *varian
             evaluate(insn, GPUSEM_ENGINE_REFERENCE, inputs, expected, range.count);
         }
         evaluate(insn, GPUSEM_ENGINE_NATIVE, inputs, found, range.count);
-        for (size_t word = 0; !report && output_slots && word < range.count * output_slots; word++) {
+        for (size_t word = 0; !report && word < range.count * output_slots; word++) {
             if (found[word] == expected[word])
                 continue;
             const size_t i = word / output_slots / lanes_together(insn) * lanes_together(insn);

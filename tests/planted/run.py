@@ -16,14 +16,18 @@ def quietly(*command):
     return subprocess.run(list(map(str, command)), capture_output=True).returncode == 0
 
 
+def passes(folder, *tests):
+    assert quietly("ninja", "-C", folder / "build"), "the copy does not build"
+    return quietly("meson", "test", "-C", folder / "build", "--no-rebuild", "--setup", "all", *tests)
+
+
 def is_caught(folder, path, right, wrong, test):
     file = folder / path
     text = file.read_text()
     assert text.count(right) == 1, f"{path} has '{right}' {text.count(right)} times"
     file.write_text(text.replace(right, wrong))
     try:
-        assert quietly("ninja", "-C", folder / "build"), f"'{wrong}' does not build"
-        return not quietly("meson", "test", "-C", folder / "build", "--no-rebuild", "--setup", "all", test)
+        return not passes(folder, test)
     finally:
         file.write_text(text)
 
@@ -35,13 +39,14 @@ def main(folder, chosen):
         assert quietly("git", "clone", ROOT, folder)
         assert quietly("meson", "setup", folder / "build", folder, "-Dllvm=disabled", "-Doptimization=1")
     assert quietly("git", "-C", folder, "pull")
+    lines = (Path(__file__).parent / "faults.tsv").read_text().splitlines()
+    faults = {number: line.split("\t") for number, line in enumerate(lines, 1) if not line.startswith("#")}
+    assert passes(folder, *{fault[-1] for fault in faults.values()}), "the tests fail without a fault"
     missed = 0
-    for number, line in enumerate((Path(__file__).parent / "faults.tsv").read_text().splitlines(), 1):
-        if not line.startswith("#") and (not chosen or number in chosen):
-            path, right, wrong, test = line.split("\t")
-            caught = is_caught(folder, path, right, wrong, test)
-            missed += not caught
-            print(f"{number}: {path}: {'caught' if caught else 'MISSED'} by {test}", flush=True)
+    for number in sorted(chosen or faults):
+        caught = is_caught(folder, *faults[number])
+        missed += not caught
+        print(f"{number}: {faults[number][0]}: {'caught' if caught else 'MISSED'}", flush=True)
     return missed > 0
 
 

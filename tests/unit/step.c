@@ -75,6 +75,33 @@ START_TEST(loads_extend_under_the_guard_with_one_transfer)
 }
 END_TEST
 
+START_TEST(narrow_loads_extend_as_they_are_spelt)
+{
+    static const struct {
+        const char *target, *line;
+        uint32_t expected;
+    } rows[] = {
+        {"sass:sm_86", "LDS.U8 R1, [0x80]", 0x80},
+        {"sass:sm_86", "LDS.S8 R1, [0x80]", 0xffffff80},
+        {"sass:sm_86", "LDS.U16 R1, [0x80]", 0x8180},
+        {"sass:sm_86", "LDS.S16 R1, [0x80]", 0xffff8180},
+        {"sass:sm_86", "LDC.U8 R1, c[0x0][0x80]", 0x80},
+        {"sass:sm_86", "LDC.S8 R1, c[0x0][0x80]", 0xffffff80},
+        {"sass:sm_86", "LDC.U16 R1, c[0x0][0x80]", 0x8180},
+        {"sass:sm_86", "LDC.S16 R1, c[0x0][0x80]", 0xffff8180},
+        {"gfx803", "ds_read_u8 v1, v0 offset:128", 0x80},
+        {"gfx803", "ds_read_i8 v1, v0 offset:128", 0xffffff80},
+        {"gfx803", "ds_read_u16 v1, v0 offset:128", 0x8180},
+        {"gfx803", "ds_read_i16 v1, v0 offset:128", 0xffff8180},
+    };
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        begin(rows[i].target);
+        step_line(on, rows[i].line);
+        ck_assert_msg(on->files.r[1][0] == rows[i].expected, "%s", rows[i].line);
+    }
+}
+END_TEST
+
 START_TEST(what_does_not_step_says_so)
 {
     static const char *const rows[][2] = {
@@ -208,6 +235,7 @@ void add_step_tests(TCase *tests)
     tcase_add_test(tests, the_core_forms_of_sass_step);
     tcase_add_loop_test(tests, a_fault_names_lane_and_address_and_changes_no_register, 0, 5);
     tcase_add_test(tests, loads_extend_under_the_guard_with_one_transfer);
+    tcase_add_test(tests, narrow_loads_extend_as_they_are_spelt);
     tcase_add_test(tests, what_does_not_step_says_so);
     tcase_add_test(tests, rows_of_matrices_come_and_go);
     tcase_add_test(tests, a_short_copy_fills_with_zeros_and_reads_no_more);
