@@ -13,6 +13,15 @@ static inline bool skip(span *text, const char *prefix)
     return true;
 }
 
+static inline bool unwrap(span *text, const char *opening, char closing)
+{
+    span inner = *text;
+    if (!skip(&inner, opening) || inner.length < 2 || inner.text[--inner.length] != closing)
+        return false;
+    *text = inner;
+    return true;
+}
+
 static inline bool skip_hex_prefix(span *text)
 {
     return skip(text, "0x") || skip(text, "0X");

@@ -148,7 +148,7 @@ static bool put_source(encoder *state, const table_parameter *parameter, draft_o
         state->code.hidden |= HIDES_VALUE;
         return !place->shown && put_code(state, place, TAKES_LITERAL, CODE_LITERAL) && put_literal(state, 0);
     }
-    const bool is_forced = text.text && skip(&text, "lit(") && text.length-- > 0;
+    const bool is_forced = text.text && unwrap(&text, "lit(", ')');
     if (!read_constant(operand, text, parameter->type, &number))
         return false;
     if (place->shown)

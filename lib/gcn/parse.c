@@ -32,15 +32,6 @@ static span cut_token(const char *text)
     return (span){text, length};
 }
 
-static bool unwrap(span *text, const char *opening, char closing)
-{
-    span inner = *text;
-    if (!skip(&inner, opening) || inner.length < 2 || inner.text[--inner.length] != closing)
-        return false;
-    *text = inner;
-    return true;
-}
-
 static draft_operand operand_of(span text, size_t column)
 {
     unsigned flags = unwrap(&text, "sext(", ')') ? GPUSEM_OPERAND_EXTEND : 0;

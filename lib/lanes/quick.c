@@ -140,6 +140,12 @@ INLINE bool step_lanes(file own, const gpusem_insn *insn, uint64_t active)
     return true;
 }
 
+INLINE void write_uniform(const gpusem_warp *warp, const insn_port *port, const uint64_t *outputs)
+{
+    if (port->slot != NO_SLOT)
+        element_store(&warp->uniforms[port->number], port->slot_bytes, outputs[port->slot]);
+}
+
 static __attribute__((noinline)) bool step_once(const gpusem_warp *warp, const gpusem_insn *insn)
 {
     uint64_t inputs[SEM_MAX_INPUTS + 1];
@@ -149,10 +155,11 @@ static __attribute__((noinline)) bool step_once(const gpusem_warp *warp, const g
             return false;
     }
     NATIVE_AT_LEVEL(evaluate_one)(insn, GPUSEM_ENGINE_NATIVE, inputs, outputs);
-    for (const insn_port *port = insn->outputs + insn->port_counts[GPUSEM_OUTPUT]; port-- > insn->outputs;) {
-        if (port->slot != NO_SLOT)
-            element_store(&warp->uniforms[port->number], port->slot_bytes, outputs[port->slot]);
-    }
+    /* In the order of the general stages, which decides where two outputs name one register. */
+    for (unsigned i = insn->port_counts[GPUSEM_OUTPUT]; i-- > insn->meaning.op.outputs;)
+        write_uniform(warp, &insn->outputs[i], outputs);
+    for (unsigned i = 0; i < insn->meaning.op.outputs; i++)
+        write_uniform(warp, &insn->outputs[i], outputs);
     return true;
 }
 

@@ -102,12 +102,18 @@ static bool starts_register(const char *text)
     return text[0] == 'R' && (is_digit(text[1]) || text[1] == 'Z');
 }
 
+/* At its semicolon or a comment. */
+static bool ends_statement(const char *text)
+{
+    return text[0] == '\0' || text[0] == ';' || (text[0] == '/' && (text[1] == '/' || text[1] == '*'));
+}
+
 /* Up to a comma or blank outside brackets. A register or constant ends before its suffixes. */
 static span read_core(cursor *in)
 {
     const char *start = in->at;
     const bool has_suffixes = starts_register(start) || strncmp(start, "c[", 2) == 0;
-    for (size_t depth = 0; *in->at && *in->at != ';'; in->at++) {
+    for (size_t depth = 0; !ends_statement(in->at); in->at++) {
         depth += strchr("[({", *in->at) != NULL;
         depth -= depth > 0 && strchr("])}", *in->at);
         const bool joins_brackets = in->at > start && in->at[-1] == ']' && strncmp(in->at, " [", 2) == 0;
@@ -156,12 +162,10 @@ static gpusem_status read_operand(cursor *in, draft *written, uint8_t layout)
     return operand->name.length ? read_suffixes(in, operand) : expected(in, "an operand");
 }
 
-/* Up to its semicolon or a comment. */
 static size_t statement_length(const char *text)
 {
     size_t length = 0;
-    while (text[length] && text[length] != ';' &&
-           !(text[length] == '/' && (text[length + 1] == '/' || text[length + 1] == '*')))
+    while (!ends_statement(text + length))
         length++;
     return length;
 }

@@ -92,7 +92,7 @@ def test_info():
 def test_rounding_and_ftz_follow_the_spelling_of_every_variant():
     for form in json.loads(gpusem("list", "-t", "ptx:sm_100a", "--json").stdout):
         for variant in form["variants"]:
-            spelt = re.search(r"\.(r[nzmps]|rna)i?\.", variant["text"])
+            spelt = re.search(r"\.(r[nzmps]|rna)i?[. ]", variant["text"])
             # The manual has these flush unless they are in shared memory.
             adds_f32 = re.match(r"(atom|red|cp\.reduce)\S*\.add\S*\.f32\b", variant["text"])
             assert adds_f32 or variant["ftz"] == (".ftz" in variant["text"])

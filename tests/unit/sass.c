@@ -172,6 +172,7 @@ START_TEST(bad_text_is_refused_with_its_column)
         {"IMAD.SHL R0, R1, R2, R3", 1, "'.SHL'"},
         {"@UP0 MOV R0, R1", 2, "such as P0"},
         {"FADD R0, |R1, R2", 13, "'|'"},
+        {"LDL R1, [R2+`(a//)]", 9, "operand"},
         {"NOP; NOP", 6, "one statement"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {

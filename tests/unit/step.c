@@ -215,6 +215,20 @@ START_TEST(sass_lanes_part_and_meet)
 }
 END_TEST
 
+START_TEST(two_results_in_one_register_leave_the_same_on_both_layouts)
+{
+    uint32_t left[2];
+    for (size_t i = 0; i < 2; i++) {
+        begin("sass:sm_86");
+        on->view.lane_stride *= (ptrdiff_t)i + 1;
+        on->files.u[1] = on->files.u[2] = 0x80000000;
+        step_line(on, "UIADD3 UR0, UP1, UP1, UR1, UR2, URZ");
+        left[i] = on->files.u[GPUSEM_UNIFORM_PREDICATE + 1];
+    }
+    ck_assert_uint_eq(left[0], left[1]);
+}
+END_TEST
+
 START_TEST(a_block_stops_at_the_first_outcome)
 {
     begin("ptx:sm_86");
@@ -242,5 +256,6 @@ void add_step_tests(TCase *tests)
     tcase_add_test(tests, gcn_checks_ranges);
     tcase_add_test(tests, gcn_moves_values_between_lanes);
     tcase_add_test(tests, sass_lanes_part_and_meet);
+    tcase_add_test(tests, two_results_in_one_register_leave_the_same_on_both_layouts);
     tcase_add_test(tests, a_block_stops_at_the_first_outcome);
 }
