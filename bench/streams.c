@@ -8,7 +8,7 @@ enum {
 
 typedef struct stream {
     _Alignas(64) uint32_t registers[WORDS * 64];
-    uint32_t predicates[WORDS], uniforms[GPUSEM_SCALAR_MODE + 1];
+    uint32_t predicates[WORDS], uniforms[GPUSEM_UNIFORM_WORDS];
     gpusem_warp warp;
     const gpusem_insn *insns[MOST_INSNS];
     size_t count;

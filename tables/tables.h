@@ -483,7 +483,7 @@ typedef struct table_special {
     target_set targets;
     uint8_t narrowest; /* in bits */
     bool changes;      /* by itself */
-    uint8_t role;      /* gpusem_role */
+    uint8_t role;      /* gpusem_special_role */
     uint8_t axis;
 } table_special;
 

@@ -16,7 +16,6 @@ enum {
     BANKS = 32,
     BARRIERS = 16,
     MAX_DEPTH = 64,
-    UNIFORM_WORDS = GPUSEM_SCALAR_MODE + 1,
     MAX_PARAMETER_BYTES = 4096,
 };
 
@@ -67,7 +66,7 @@ typedef struct warp {
     position *callers[MAX_DEPTH];
     uint32_t *registers[MAX_DEPTH];
     uint32_t *predicates[MAX_DEPTH];
-    uint32_t uniforms[UNIFORM_WORDS];
+    uint32_t uniforms[GPUSEM_UNIFORM_WORDS];
 } warp;
 
 typedef struct barrier {

@@ -33,7 +33,7 @@ typedef enum gpusem_space {
     GPUSEM_SPACE_TENSOR = 10, /* tcgen05's */
 } gpusem_space;
 
-/* The same numbers on every generation. */
+/* The same on gfx6 to gfx8, whatever their encodings. Those below M0 may differ on a later generation. */
 enum gpusem_scalar_register {
     GPUSEM_SCALAR_FLAT_SCRATCH = 104,
     GPUSEM_SCALAR_VCC = 106,

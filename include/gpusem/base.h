@@ -3,7 +3,7 @@
  * Conventions of the whole API:
  * - A struct that leads with `size` may grow. Set `size` to its sizeof and zero the rest, as in
  *   `gpusem_error error = {.size = sizeof error};`. The library touches no byte past `size`.
- * - Enumerations may gain values.
+ * - Enumerations may gain values. What came after version 1.0 says "Since".
  * - A query that takes a null object answers 0, NULL or GPUSEM_ERROR_ARGUMENT.
  * - Strings that the library returns live as long as the object that they came from. */
 #ifndef GPUSEM_BASE_H

@@ -26,8 +26,7 @@ typedef enum gpusem_direction {
 
 typedef enum gpusem_slot_kind {
     GPUSEM_SLOT_PER_LANE = 0,
-    GPUSEM_SLOT_UNIFORM =
-        1, /* the same for every lane, such as a constant or a uniform register: give an input stride 0 */
+    GPUSEM_SLOT_UNIFORM = 1,   /* one value for all lanes, such as a constant: give an input stride 0 */
     GPUSEM_SLOT_LANE_MASK = 2, /* one bit per lane: a predicate or a carry */
 } gpusem_slot_kind;
 

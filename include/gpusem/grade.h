@@ -5,9 +5,8 @@
 #include <gpusem/insn.h>
 
 typedef enum gpusem_bound_measure {
-    GPUSEM_BOUND_ULP = 0, /* units in the last place, from the correctly rounded result */
-    GPUSEM_BOUND_RELATIVE =
-        1, /* a share of the true value, or of the smallest normal number if that is more */
+    GPUSEM_BOUND_ULP = 0,      /* units in the last place, from the correctly rounded result */
+    GPUSEM_BOUND_RELATIVE = 1, /* of the true value, or of the smallest normal number if that is more */
     GPUSEM_BOUND_ABSOLUTE = 2,
 } gpusem_bound_measure;
 

@@ -5,7 +5,7 @@
 #include <gpusem/insn.h>
 
 /* What a special register means, in any instruction set. */
-typedef enum gpusem_role {
+typedef enum gpusem_special_role {
     GPUSEM_ROLE_OTHER = 0,
     GPUSEM_ROLE_THREAD = 1, /* its index in the block */
     GPUSEM_ROLE_BLOCK_SIZE = 2,
@@ -20,14 +20,14 @@ typedef enum gpusem_role {
     GPUSEM_ROLE_LANES_LE = 10,
     GPUSEM_ROLE_LANES_GT = 11,
     GPUSEM_ROLE_LANES_GE = 12,
-} gpusem_role;
+} gpusem_special_role;
 
 typedef struct gpusem_special {
     size_t size;
     const char *name; /* such as "%tid.x" or "WARP_SZ" */
     const gpusem_type *type;
     bool changes; /* two reads by one thread may differ */
-    gpusem_role role;
+    gpusem_special_role role;
     uint32_t axis; /* 0 for x, 1 for y and 2 for z */
 } gpusem_special;
 

@@ -9,9 +9,8 @@
 typedef bool gpusem_probe_function(void *context, const gpusem_insn *insn, const uint32_t *inputs,
                                    uint32_t *results, size_t count);
 
-enum {
-    GPUSEM_SFU_TABLE_CAPACITY = 65536 /* holds any table's text */
-};
+/* Holds any table's text. */
+#define GPUSEM_SFU_TABLE_CAPACITY 65536
 
 /* Finds coefficients that reproduce the device on every reduced argument, and stores their text, as
  * gpusem_target_options takes it. If some segment has none, that is GPUSEM_ERROR_UNSUPPORTED, and the text

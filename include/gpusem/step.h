@@ -36,11 +36,14 @@ typedef bool gpusem_special_function(void *context, const gpusem_special *specia
 
 /* Where SASS keeps its state among a warp's uniform words. GCN's are numbered as in access.h. */
 enum gpusem_uniform_word {
-    GPUSEM_UNIFORM_REGISTER = 0,   /* UR0 to UR62 */
-    GPUSEM_UNIFORM_PREDICATE = 64, /* UP0 to UP6, each 0 or 1 */
-    GPUSEM_UNIFORM_BARRIER = 72,   /* B0 to B15 */
-    GPUSEM_UNIFORM_TALLY = 88,     /* what BAR.RED leaves for B2R: a number, then 0 or 1 */
+    GPUSEM_UNIFORM_REGISTER = 0,    /* UR0 to UR62, with room for the larger files of later chips */
+    GPUSEM_UNIFORM_PREDICATE = 256, /* UP0 to UP6, each 0 or 1 */
+    GPUSEM_UNIFORM_TALLY = 264,     /* what BAR.RED leaves for B2R: a number, then 0 or 1 */
+    GPUSEM_UNIFORM_BARRIER = 272,   /* B0 to B15 */
 };
+
+/* Enough for any target, in this release and later ones. */
+#define GPUSEM_UNIFORM_WORDS 384
 
 /* Its files have to hold every register that an instruction's accesses name. */
 typedef struct gpusem_warp {
@@ -84,8 +87,7 @@ typedef enum gpusem_outcome_kind {
     /* All lanes go on after these three. Every transfer has been made by then, so they matter only to a
      * caller that delays or reorders them. */
     GPUSEM_OUTCOME_COMMIT = 10,
-    GPUSEM_OUTCOME_WAIT =
-        11, /* until at most `count` groups are pending; GCN's `count` is s_waitcnt's operand */
+    GPUSEM_OUTCOME_WAIT = 11, /* until at most `count` groups are pending; in GCN, s_waitcnt's operand */
     GPUSEM_OUTCOME_FENCE = 12,
     GPUSEM_OUTCOME_YIELD = 13, /* the lanes go on, but may be spinning on others: let those run first */
     /* The lanes have to run the next instruction before any others get there. Then step this one `again`. */

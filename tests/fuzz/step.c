@@ -5,7 +5,6 @@
 enum {
     MOST_INSNS = 24,
     MOST_WORDS = 512,
-    UNIFORMS = GPUSEM_SCALAR_MODE + 1,
 };
 
 typedef struct program {
@@ -49,7 +48,7 @@ static bool read_special(void *context, const gpusem_special *special, uint64_t 
 static uint64_t run(const program *code, uint64_t seed, gpusem_engine engine)
 {
     static const uint32_t kept[] = {UINT32_MAX, 0xffffff00, 0xf0, 0x3f80003f};
-    const size_t sizes[] = {code->words * code->lanes, code->predicates, UNIFORMS};
+    const size_t sizes[] = {code->words * code->lanes, code->predicates, GPUSEM_UNIFORM_WORDS};
     uint32_t *files[3];
     uint64_t state = seed;
     uint64_t seen = 0;

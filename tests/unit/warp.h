@@ -7,7 +7,6 @@
 enum {
     FILE_WORDS = 260,
     PREDICATES = 16,
-    UNIFORMS = GPUSEM_SCALAR_MODE + 1,
     MEMORY_BYTES = 4096,
 };
 
@@ -16,7 +15,7 @@ enum {
 typedef struct register_files {
     uint32_t r[FILE_WORDS][64];
     uint32_t p[PREDICATES];
-    uint32_t u[UNIFORMS];
+    uint32_t u[GPUSEM_UNIFORM_WORDS];
 } register_files;
 
 typedef struct test_warp {
