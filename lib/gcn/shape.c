@@ -43,9 +43,10 @@ unsigned gpusem_gcn_register_count(const gcn_view *view, const table_parameter *
         const unsigned channels = (unsigned)__builtin_popcount(gpusem_gcn_setting(view, "dmask"));
         return (by_type == 4 || channels == 0 ? by_type : channels) + gpusem_gcn_setting(view, "tfe");
     }
-    case COUNTED_IMAGE_ADDRESS:
-        return get_field(view->bits, place->second) ? (unsigned)get_field(view->bits, place->second)
-                                                    : 1U + view->meaning->extras;
+    case COUNTED_IMAGE_ADDRESS: {
+        const unsigned written = (unsigned)get_field(view->bits, place->second);
+        return written > view->meaning->extras ? written : 1U + view->meaning->extras;
+    }
     default:
         return place->part.width && !get_field(view->bits, place->part) ? 0 : by_type;
     }

@@ -135,7 +135,10 @@ static void update_memory(stepping *now)
     op->inputs = (uint8_t)(what.source_count + 1);
     op->outputs = 1;
     memory_access access;
+    /* No compiler emits the other pairs of operation and type, so what they compute is not known. */
+    const bool wraps = of->update == SEM_CODE_INCREMENT || of->update == SEM_CODE_DECREMENT;
     if ((type->kind == GPUSEM_TYPE_FLOAT && of->update != SEM_CODE_IADD) ||
+        (wraps && (type->kind == GPUSEM_TYPE_SIGNED || type->bits != 32)) ||
         (!named(now, 'b') && !is_idle(now, 'd')))
         unsupported(now);
     else if (begin(now, &access, type->bits / 8U))

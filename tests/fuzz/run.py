@@ -76,7 +76,7 @@ def fuzz(fuzzer, seconds, target):
         text=True,
         errors="replace",
     )
-    lines = result.stderr.splitlines()
+    lines = [line for line in result.stderr.splitlines() if not re.match(r"#\d+\t", line)]
     print(
         f"{target}: {lines[-1]}" if result.returncode == 0 else "\n".join([f"{target} FAILED", *lines[-60:]]),
         flush=True,

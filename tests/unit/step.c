@@ -111,6 +111,8 @@ START_TEST(what_does_not_step_says_so)
         {"ptx:sm_90a", "barrier.cluster.arrive"},
         {"ptx:sm_90a", "wgmma.fence.sync.aligned"},
         {"ptx:sm_100a", "tcgen05.wait::ld.sync.aligned"},
+        {"sass:sm_86", "ATOMS.INC.S32 R0, [R4], R8"},
+        {"sass:sm_86", "ATOMS.DEC.64 R0, [R4], R8"},
         {"gfx803", "image_load v0, v1, s[0:7] dmask:0x1"},
         {"gfx803", "ds_write_b32 v0, v1 gds"},
     };
@@ -229,6 +231,37 @@ START_TEST(two_results_in_one_register_leave_the_same_on_both_layouts)
 }
 END_TEST
 
+static test_warp *after_atomic(const gpusem_insn *insn, gpusem_engine engine)
+{
+    test_warp *own = new_warp();
+    fill_register(own, 8, 0x7000000f, 0x11111111);
+    fill_register(own, 9, 0xf0000001, 0x0f0f0f0f);
+    fill_register(own, 4, 0, 8);
+    gpusem_step(insn, engine, &own->view, &own->outcome);
+    return own;
+}
+
+/* `diff` does not reach these: SASS's atomics only step. */
+START_TEST(the_engines_agree_on_each_atomic_of_sass)
+{
+    static const char *const operations[] = {"ADD", "MIN", "MAX", "INC", "DEC", "AND", "OR", "XOR", "EXCH"};
+    static const char *const types[] = {"", ".S32", ".64", ".S64", ".F32.FTZ.RN", ".F16x2.RN", ".F64.RN"};
+    use_target("sass:sm_86");
+    for (size_t i = 0; i < LENGTH(types); i++) {
+        char text[64];
+        snprintf(text, sizeof text, "ATOMG.%s%s PT, R0, [R4], R8", operations[_i], types[i]);
+        gpusem_insn *insn = parse(text);
+        test_warp *native = after_atomic(insn, GPUSEM_ENGINE_NATIVE);
+        test_warp *reference = after_atomic(insn, GPUSEM_ENGINE_REFERENCE);
+        ck_assert_msg(i > 0 || native->transfers == 2, "%s does not step", text);
+        ck_assert_msg(memcmp(native->memory, reference->memory, sizeof native->memory) == 0, "%s", text);
+        free(native);
+        free(reference);
+        gpusem_insn_free(insn);
+    }
+}
+END_TEST
+
 START_TEST(a_block_stops_at_the_first_outcome)
 {
     begin("ptx:sm_86");
@@ -258,4 +291,6 @@ void add_step_tests(TCase *tests)
     tcase_add_test(tests, sass_lanes_part_and_meet);
     tcase_add_test(tests, two_results_in_one_register_leave_the_same_on_both_layouts);
     tcase_add_test(tests, a_block_stops_at_the_first_outcome);
+    if (gpusem_engine_available(GPUSEM_ENGINE_REFERENCE))
+        tcase_add_loop_test(tests, the_engines_agree_on_each_atomic_of_sass, 0, 9);
 }
