@@ -76,7 +76,7 @@ python_tests = {
   'slow': [
     'sfu_reference', 'hw_kernels', 'hw_whole', 'sass_corpus', 'sass_lowering',
     'sass_perturbation', 'gcn_perturbation', 'gcn_compiled', 'ptx_corpus', 'warp_lowering',
-    'ptxas_other', 'sfu_unit',
+    'ptxas_other', 'sfu_unit', 'exhaustive',
   ],
 }
 foreach suite, names : python_tests
