@@ -40,7 +40,7 @@ void record_key(record *out, const char *key)
     if (out->has_members)
         fputs(out->json ? ", " : "\n", stdout);
     out->has_members = true;
-    printf(out->json ? "\"%s\": " : "%-16s", key);
+    printf(out->json ? "\"%s\": " : "%-16s ", key);
 }
 
 void record_text(record *out, const char *key, const char *value)

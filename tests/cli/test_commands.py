@@ -70,6 +70,11 @@ def test_errors(arguments, status, words):
     assert words in result.stderr
 
 
+def test_no_label_of_info_runs_into_its_value():
+    lines = gpusem("info", "-t", "ptx:sm_86", "add.f32").stdout.splitlines()
+    assert {line.split()[0] for line in lines} <= set(info("add.f32"))
+
+
 def test_info():
     expected = {
         "text": "@p cvt.rmi.ftz.s32.f32 d, a",
