@@ -11,13 +11,20 @@ enum {
 };
 
 typedef struct big {
+    int size; /* the limbs in use; two numbers that meet have the same */
     uint32_t limbs[LIMBS];
 } big;
+
+/* For 10^digits, doubled. A limb holds nine digits. */
+static int limbs_for(int64_t digits)
+{
+    return digits / 9 + 2 < LIMBS ? (int)(digits / 9 + 2) : LIMBS;
+}
 
 static void multiply_add(big *x, uint32_t factor, uint32_t addend)
 {
     uint64_t carry = addend;
-    for (int i = 0; i < LIMBS; i++) {
+    for (int i = 0; i < x->size; i++) {
         carry += (uint64_t)x->limbs[i] * factor;
         x->limbs[i] = (uint32_t)carry;
         carry >>= 32;
@@ -26,7 +33,7 @@ static void multiply_add(big *x, uint32_t factor, uint32_t addend)
 
 static bool is_less(const big *x, const big *y)
 {
-    int i = LIMBS - 1;
+    int i = x->size - 1;
     while (i > 0 && x->limbs[i] == y->limbs[i])
         i--;
     return x->limbs[i] < y->limbs[i];
@@ -35,7 +42,7 @@ static bool is_less(const big *x, const big *y)
 static void subtract(big *x, const big *y)
 {
     uint64_t borrow = 0;
-    for (int i = 0; i < LIMBS; i++) {
+    for (int i = 0; i < x->size; i++) {
         uint64_t difference = (uint64_t)x->limbs[i] - y->limbs[i] - borrow;
         x->limbs[i] = (uint32_t)difference;
         borrow = difference >> 63;
@@ -45,7 +52,7 @@ static void subtract(big *x, const big *y)
 /* Long division of a non-zero numerator, to 64 significant bits. Spoils both. */
 static real_number divide(big *numerator, big *denominator)
 {
-    const big zero = {{0}};
+    const big zero = {numerator->size, {0}};
     real_number quotient = {0, 0};
     for (; !is_less(numerator, denominator); quotient.exponent++)
         multiply_add(denominator, 2, 0);
@@ -106,8 +113,7 @@ size_t gpusem_read_decimal(const char *text, real_number *number)
     size_t length = mantissa_length(text, 10, &fraction_digits);
     if (length == 0)
         return 0;
-    big numerator = {{0}};
-    big denominator = {{1}};
+    big numerator = {limbs_for((int64_t)length), {0}};
     int64_t power = -fraction_digits;
     int kept = 0;
     bool dropped = false;
@@ -128,7 +134,10 @@ size_t gpusem_read_decimal(const char *text, real_number *number)
         *number = (real_number){kept != 0, power > -kept ? FAR_EXPONENT : -FAR_EXPONENT};
         return length;
     }
-    for (int64_t i = 0; i < (power < 0 ? -power : power); i++)
+    const int64_t tens = power < 0 ? -power : power;
+    numerator.size = limbs_for(kept + tens);
+    big denominator = {numerator.size, {1}};
+    for (int64_t i = 0; i < tens; i++)
         multiply_add(power < 0 ? &denominator : &numerator, 10, 0);
     *number = divide(&numerator, &denominator);
     number->significand |= dropped;

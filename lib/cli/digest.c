@@ -7,6 +7,10 @@
 
 static const char *const sequence_names[] = {[SEQUENCE_MIXED] = "mixed", [SEQUENCE_COUNTED] = "counted"};
 
+enum {
+    HASHED_TOGETHER = 256
+};
+
 static uint64_t mix(uint64_t z)
 {
     z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
@@ -78,34 +82,50 @@ static void make_legal(const columns *table, size_t slot)
     }
 }
 
+/* As set_cell() would, but with the layout in locals, which the stores cannot alias. */
+static void count_column(const columns *table, size_t slot, uint64_t first, size_t bits_below)
+{
+    const gpusem_slot *of = &table->of.slots[slot];
+    const uint64_t mask = bits_below < 64 ? low_bits(of->bits) : 0;
+    const unsigned gap = of->bits - counted_width(of);
+    const size_t bytes = slot_bytes(of);
+    unsigned char *at = cell(table, slot, 0);
+    for (size_t left = table->cases; left > 0; left--, at += bytes) {
+        const uint64_t value = first++ >> bits_below % 64 << gap & mask;
+        memcpy(at, &value, sizeof value);
+    }
+}
+
 void fill_sequence(sequence which, uint64_t first, const columns *inputs)
 {
-    /* A copy, which the stores to the cells cannot alias. */
-    const columns table = *inputs;
-    for (size_t i = 0; which == SEQUENCE_MIXED && i < table.cases; i++) {
+    for (size_t i = 0; which == SEQUENCE_MIXED && i < inputs->cases; i++) {
         uint64_t values[MAX_SLOTS];
-        mixed_case(&table.of, first + i, values);
-        set_case(&table, i, values);
+        mixed_case(&inputs->of, first + i, values);
+        set_case(inputs, i, values);
     }
-    for (size_t slot = 0, used = 0; which == SEQUENCE_COUNTED && slot < table.of.count; slot++) {
-        const unsigned width = counted_width(&table.of.slots[slot]);
-        for (size_t i = 0; i < table.cases; i++)
-            set_cell(&table, slot, i,
-                     (used < 64 ? (first + i) >> used : 0) << (table.of.slots[slot].bits - width));
-        used += width;
+    for (size_t slot = 0, used = 0; which == SEQUENCE_COUNTED && slot < inputs->of.count; slot++) {
+        count_column(inputs, slot, first, used);
+        used += counted_width(&inputs->of.slots[slot]);
     }
-    for (size_t slot = 0; slot < table.of.count; slot++)
-        make_legal(&table, slot);
+    for (size_t slot = 0; slot < inputs->of.count; slot++)
+        make_legal(inputs, slot);
 }
 
 uint64_t digest_share(const columns *results, uint64_t first, size_t count)
 {
     uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t hash = (first + i + 1) * GOLDEN;
-        for (size_t slot = 0; slot < results->of.count; slot++)
-            hash = mix(hash + get_cell(results, slot, i));
-        sum += hash;
+    /* A run of cases goes through each column together, so that its layout is worked out once. */
+    for (size_t start = 0; start < count; start += HASHED_TOGETHER) {
+        const size_t run = count - start < HASHED_TOGETHER ? count - start : HASHED_TOGETHER;
+        uint64_t hashes[HASHED_TOGETHER];
+        for (size_t i = 0; i < run; i++)
+            hashes[i] = (first + start + i + 1) * GOLDEN;
+        for (size_t slot = 0; slot < results->of.count; slot++) {
+            for (size_t i = 0; i < run; i++)
+                hashes[i] = mix(hashes[i] + get_cell(results, slot, start + i));
+        }
+        for (size_t i = 0; i < run; i++)
+            sum += hashes[i];
     }
     return sum;
 }
