@@ -76,9 +76,10 @@ python_tests = {
   'slow': [
     'sfu_reference', 'hw_kernels', 'hw_whole', 'sass_corpus', 'sass_lowering',
     'sass_perturbation', 'gcn_perturbation', 'gcn_compiled', 'ptx_corpus', 'warp_lowering',
-    'ptxas_other', 'sfu_unit', 'exhaustive',
+    'ptxas_other', 'sfu_unit', 'exhaustive', 'diff_whole',
   ],
 }
+slow_oracles = ['ptxas_legality', 'ptxas_lowering', 'llvm', 'gcn_sets', 'tensor_cores']
 foreach suite, names : python_tests
   foreach name : names
     test(name, pytest,
@@ -86,7 +87,7 @@ foreach suite, names : python_tests
       env: {'GPUSEM_BUILD': meson.project_build_root(), 'GPUSEM_TAP': '1', 'PYTHONDONTWRITEBYTECODE': '1'},
       depends: [gpusem, helpers, gpusem_bench, examples, libraries.get_shared_lib()],
       protocol: 'tap',
-      suite: suite,
+      suite: name in slow_oracles ? [suite, 'slow'] : suite,
       priority: suite == 'oracle' ? 1 : 0,
       timeout: 900,
     )

@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -22,13 +23,18 @@ SCALAR_UNIT = 5
 
 
 def run(*command, stdin=None, check=True, env=None):
-    result = subprocess.run(
-        list(map(str, command)),
-        input=None if stdin is None else stdin.encode(errors="surrogateescape"),
-        capture_output=True,
-        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
-    )
-    result.stdout, result.stderr = (each.decode(errors="replace") for each in (result.stdout, result.stderr))
+    # Not a pipe: ptxas writes its messages in small pieces, and each would wake the reader.
+    with tempfile.TemporaryFile() as errors:
+        result = subprocess.run(
+            list(map(str, command)),
+            input=None if stdin is None else stdin.encode(errors="surrogateescape"),
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        )
+        errors.seek(0)
+        result.stderr = errors.read().decode(errors="replace")
+    result.stdout = result.stdout.decode(errors="replace")
     assert not check or result.returncode == 0, result.stderr[:2000] + result.stdout[:2000]
     return result
 

@@ -1,13 +1,13 @@
 """`gpusem diff`: the two engines agree, and a difference does not get past it."""
 
-import json
 import os
 import pty
 import re
 import subprocess
 
 import pytest
-from support import BUILD, GENERATIONS, MAIN_TARGETS, gpusem, needs_reference, run
+from differential import TARGETS, assert_every_variant_agrees, diff
+from support import BUILD, gpusem, needs_reference, run
 
 
 @pytest.fixture(autouse=True)
@@ -15,19 +15,9 @@ def _reference():
     needs_reference()
 
 
-def diff(*arguments):
-    """The variants and the cases of a run without a mismatch."""
-    output = gpusem("diff", *arguments).stdout
-    variants, cases = map(int, re.search(r"(\d+) variants, (\d+) cases", output).groups())
-    assert output.splitlines()[-1] == f"{variants} passed, 0 failed"
-    return variants, cases
-
-
-@pytest.mark.parametrize("target", [*(f"ptx:{chip}" for chip in MAIN_TARGETS), "sass:sm_86", *GENERATIONS])
+@pytest.mark.parametrize("target", TARGETS)
 def test_every_evaluated_variant_agrees(target):
-    forms = json.loads(gpusem("list", "-t", target, "--json").stdout)
-    evaluated = sum(variant["grade"] != "described" for form in forms for variant in form["variants"])
-    assert diff("-t", target)[0] == evaluated
+    assert_every_variant_agrees(target, "--cases", "256")
 
 
 def test_a_16_bit_source_gets_all_inputs():

@@ -11,8 +11,9 @@ from support import cuda_tool, gpusem, run
 KERNELS_PER_MODULE = 200
 
 
-@pytest.mark.parametrize("chip", ["sm_86", "sm_90a"])
-def test_every_kernel_assembles(chip):
+# The optimiser takes two thirds of the time, and the lowering tests already run it on sm_86's variants.
+@pytest.mark.parametrize(("chip", "level"), [("sm_86", "-O0"), ("sm_90a", "-O3")])
+def test_every_kernel_assembles(chip, level):
     ptxas = cuda_tool("ptxas")
     text = gpusem("hw", "-t", f"ptx:{chip}", "--ptx").stdout
     evaluated = set(variants_with_kernels(chip))
@@ -23,7 +24,7 @@ def test_every_kernel_assembles(chip):
         Path(f"{first}.ptx").write_text(
             "\n.visible".join([head, *kernels[first : first + KERNELS_PER_MODULE]])
         )
-        said = run(ptxas, f"-arch={chip}", f"{first}.ptx", "-o", f"{first}.cubin").stderr
+        said = run(ptxas, level, f"-arch={chip}", f"{first}.ptx", "-o", f"{first}.cubin").stderr
         return "".join(line for line in said.splitlines() if "Advisory: Modifier '.sp::" not in line)
 
     with ThreadPoolExecutor(2) as pool:

@@ -1,0 +1,23 @@
+"""Runs of `gpusem diff` that have to find nothing."""
+
+import json
+import re
+
+from support import GENERATIONS, MAIN_TARGETS, gpusem, needs_reference
+
+TARGETS = [*(f"ptx:{chip}" for chip in MAIN_TARGETS), "sass:sm_86", *GENERATIONS]
+
+
+def diff(*arguments):
+    """The variants and the cases of a run without a mismatch."""
+    output = gpusem("diff", *arguments).stdout
+    variants, cases = map(int, re.search(r"(\d+) variants, (\d+) cases", output).groups())
+    assert output.splitlines()[-1] == f"{variants} passed, 0 failed"
+    return variants, cases
+
+
+def assert_every_variant_agrees(target, *arguments):
+    needs_reference()
+    forms = json.loads(gpusem("list", "-t", target, "--json").stdout)
+    evaluated = sum(variant["grade"] != "described" for form in forms for variant in form["variants"])
+    assert diff("-t", target, *arguments)[0] == evaluated
