@@ -376,7 +376,7 @@ enum sem_tally {
 enum sem_accumulation {
     SEM_ACCUMULATION_INTEGER, /* exactly, then wrapped or clamped. Bits are multiplied by `combine` */
     /* Block by block, in ascending k:
-     * 1. A product is exact and not normalised: its exponent is the sum of its factors'.
+     * 1. A product is exact and not normalised: its exponent is the sum of its factors', and of any scales'.
      * 2. E is the largest exponent among the products and the running sum that are not zero, or the floor.
      * 3. Each is cut to a multiple of 2^(E - kept_bits).
      * 4. Their sum is cut to f32 or `result_bits`, or rounded to the nearest f16. Zero is +0, and 2^128 is
@@ -387,6 +387,10 @@ enum sem_accumulation {
     SEM_ACCUMULATION_SPLIT,
     SEM_ACCUMULATION_CHAIN, /* an FMA for each product */
     SEM_ACCUMULATION_PARTS, /* in f32, each block is a CHAIN from zero, which FADD brings in */
+    /* The products of each block are summed exactly, and multiplied by their two scales. These sums are the
+     * terms of one ALIGNED block. A term's exponent is the sum of its scales', and counts unless all its
+     * products are zero. */
+    SEM_ACCUMULATION_GROUPED,
 };
 
 /* Which results are not guaranteed, because the manual, the compiler and recordings disagree or are
@@ -492,6 +496,8 @@ typedef struct sem_op {
     uint8_t floor;           /* number: minus the lowest exponent that an f32 sum aligns to; 0 for none */
     uint8_t half_floor;      /* number: the same for f16 */
     uint8_t sparse;          /* number: A has only half of the k elements of each row */
+    uint8_t scale_type;      /* sem_type: of a matrix's block scales, if it has any. A sign bit is ignored */
+    uint8_t scale_block;     /* number: of consecutive k that share a scale */
     uint8_t m;               /* number: A is m x k, and B is k x n */
     uint16_t n;              /* number */
     uint16_t k;              /* number */

@@ -10,6 +10,10 @@ typedef enum gpusem_matrix_role {
     GPUSEM_MATRIX_B = 1,
     GPUSEM_MATRIX_C = 2,
     GPUSEM_MATRIX_D = 3,
+    /* Block scales, of a byte each. A's are rows x depth / block, and B's depth / block x columns. Since 1.1.
+     */
+    GPUSEM_MATRIX_SCALE_A = 4,
+    GPUSEM_MATRIX_SCALE_B = 5,
 } gpusem_matrix_role;
 
 /* One matrix of a multiplication, of wmma.load or of wmma.store, and each lane's share of it. */

@@ -1,6 +1,7 @@
 /* gpusem_eval_matrix() and gpusem_eval_matrix_with(): their checks, their memory and their threads. */
 #include "lib/eval/eval.h"
 #include "lib/eval/matrix_tiles.h"
+#include "lib/eval/product.h"
 #include "lib/util/sized.h"
 
 #include <pthread.h>
@@ -14,13 +15,14 @@ enum {
 };
 
 /* Leaves a product that is empty without rows and columns. */
-static gpusem_status plan(const gpusem_insn *insn, gpusem_engine engine, const gpusem_matrix *matrices,
-                          size_t rows, size_t columns, size_t depth, matrix_product *work)
+static gpusem_status plan(const gpusem_target *target, const sem_op *op, gpusem_engine engine,
+                          const gpusem_matrix *matrices, size_t rows, size_t columns, size_t depth,
+                          matrix_product *work)
 {
     *work = (matrix_product){0};
-    if (!insn || (unsigned)engine > GPUSEM_ENGINE_REFERENCE || !matrices)
+    if ((unsigned)engine > GPUSEM_ENGINE_REFERENCE || !matrices)
         return GPUSEM_ERROR_ARGUMENT;
-    if (insn->meaning.op.code != SEM_CODE_MATRIX || !gpusem_engine_available(engine))
+    if (op->code != SEM_CODE_MATRIX || op->scale_type || !gpusem_engine_available(engine))
         return GPUSEM_ERROR_UNSUPPORTED;
     if (rows == 0 || columns == 0)
         return GPUSEM_OK;
@@ -29,14 +31,13 @@ static gpusem_status plan(const gpusem_insn *insn, gpusem_engine engine, const g
         if (!matrices[role].base)
             return GPUSEM_ERROR_ARGUMENT;
     }
-    *work = (matrix_product){
-        .op = insn->meaning.op, .engine = engine, .rows = rows, .columns = columns, .depth = depth};
+    *work = (matrix_product){.op = *op, .engine = engine, .rows = rows, .columns = columns, .depth = depth};
     memcpy(work->matrices, matrices, sizeof work->matrices);
     work->op.m = PANEL_LINES;
     work->op.n = PANEL_LINES;
-    work->kernel = gpusem_native_bind(&work->op, insn->target->level);
+    work->kernel = gpusem_native_bind(&work->op, target->level);
     if (engine == GPUSEM_ENGINE_NATIVE && depth > 0)
-        work->fast = gpusem_native_panels(&work->op, insn->target->level);
+        work->fast = gpusem_native_panels(&work->op, target->level);
     return gpusem_is_sparse_enough(work) ? GPUSEM_OK : GPUSEM_ERROR_ARGUMENT;
 }
 
@@ -46,14 +47,21 @@ static __attribute__((noinline)) void run_on_stack(const matrix_product *work)
     gpusem_multiply_tiles(work, panels, STACK_PANELS);
 }
 
-gpusem_status gpusem_eval_matrix(const gpusem_insn *insn, gpusem_engine engine, const gpusem_matrix *matrices,
-                                 size_t rows, size_t columns, size_t depth)
+gpusem_status gpusem_multiply(const gpusem_target *target, const sem_op *op, gpusem_engine engine,
+                              const gpusem_matrix *matrices, size_t rows, size_t columns, size_t depth)
 {
     matrix_product work;
-    const gpusem_status status = plan(insn, engine, matrices, rows, columns, depth, &work);
+    const gpusem_status status = plan(target, op, engine, matrices, rows, columns, depth, &work);
     if (status == GPUSEM_OK && work.rows > 0)
         run_on_stack(&work);
     return status;
+}
+
+gpusem_status gpusem_eval_matrix(const gpusem_insn *insn, gpusem_engine engine, const gpusem_matrix *matrices,
+                                 size_t rows, size_t columns, size_t depth)
+{
+    return insn ? gpusem_multiply(insn->target, &insn->meaning.op, engine, matrices, rows, columns, depth)
+                : GPUSEM_ERROR_ARGUMENT;
 }
 
 static size_t tiles_in(size_t length)
@@ -119,10 +127,11 @@ gpusem_status gpusem_eval_matrix_with(const gpusem_insn *insn, gpusem_engine eng
                                       const gpusem_matrix *matrices, size_t rows, size_t columns,
                                       size_t depth, const gpusem_matrix_options *options)
 {
-    if (options && !HAS_MEMBER(options, jobs))
+    if (!insn || (options && !HAS_MEMBER(options, jobs)))
         return GPUSEM_ERROR_ARGUMENT;
     share all = {.jobs = options ? options->jobs : 1};
-    const gpusem_status status = plan(insn, engine, matrices, rows, columns, depth, &all.work);
+    const gpusem_status status =
+        plan(insn->target, &insn->meaning.op, engine, matrices, rows, columns, depth, &all.work);
     size_t products = 0;
     if (__builtin_mul_overflow(rows * columns, depth, &products))
         products = SIZE_MAX;
