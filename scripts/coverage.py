@@ -8,7 +8,9 @@ import textwrap
 TARGETS = {
     "PTX": "ptx:sm_100a ptx:sm_90a ptx:sm_120a ptx:sm_86",
     "SASS": " ".join(f"sass:sm_{chip}" for chip in (120, 110, 103, 100, 90, 89, 86, 80, 75)),
-    "GCN": "gcn:gfx803 gcn:gfx700 gcn:gfx600",
+    "GCN": " ".join(
+        f"gcn:gfx{chip}" for chip in "1201 1151 1100 1030 1010 950 942 90a 908 906 900 803 700 600".split()
+    ),
 }
 GRADES = ["exact", "bounded", "described"]
 HEAD = """# Coverage

@@ -63,11 +63,13 @@ enum sem_crossing {
     SEM_CROSSING_WARP,     /* the operation or the step handles the other lanes, not the operands */
     SEM_CROSSING_POSITION, /* v_mbcnt: the result depends on the lane's number */
     SEM_CROSSING_DPP,      /* one source comes from the lane that a sem_dpp names */
-    SEM_CROSSING_FIRST,    /* v_readfirstlane: reads the first active lane, or else lane 0 */
-    SEM_CROSSING_READ,     /* v_readlane: reads a named lane, active or not */
-    SEM_CROSSING_WRITE,    /* v_writelane: only a named lane is written, active or not */
-    SEM_CROSSING_ACTIVE,   /* the last input has no operand, and is the active lanes of the warp */
-    SEM_CROSSING_MEMBERS,  /* the last input is the active lanes that its member mask names */
+    SEM_CROSSING_SWAP,    /* each lane whose sem_dpp names a lower lane swaps its first source with that one's
+                             second */
+    SEM_CROSSING_FIRST,   /* v_readfirstlane: reads the first active lane, or else lane 0 */
+    SEM_CROSSING_READ,    /* v_readlane: reads a named lane, active or not */
+    SEM_CROSSING_WRITE,   /* v_writelane: only a named lane is written, active or not */
+    SEM_CROSSING_ACTIVE,  /* the last input has no operand, and is the active lanes of the warp */
+    SEM_CROSSING_MEMBERS, /* the last input is the active lanes that its member mask names */
 };
 
 /* A row is 16 lanes, and a bank is every fourth quad. */
@@ -84,12 +86,23 @@ enum sem_dpp_kind {
     SEM_DPP_ROW_HALF_MIRROR,
     SEM_DPP_ROW_BCAST15,
     SEM_DPP_ROW_BCAST31,
+    SEM_DPP_ROW_SHARE,
+    SEM_DPP_ROW_XMASK,
+    SEM_DPP_EIGHT,      /* dpp8 */
+    SEM_DPP_OTHER_ROW,  /* the same place in the other row of its pair */
+    SEM_DPP_OTHER_HALF, /* of a wave of 64 */
+    /* The source `lane` has a place in the row. With `high_lanes`, the two have four bits for each lane of a
+     * row. */
+    SEM_DPP_SELECT_IN_ROW,
+    SEM_DPP_SELECT_ACROSS_ROWS,
 };
 
 typedef struct sem_dpp {
-    uint8_t kind;     /* sem_dpp_kind */
-    uint8_t argument; /* a row's shift count, or two bits for each lane of a quad */
+    uint8_t kind; /* sem_dpp_kind */
     uint8_t row_mask, bank_mask;
+    bool fetches_inactive; /* a source lane need not be active */
+    uint32_t
+        argument;    /* a row's count or mask, or two bits for each lane of a quad, or three for each of 8 */
     bool bound_ctrl; /* a lane with no active source lane reads zero. Without it, that lane is not written */
 } sem_dpp;
 
@@ -98,7 +111,8 @@ typedef struct sem_wave {
     uint8_t moved; /* the source that comes from another lane */
     /* These come after the operation's inputs. 0 means that there is none. */
     uint8_t old;  /* the first result's former value */
-    uint8_t lane; /* for SEM_CROSSING_READ and SEM_CROSSING_WRITE */
+    uint8_t lane; /* for SEM_CROSSING_READ and SEM_CROSSING_WRITE, and the DPP kinds that select */
+    uint8_t high_lanes;
     uint8_t mode; /* AMD's MODE register, which is the last */
     sem_dpp dpp;
 } sem_wave;

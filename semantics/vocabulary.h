@@ -76,8 +76,8 @@ enum sem_code {
     SEM_CODE_CLASS_MASK, /* b's bit for a's class: signalling NaN, quiet NaN, then -inf up to +inf */
     SEM_CODE_PICK,       /* a if the `relation` holds, else b */
     /* The min, median or max (`rank`) of two or three integers or floats, with -0 < +0. It goes from the
-     * left, passes over a quiet NaN, and takes a signalling one unless `keeps_signalling`. With any NaN, the
-     * median is the min. */
+     * left, passes over a quiet NaN, and takes a signalling one unless `keeps_signalling`. With `nan_wins` it
+     * takes any NaN, a signalling one first. With any NaN, the median is the min. */
     SEM_CODE_RANK,
 
     SEM_CODE_FADD,
@@ -120,13 +120,29 @@ enum sem_code {
     SEM_CODE_ROUND_HALF_UP, /* floor(a + 1/2), clamped */
     SEM_CODE_SIXTEENTHS,    /* the integer a / 16 */
 
+    SEM_CODE_TWO_STEPS,   /* the `secondary` function of c and the `function` of a and b. A shift count wraps;
+      one   above `scale`, if that is set, counts as 0. The carry is whether the sum of a << b and c reaches
+      2^32
+    */
+    SEM_CODE_SHIFT_PACK,  /* b >> c above a >> c, each clamped to a `piece` */
+    SEM_CODE_DOUBLE_BITS, /* each bit of a, twice */
+    SEM_CODE_NEXT_RANDOM, /* a step of the shift register with the polynomial x^32 + x^7 + x^6 + x^2 + 1 */
+    /* FMA or MAD on f32, rounded to d. Source i is an f16 in the low half if `table` has bit i. */
+    SEM_CODE_MIXED_FMA,
+    SEM_CODE_MIXED_MAD,
+    /* Converts the elements of a, and then b if that is a float, and packs them from the bottom. The scale is
+     * 2^(c - 127), and divides on the way to a narrower type, and multiplies on the way to a wider one.
+     * Stochastic rounding takes the top bits of e, which NEXT_RANDOM steps for each further element. */
+    SEM_CODE_SMALL_FLOAT,
+
     SEM_CODE_VIDEO,      /* `function` of parts of a and b; then a secondary function or a merge with c */
     SEM_CODE_VIDEO_MAD,  /* (parts of a * b + c) >> scale */
     SEM_CODE_VIDEO_SIMD, /* `function` of elements picked from b:a; then summed onto c or merged with it */
 
     /* Atomics: a is the old value in memory, and d the new one. */
-    SEM_CODE_INCREMENT, /* a >= b ? 0 : a + 1 */
-    SEM_CODE_DECREMENT, /* a == 0 || a > b ? b : a - 1 */
+    SEM_CODE_INCREMENT,         /* a >= b ? 0 : a + 1 */
+    SEM_CODE_DECREMENT,         /* a == 0 || a > b ? b : a - 1 */
+    SEM_CODE_SUBTRACT_IF_ABOVE, /* a >= b ? a - b : a */
     SEM_CODE_SWAP, /* b; or with three sources, c if a == b. With two outputs, each source is two inputs */
 
     /* Warp-wide operations, on each group of 32 lanes. The last input is the mask of participating lanes,
@@ -174,6 +190,8 @@ enum sem_type {
     SEM_TYPE_UE8M0,
     SEM_TYPE_E2M1_BYTE, /* an e2m1 in bits 2 to 5 of a byte */
     SEM_TYPE_B1,
+    SEM_TYPE_E4M3_FNUZ,
+    SEM_TYPE_E5M2_FNUZ,
 };
 
 enum sem_rounding {
@@ -234,6 +252,8 @@ enum sem_rank {
     SEM_RANK_LEAST,
     SEM_RANK_MIDDLE,
     SEM_RANK_GREATEST,
+    SEM_RANK_GREATEST_THEN_LEAST, /* the greater of a and b, and the lesser of that and c */
+    SEM_RANK_LEAST_THEN_GREATEST,
 };
 
 enum sem_coordinate {
@@ -325,6 +345,8 @@ enum sem_function {
     SEM_FUNCTION_SHL, /* cut to 34 signed bits */
     SEM_FUNCTION_SHR,
     SEM_FUNCTION_COMPARE,
+    SEM_FUNCTION_OR,
+    SEM_FUNCTION_XOR,
 };
 
 /* Whether a scalar video operation is the manual's, or the code that ptxas emits where a chip lacks it. That
@@ -476,7 +498,11 @@ typedef struct sem_op {
     uint8_t skips_zero;   /* number: an element of b that is zero adds nothing to a sum of differences */
     uint8_t limits_turns; /* number: an angle of more than 256 turns counts as +0 */
     uint8_t keeps_signalling; /* number: a NaN that keeps its type is not quieted */
-    uint8_t invalid_first;    /* number: zero times infinity comes before a NaN addend */
+    uint8_t passes_nans; /* number: RANK passes over a signalling NaN too, and quiets the first of two NaNs */
+    uint8_t has_overflow_mode; /* number: MODE's FP16_OVFL decides `stays_finite` */
+    uint8_t stays_finite;      /* number: a finite value that overflows gives the largest finite magnitude */
+    uint8_t lacks_ieee_mode;   /* number: MODE's IEEE and DX10_CLAMP count as set, and omod always works */
+    uint8_t invalid_first;     /* number: zero times infinity comes before a NaN addend */
     /* Output modifiers, applied in this order to a rounded float result. */
     uint8_t infinity;        /* sem_infinity */
     uint8_t output_power;    /* sem_power: makes zeros and subnormals +0, and flushes what it halves */
@@ -512,6 +538,7 @@ typedef struct sem_op {
 enum sem_specials {
     SEM_SPECIALS_NONE,     /* every code is a number */
     SEM_SPECIALS_NAN_ONLY, /* the highest magnitude is NaN */
+    SEM_SPECIALS_FNUZ,     /* the code of -0 is the one NaN, and the bias is one more than usual */
     SEM_SPECIALS_IEEE,     /* the highest exponent holds infinity and the NaNs */
 };
 
@@ -560,6 +587,8 @@ static const sem_format sem_formats[] = {
     [SEM_TYPE_UE8M0] = { 8,  8,  0, false,  8,  0, SEM_SPECIALS_NAN_ONLY},
     [SEM_TYPE_E2M1_BYTE] = {8, 4, 2, true,  2,  1, SEM_SPECIALS_NONE},
     [SEM_TYPE_B1]    = { 1,  1,  0, false,  0,  0, SEM_SPECIALS_NONE},
+    [SEM_TYPE_E4M3_FNUZ] = {8, 8, 0, true,  4,  3, SEM_SPECIALS_FNUZ},
+    [SEM_TYPE_E5M2_FNUZ] = {8, 8, 0, true,  5,  2, SEM_SPECIALS_FNUZ},
 };
 /* clang-format on */
 

@@ -67,6 +67,7 @@ sass_tables = files(
 )
 
 gcn_tables = files(
+  'amdgpu/targets.tbl',
   'amdgpu/operands.tbl',
   'amdgpu/formats.tbl',
   'amdgpu/scalar.tbl',
@@ -74,9 +75,19 @@ gcn_tables = files(
   'amdgpu/integer.tbl',
   'amdgpu/float.tbl',
   'amdgpu/convert.tbl',
+  'amdgpu/small_floats.tbl',
   'amdgpu/compare.tbl',
+  'amdgpu/scalar_float.tbl',
+  'amdgpu/packed.tbl',
+  'amdgpu/dual.tbl',
+  'amdgpu/matrix.tbl',
+  'amdgpu/caching.tbl',
   'amdgpu/memory.tbl',
+  'amdgpu/scalar_memory.tbl',
+  'amdgpu/buffer.tbl',
+  'amdgpu/flat.tbl',
   'amdgpu/shared.tbl',
+  'amdgpu/images.tbl',
   'amdgpu/graphics.tbl',
   'amdgpu/intrinsics.tbl',
 )

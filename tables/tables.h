@@ -13,6 +13,7 @@
 enum {
     TABLE_MAX_SUFFIXES = 16,
     TABLE_MAX_FIELDS = 16,
+    TABLE_MAX_FORMATS = 64,
     TABLE_ORDERS = 4,
     NO_LIST = UINT8_MAX,
     TABLE_ROLES = 5, /* the operands d, a, b, c and e */
@@ -113,6 +114,10 @@ enum action {
     ACTION_SWIZZLE,
     ACTION_PULL,
     ACTION_PUSH,
+    ACTION_PULL_ANY, /* from inactive lanes too */
+    ACTION_SEND,     /* a message, of which only the idle ones step */
+    ACTION_SIGNAL,   /* the two halves of a split barrier */
+    ACTION_AWAIT_SIGNALS,
     ACTION_MBARRIER,
     ACTION_GRANT, /* a request that always succeeds */
     ACTION_SAVE_STACK,
@@ -142,6 +147,40 @@ enum mbarrier {
     MBARRIER_TEST_PARITY,
     MBARRIER_TEST_TOP,      /* with the parity in bit 31 */
     MBARRIER_PENDING_COUNT, /* in an arrival's state */
+};
+
+/* What the settings of an AMD instruction say of its sources; see lib/isa/amdgpu/ports.c. */
+enum packing {
+    PACKING_NONE,
+    PACKING_PAIRS, /* op_sel and neg_lo are for the low result, and op_sel_hi and neg_hi for the high one */
+    PACKING_MIXED, /* op_sel_hi makes a source an f16, and op_sel picks its half */
+    PACKING_WORDS, /* op_sel picks a word of each source */
+    PACKING_SIGNS, /* neg_lo makes a source's elements signed */
+    PACKING_SMALL, /* op_sel or byte_sel picks the bytes or the half that small floats are in */
+    PACKING_SWAPPED_HALVES, /* v_swap_b16: the four halves of two registers, of which two change places */
+    PACKING_BLOCK,          /* 32 elements in each lane, over many registers */
+    PACKING_DUAL,           /* two instructions in one */
+};
+
+/* The addresses of an image instruction that intersects a ray. */
+enum ray {
+    RAY_NONE,
+    RAY_USUAL,    /* a node, an extent, an origin, a direction and its inverse */
+    RAY_ONE_NODE, /* a base, an extent and a mask, an origin and a direction that change, and a node */
+    RAY_TWO_NODES,
+};
+
+/* What AMD's waits count, in the order of GPUSEM_ATTRIBUTE_VMCNT and those after it. */
+enum counter {
+    COUNTER_NONE,
+    COUNTER_VM,
+    COUNTER_VS,
+    COUNTER_EXP,
+    COUNTER_LGKM,
+    COUNTER_SAMPLE,
+    COUNTER_BVH,
+    COUNTER_DS,
+    COUNTER_KM,
 };
 
 enum tally {
@@ -181,25 +220,38 @@ enum fold {
 /* All that a variant's attributes say. The generator reads the comments as it does those of sem_op. */
 typedef struct meaning {
     sem_op op;
-    uint8_t evidence;       /* gpusem_evidence */
-    uint8_t commutes;       /* number */
-    uint8_t ftz;            /* number */
-    uint8_t bound;          /* number: the `group` of its error bounds, or 0 */
-    uint8_t effects;        /* effect */
-    uint8_t conditional;    /* number: its effects depend on more than its guard */
-    uint8_t space;          /* space */
-    uint8_t uniform;        /* number: it runs once for the warp, and its guard is a uniform predicate */
-    uint8_t fixed_latency;  /* number: its row has the key `reuse` */
-    uint8_t aliases;        /* number: some of its operands give it another name, or it is one */
-    uint8_t layout;         /* texture */
-    uint8_t extras;         /* number: a texture's extra arguments, summed over its modifiers */
-    uint8_t handle;         /* number: one of the extras is the texture's handle */
-    uint8_t half_texels;    /* number */
-    uint8_t repeats;        /* number: how often a `+repeated` operand has the registers of its type */
-    uint8_t crossing;       /* sem_crossing */
-    uint8_t schedule;       /* gpusem_schedule */
-    uint8_t early_clobber;  /* number */
-    uint8_t words;          /* number: of 32 bits, without a literal */
+    uint8_t evidence;      /* gpusem_evidence */
+    uint8_t commutes;      /* number */
+    uint8_t ftz;           /* number */
+    uint8_t bound;         /* number: the `group` of its error bounds, or 0 */
+    uint8_t effects;       /* effect */
+    uint8_t conditional;   /* number: its effects depend on more than its guard */
+    uint8_t space;         /* space */
+    uint8_t uniform;       /* number: it runs once for the warp, and its guard is a uniform predicate */
+    uint8_t fixed_latency; /* number: its row has the key `reuse` */
+    uint8_t aliases;       /* number: some of its operands give it another name, or it is one */
+    uint8_t layout;        /* texture */
+    uint8_t extras;        /* number: a texture's extra arguments, summed over its modifiers */
+    uint8_t handle;        /* number: one of the extras is the texture's handle */
+    uint8_t half_texels;   /* number */
+    uint8_t repeats;       /* number: how often a `+repeated` operand has the registers of its type */
+    uint8_t crossing;      /* sem_crossing */
+    uint8_t schedule;      /* gpusem_schedule */
+    uint8_t early_clobber; /* number */
+    uint8_t words;         /* number: of 32 bits, without a literal */
+    uint8_t packing;       /* packing */
+    uint8_t lane_pattern;  /* sem_dpp_kind: of an instruction that crosses lanes without a DPP control */
+    uint8_t splits_m0;     /* number: M0 has the source's displacement from bit 0, and the result's from 16 */
+    uint8_t one_scalar;    /* number: it takes one scalar source, even where others take two */
+    uint8_t has_level;     /* number: an image address ends with a level of detail, a clamp or a mip */
+    uint8_t half_gradients; /* number */
+    uint8_t ray;            /* ray */
+    uint8_t high_half;      /* number: the 16 bits of a load, a store or a result are its register's upper */
+    uint8_t adds_lane;      /* number: each lane's address is four bytes past that of the lane before */
+    uint8_t transposes;     /* number: the bits of each element that a load moves to another lane */
+    uint8_t counter;        /* counter: of a wait, whose operand has the count */
+    uint8_t high_counter;   /* counter: a second one, whose count is from bit 8 */
+    uint8_t tells_first;    /* number: an arrival at a barrier writes whether it is the first */
     uint8_t drops_suffix;   /* number: its text has the mnemonic, and not the form's name */
     uint8_t saturable;      /* number: its clamp saturates an integer */
     uint8_t mode_for_omod;  /* number: it reads MODE only if it has that modifier */
@@ -254,6 +306,11 @@ typedef struct table_bits {
 typedef struct table_name {
     table_link text;      /* none if the value is refused */
     bit_field bits;       /* the part of a register that it selects, or a counter's bits in s_waitcnt */
+    bit_field top_bits;   /* more of that counter's, which are above those */
+    uint8_t gradients;    /* number: of an image: the coordinates that have them */
+    uint8_t is_idle;      /* number: setting this register or sending this message changes nothing here */
+    uint8_t is_clock;     /* number: this register or this message's answer is a clock */
+    uint8_t counter;      /* counter */
     uint8_t fills_both;   /* number: that part stands for both halves */
     uint8_t negates_high; /* number: the high half is negated */
     uint8_t swaps;        /* number: the halves change places */
@@ -300,8 +357,10 @@ enum field_flags {
     FIELD_IS_PARTIAL = 1 << 15,
     FIELD_IS_DATA = 1 << 16, /* of scalar memory, so neither M0 nor EXEC */
     FIELD_IS_FOLLOWER =
-        1 << 17,              /* its descriptor is the register after `second`, which another operand has */
-    FIELD_IS_SHOWN = 1 << 18, /* optional in text, but always printed */
+        1 << 17,                /* its descriptor is the register after `second`, which another operand has */
+    FIELD_IS_KEEPS = 1 << 26,   /* a result that leaves the rest of its register as it was */
+    FIELD_IS_FOR_GDS = 1 << 27, /* it is read only under gds */
+    FIELD_IS_SHOWN = 1 << 18,   /* optional in text, but always printed */
     FIELD_IS_DESCRIPTOR = 1 << 19, /* `second` is a descriptor */
     FIELD_IS_REPEATED = 1 << 20,
     FIELD_IS_FALSE = 1 << 21,   /* a predicate that is idle as !PT */
@@ -316,6 +375,9 @@ enum takes {
     TAKES_INLINE = 8,
     TAKES_LITERAL = 16,
     TAKES_LDS = 32,
+    TAKES_ACCUMULATOR = 64, /* its vector registers are always the accumulators */
+    TAKES_M0 = 128,         /* and no other scalar register */
+    TAKES_NULL = 256,       /* only as a kind: a field takes it where it takes scalar registers */
 };
 
 /* How a number or a setting is spelt. A setting starts with its name and a colon, unless it is bare or a
@@ -337,6 +399,15 @@ enum style {
     STYLE_ATTRIBUTE,
     STYLE_SWIZZLE,
     STYLE_FORMAT,
+    STYLE_UNIFIED_FORMAT,
+    STYLE_LIST,         /* a 0 or 1 for each bit, as of op_sel */
+    STYLE_LANES,        /* of dpp8 */
+    STYLE_TRUTH_TABLE,  /* in decimal up to 10, and then in hex */
+    STYLE_DEPENDENCIES, /* counters, as of s_waitcnt */
+    STYLE_DELAY,
+    STYLE_VERSION,
+    STYLE_MESSAGE_ID, /* a message without an operation or a stream */
+    STYLE_HINT,       /* named, and under a scope perhaps otherwise: those names are at 8 times the scope */
 };
 
 /* What decides an operand's register count, besides its type. */
@@ -346,6 +417,13 @@ enum counted {
     COUNTED_BUFFER_ADDRESS,
     COUNTED_IMAGE_DATA,
     COUNTED_IMAGE_ADDRESS,
+    COUNTED_BY_LANES,
+    COUNTED_BY_DIMENSION,    /* an image address from gfx10 */
+    COUNTED_IMAGE_LIST,      /* the same, in registers that need not be neighbours */
+    COUNTED_GLOBAL_ADDRESS,  /* a pair, unless there is a scalar base */
+    COUNTED_SCRATCH_ADDRESS, /* one, unless there is a scalar base */
+    COUNTED_BY_CBSZ,         /* 32 elements of the type that this setting names */
+    COUNTED_BY_BLGP,
 };
 
 /* Where an operand sits in the encoding. A single bit is 0 if there is none. */
@@ -363,10 +441,17 @@ typedef struct table_field {
     uint8_t shown;    /* a descriptor is printed only if this bit is set */
     uint8_t inverse;  /* xor-ed into a register's number */
     uint8_t omitted;
-    uint8_t extend;  /* the bit that extends a selected part with its sign */
-    uint8_t takes;   /* takes */
-    uint8_t style;   /* style */
-    uint8_t counted; /* counted */
+    uint8_t extend;      /* the bit that extends a selected part with its sign */
+    uint8_t takes;       /* takes */
+    uint8_t style;       /* style */
+    uint8_t counted;     /* counted */
+    uint8_t accumulator; /* the bit that makes a vector register an accumulator */
+    uint8_t scalar;      /* with this bit the code is a scalar's; without, a vector register's or else VCC */
+    uint8_t half;        /* the bit that picks the high half. It may be the top one of a register's number */
+    uint8_t opposite;    /* the inverse of this bit is the lowest one of the register's number */
+    uint8_t off;         /* the code that stands for `off` */
+    uint8_t allowed;     /* of a list: the entries that may be 1, if not all */
+    uint8_t addresses;   /* of an image's list: the most that it has */
 } table_field;
 
 enum argument_kind {
@@ -386,6 +471,7 @@ typedef struct table_argument {
     uint8_t kind; /* argument_kind */
     bit_field part;
     bool inverts;
+    bool negates;
 } table_argument;
 
 /* A row's inputs and outputs are its parameters' indices, or these. */
@@ -528,6 +614,29 @@ enum role {
     ROLE_SRC0_SEL,         /* src0_sel */
     ROLE_SRC1_SEL,         /* src1_sel */
     ROLE_TFE,              /* tfe */
+    ROLE_F,                /* f: a, b and c of a dual instruction's second half, whose result is e */
+    ROLE_G,                /* g */
+    ROLE_H,                /* h */
+    ROLE_IMMEDIATE,        /* i: a scalar load's offset, or a truth table */
+    ROLE_A16,              /* a16 */
+    ROLE_BITOP3,           /* bitop3 */
+    ROLE_BLGP,             /* blgp */
+    ROLE_BYTE_SEL,         /* byte_sel */
+    ROLE_CBSZ,             /* cbsz */
+    ROLE_D16,              /* d16 */
+    ROLE_DIM,              /* dim */
+    ROLE_DPP8,             /* dpp8 */
+    ROLE_FI,               /* fi */
+    ROLE_FLAT_SCRATCH,     /* flat_scratch */
+    ROLE_LIST,             /* l: an image's addresses, or a literal */
+    ROLE_LWE,              /* lwe */
+    ROLE_NEG_HI,           /* neg_hi */
+    ROLE_NEG_LO,           /* neg_lo */
+    ROLE_OP_SEL,           /* op_sel */
+    ROLE_OP_SEL_HI,        /* op_sel_hi */
+    ROLE_SC0,              /* sc0 */
+    ROLE_SCOPE,            /* scope */
+    ROLE_TH,               /* th */
 };
 
 typedef struct table_parameter {
@@ -620,6 +729,7 @@ typedef struct table_format {
     target_set targets;
     uint32_t mask, value;
     bit_field opcode;
+    bit_field opcode_top; /* more of it, which the index of opcodes does not use */
 } table_format;
 
 /* Another name of a target, without its instruction set. */

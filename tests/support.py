@@ -15,6 +15,10 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GPUSEM_BUILD", ROOT / "build")).resolve()
 MAIN_TARGETS = ["sm_86", "sm_90a", "sm_100a", "sm_120a"]
 GENERATIONS = ["gfx600", "gfx700", "gfx803"]
+CDNA = ["gfx908", "gfx90a", "gfx942", "gfx950"]
+RDNA = ["gfx1010", "gfx1012", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
+LATER_CHIPS = ["gfx900", "gfx904", "gfx906", *CDNA, *RDNA]
+WAVE64 = [f"{chip}:wave64" for chip in RDNA]
 INPUT, OUTPUT = 0, 1
 NATIVE, REFERENCE = 0, 1
 GRADE, ISA_VERSION, MAY_STORE, CROSS_LANE, SCHEDULE = 0, 2, 16, 30, 32
@@ -172,8 +176,8 @@ class Insn:
     @property
     def bytes(self):
         """Its encoding, which is empty if there is none."""
-        encoded = c.create_string_buffer(16)
-        size = library().gpusem_insn_bytes(self.handle, encoded, 16)
+        encoded = c.create_string_buffer(20)
+        size = library().gpusem_insn_bytes(self.handle, encoded, 20)
         return encoded.raw[:size]
 
     @property

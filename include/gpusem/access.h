@@ -16,7 +16,8 @@ typedef enum gpusem_register_file {
     GPUSEM_FILE_CONSTANT = 8,   /* `first` is the bank, and `count` the words from the address in the name */
     GPUSEM_FILE_MEMORY = 9,     /* `first` is a gpusem_space */
     GPUSEM_FILE_VECTOR = 10,    /* GCN's v0 to v255 */
-    GPUSEM_FILE_SCALAR = 11,    /* GCN's s0 to s103, and those of gpusem_scalar_register */
+    GPUSEM_FILE_SCALAR = 11,    /* GCN's s0 to s105, and those of gpusem_scalar_register */
+    GPUSEM_FILE_ACCUMULATOR = 12, /* CDNA's a0 to a255. Since 1.1 */
 } gpusem_register_file;
 
 typedef enum gpusem_space {
@@ -33,8 +34,8 @@ typedef enum gpusem_space {
     GPUSEM_SPACE_TENSOR = 10, /* tcgen05's tensor memory */
 } gpusem_space;
 
-/* Numbers of GCN's named scalar registers. They are the same on gfx6 to gfx8, whatever the encoding. Those
- * below M0 may differ on a later generation. */
+/* Numbers of GCN's named scalar registers. They are the same on gfx6 to gfx8, whatever the encoding. Two
+ * move on later chips, where other registers take their numbers. */
 enum gpusem_scalar_register {
     GPUSEM_SCALAR_FLAT_SCRATCH = 104,
     GPUSEM_SCALAR_VCC = 106,
@@ -45,7 +46,16 @@ enum gpusem_scalar_register {
     GPUSEM_SCALAR_EXEC = 126,
     GPUSEM_SCALAR_SCC = 128,
     GPUSEM_SCALAR_MODE = 129,
-    GPUSEM_SCALAR_XNACK_MASK = 130, /* Since 1.1. gfx8 only; instructions that name it do not step */
+    GPUSEM_SCALAR_XNACK_MASK = 130,     /* Since 1.1. gfx8 and gfx9; instructions that name it do not step */
+    GPUSEM_SCALAR_TTMP_FROM_GFX9 = 108, /* Since 1.1, as are the rest. There are 16, and no TBA or TMA */
+    GPUSEM_SCALAR_FLAT_SCRATCH_FROM_GFX10 = 132, /* 104 and 105 are s104 and s105 there */
+    /* From gfx9, src_shared_base and its kin: pairs that hold the first and the last address of the warp's
+     * windows. No instruction writes them. */
+    GPUSEM_SCALAR_SHARED_BASE = 134,
+    GPUSEM_SCALAR_SHARED_LIMIT = 136,
+    GPUSEM_SCALAR_PRIVATE_BASE = 138,
+    GPUSEM_SCALAR_PRIVATE_LIMIT = 140,
+    GPUSEM_SCALAR_POPS_WAVE = 142, /* src_pops_exiting_wave_id; instructions that name it do not step */
 };
 
 enum gpusem_access_flags {

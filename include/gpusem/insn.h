@@ -201,6 +201,15 @@ typedef enum gpusem_attribute {
      * only constants, special registers that never change, EXEC and MODE. */
     GPUSEM_ATTRIBUTE_REMATERIALISABLE = 34,
     GPUSEM_ATTRIBUTE_CONVERGENT = 35, /* which threads run it together matters */
+    /* Since 1.1. GCN: how many operations a wait leaves pending on that counter, if it waits for it. */
+    GPUSEM_ATTRIBUTE_VMCNT = 36, /* gfx12's LOADcnt */
+    GPUSEM_ATTRIBUTE_VSCNT = 37, /* gfx12's STOREcnt */
+    GPUSEM_ATTRIBUTE_EXPCNT = 38,
+    GPUSEM_ATTRIBUTE_LGKMCNT = 39,
+    GPUSEM_ATTRIBUTE_SAMPLECNT = 40,
+    GPUSEM_ATTRIBUTE_BVHCNT = 41,
+    GPUSEM_ATTRIBUTE_DSCNT = 42,
+    GPUSEM_ATTRIBUTE_KMCNT = 43,
 } gpusem_attribute;
 
 #define GPUSEM_NOT_APPLICABLE (-1)

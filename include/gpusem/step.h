@@ -73,11 +73,11 @@ enum gpusem_uniform_word {
  * accesses name. */
 typedef struct gpusem_warp {
     size_t size;
-    uint32_t lanes;   /* up to 32; for GCN, 64 */
+    uint32_t lanes;   /* up to 32; for GCN, all of the target's */
     uint64_t active;  /* the lanes that are at this instruction. GCN has EXEC instead */
     uint64_t live;    /* those that have not exited */
     uint64_t yielded; /* SASS: lanes that have yielded; BSYNC does not wait for them */
-    /* Word r of lane i is at registers + r * register_stride + i * lane_stride. */
+    /* Word r of lane i is at registers + r * register_stride + i * lane_stride. CDNA's a0 is word 256. */
     void *registers;
     ptrdiff_t register_stride;
     ptrdiff_t lane_stride;
@@ -125,6 +125,9 @@ typedef enum gpusem_outcome_kind {
     /* The lanes have to run the next instruction before any others get there. Then step this one `again`. */
     GPUSEM_OUTCOME_SPLIT = 14,
     GPUSEM_OUTCOME_FAULT = 15, /* no register has changed */
+    /* Since 1.1. The lanes wait until barrier `number` has completed since their latest ARRIVE, which it may
+     * have already. This is no arrival. */
+    GPUSEM_OUTCOME_BARRIER_WAIT = 16,
 } gpusem_outcome_kind;
 
 typedef enum gpusem_fault {
@@ -170,7 +173,8 @@ GPUSEM_API gpusem_status gpusem_step_block(const gpusem_insn *const *insns, size
                                            gpusem_outcome *outcome);
 
 /* Ends the wait of the active lanes at a barrier. `threads` is how many threads arrived, and `votes` how many
- * of those had a true predicate. A reducing barrier writes its result in this call. */
+ * of those had a true predicate. A reducing barrier writes its result in this call. So does
+ * s_barrier_signal_isfirst, after its ARRIVE: `threads` is then how many had arrived before it. */
 GPUSEM_API gpusem_status gpusem_step_release(const gpusem_insn *insn, const gpusem_warp *warp,
                                              uint32_t threads, uint32_t votes);
 

@@ -56,6 +56,12 @@ typedef struct gpusem_architecture {
     bool has_exec;        /* lanes run under EXEC, and not under the warp's `active` and a guard */
     bool has_mode;        /* the MODE register says how to round and flush */
     bool is_sfu_modelled; /* a table of coefficients makes its approximate instructions exact */
+    uint32_t accumulator_registers;
+    bool has_ieee_mode; /* MODE has the bits IEEE and DX10_CLAMP */
+    /* What an AMD wave finds in its registers at the start of a kernel. */
+    bool packs_thread_ids;      /* v0 has 10 bits for each axis; otherwise they are in v0, v1 and v2 */
+    bool has_group_ids_in_ttmp; /* ttmp9 has x, and ttmp7 has y and z as its halves */
+    bool has_scratch_offset;    /* the last scalar that is set is the wave's offset in scratch memory */
 } gpusem_architecture;
 
 /* Since 1.1. */

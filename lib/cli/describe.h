@@ -37,7 +37,7 @@ void record_names(record *out, const char *key, const name_list *list);
 #define REGISTER_FILES                                                                            \
     (1U << GPUSEM_FILE_GENERAL | 1U << GPUSEM_FILE_PREDICATE | 1U << GPUSEM_FILE_FLAG |           \
      1U << GPUSEM_FILE_UNIFORM | 1U << GPUSEM_FILE_UNIFORM_PREDICATE | 1U << GPUSEM_FILE_VECTOR | \
-     1U << GPUSEM_FILE_SCALAR)
+     1U << GPUSEM_FILE_SCALAR | 1U << GPUSEM_FILE_ACCUMULATOR)
 
 /* The names of the registers whose access has any of the flags, in the files whose bits are set. */
 name_list accessed_names(const gpusem_insn *insn, unsigned flags, unsigned files);

@@ -68,6 +68,9 @@ const char *gpusem_access_name(const gpusem_access *access, size_t index)
         return NULL;
     if (index == 0)
         return access->name;
+    if (access->file == GPUSEM_FILE_SCALAR && access->name && gpusem_later_scalar_name(access->first) &&
+        strcmp(access->name, gpusem_later_scalar_name(access->first)) == 0)
+        return gpusem_later_scalar_name(access->first + index);
     return access->flags & GPUSEM_ACCESS_UNKNOWN ? NULL
                                                  : gpusem_register_name(access->file, access->first + index);
 }

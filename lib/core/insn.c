@@ -5,6 +5,10 @@
 
 void gpusem_insn_free(gpusem_insn *insn)
 {
+    if (insn) {
+        free(insn->halves[0]);
+        free(insn->halves[1]);
+    }
     free(insn);
 }
 
@@ -23,7 +27,7 @@ size_t gpusem_insn_bytes(const gpusem_insn *insn, void *bytes, size_t capacity)
     if (!insn || !is_encoded(arch_of(insn)) || (insn->code.hidden & ~HIDES_CONTROL))
         return 0;
     if (bytes && capacity >= insn->code.size)
-        memcpy(bytes, &insn->code.bits, insn->code.size);
+        memcpy(bytes, &insn->code, insn->code.size);
     return insn->code.size;
 }
 

@@ -17,9 +17,10 @@ enum hidden_bits {
 
 typedef struct machine_code {
     encoding bits;
+    uint32_t fifth_word; /* of an image instruction with more than nine addresses */
+    uint8_t size;        /* in bytes; 0 without an encoding */
+    uint8_t hidden;      /* hidden_bits */
     uint64_t address;
-    uint8_t size;   /* in bytes; 0 without an encoding */
-    uint8_t hidden; /* hidden_bits */
 } machine_code;
 
 typedef struct insn_operand {
@@ -42,6 +43,7 @@ enum {
 typedef struct lane_batch lane_batch;
 
 typedef void general_function(const gpusem_insn *insn, lane_batch *batch);
+typedef void compound_function(const gpusem_insn *insn, gpusem_engine engine, lane_batch *batch);
 typedef void one_lane_function(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *outputs);
 
 enum step_path {
@@ -76,6 +78,9 @@ struct gpusem_insn {
     meaning meaning;
     uint8_t *dpp_sources; /* the lane that each lane reads, or NO_LANE. NULL without DPP */
     uint64_t dpp_enabled; /* the lanes that its masks let be written */
+    /* Evaluates, on either engine, an instruction that is more than one operation. NULL for most. */
+    compound_function *compound;
+    gpusem_insn *halves[2]; /* of AMD's dual instructions, which own them */
     variant chosen;
     const gpusem_target *target;
     const gpusem_module *module; /* the module that owns the instruction, or NULL */

@@ -19,31 +19,53 @@ static const register_name uniform_predicates[] = {"UP0", "UP1", "UP2", "UP3", "
 static const register_name barriers[16] = {TEN("B"), "B10", "B11", "B12", "B13", "B14", "B15"};
 
 static const register_name vectors[] = {FIRST_255("v"), "v255"};
-static const char scalars[][sizeof "flat_scratch_lo"] = {TEN("s"),
-                                                         NINETY("s"),
-                                                         "s100",
-                                                         "s101",
-                                                         "s102",
-                                                         "s103",
-                                                         "flat_scratch_lo",
-                                                         "flat_scratch_hi",
-                                                         "vcc_lo",
-                                                         "vcc_hi",
-                                                         "tba_lo",
-                                                         "tba_hi",
-                                                         "tma_lo",
-                                                         "tma_hi",
-                                                         TEN("ttmp"),
-                                                         "ttmp10",
-                                                         "ttmp11",
-                                                         "m0",
-                                                         "",
-                                                         "exec_lo",
-                                                         "exec_hi",
-                                                         "scc",
-                                                         "mode",
-                                                         "xnack_mask_lo",
-                                                         "xnack_mask_hi"};
+static const register_name accumulators[] = {FIRST_255("a"), "a255"};
+static const char scalars[][sizeof "src_pops_exiting_wave_id"] = {TEN("s"),
+                                                                  NINETY("s"),
+                                                                  "s100",
+                                                                  "s101",
+                                                                  "s102",
+                                                                  "s103",
+                                                                  "flat_scratch_lo",
+                                                                  "flat_scratch_hi",
+                                                                  "vcc_lo",
+                                                                  "vcc_hi",
+                                                                  "tba_lo",
+                                                                  "tba_hi",
+                                                                  "tma_lo",
+                                                                  "tma_hi",
+                                                                  TEN("ttmp"),
+                                                                  "ttmp10",
+                                                                  "ttmp11",
+                                                                  "m0",
+                                                                  "",
+                                                                  "exec_lo",
+                                                                  "exec_hi",
+                                                                  "scc",
+                                                                  "mode",
+                                                                  "xnack_mask_lo",
+                                                                  "xnack_mask_hi",
+                                                                  "flat_scratch_lo",
+                                                                  "flat_scratch_hi",
+                                                                  "src_shared_base_lo",
+                                                                  "src_shared_base_hi",
+                                                                  "src_shared_limit_lo",
+                                                                  "src_shared_limit_hi",
+                                                                  "src_private_base_lo",
+                                                                  "src_private_base_hi",
+                                                                  "src_private_limit_lo",
+                                                                  "src_private_limit_hi",
+                                                                  "src_pops_exiting_wave_id"};
+
+const char *gpusem_later_scalar_name(size_t number)
+{
+    static const char names[][sizeof "ttmp15"] = {"s104",      "s105",   "vcc_lo", "vcc_hi",
+                                                  TEN("ttmp"), "ttmp10", "ttmp11", "ttmp12",
+                                                  "ttmp13",    "ttmp14", "ttmp15"};
+    return number >= GPUSEM_SCALAR_FLAT_SCRATCH && number < GPUSEM_SCALAR_M0
+               ? names[number - GPUSEM_SCALAR_FLAT_SCRATCH]
+               : gpusem_register_name(GPUSEM_FILE_SCALAR, number);
+}
 
 #define FILE_OF(names, zero)                                                          \
     {                                                                                 \
@@ -58,6 +80,7 @@ const register_file gpusem_register_files[] = {
     [GPUSEM_FILE_BARRIER] = FILE_OF(barriers, NULL),
     [GPUSEM_FILE_VECTOR] = FILE_OF(vectors, NULL),
     [GPUSEM_FILE_SCALAR] = FILE_OF(scalars, NULL),
+    [GPUSEM_FILE_ACCUMULATOR] = FILE_OF(accumulators, NULL),
 };
 
 bool gpusem_read_register(const architecture *arch, span name, unsigned file, uint32_t *number)

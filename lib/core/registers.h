@@ -22,6 +22,9 @@ static inline const char *gpusem_register_name(unsigned file, size_t number)
     return *name ? name : NULL;
 }
 
+/* As on the chips that have s104, s105 and 16 trap temporaries. */
+const char *gpusem_later_scalar_name(size_t number);
+
 /* A numbered register or the zero register; NULL if this chip has neither. */
 static inline const char *register_name_on(const architecture *arch, unsigned file, size_t number)
 {

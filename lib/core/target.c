@@ -60,6 +60,11 @@ gpusem_status gpusem_target_architecture(const gpusem_target *target, gpusem_arc
         .has_exec = arch->has_exec,
         .has_mode = arch->has_mode,
         .is_sfu_modelled = arch->sfu == SFU_MODELLED,
+        .accumulator_registers = arch->registers[GPUSEM_FILE_ACCUMULATOR],
+        .has_ieee_mode = arch->has_mode && !arch->lacks_ieee_mode,
+        .packs_thread_ids = arch->packs_thread_ids,
+        .has_group_ids_in_ttmp = arch->has_group_ids_in_ttmp,
+        .has_scratch_offset = arch->has_scratch_offset,
     };
     return copy_sized(described, &known);
 }
@@ -77,8 +82,16 @@ void gpusem_write_targets(writer *out, const isa_tables *tables, target_set targ
         return;
     }
     gpusem_write(out, "one of");
+    gpusem_write_chips(out, tables, targets);
+}
+
+void gpusem_write_chips(writer *out, const isa_tables *tables, target_set targets)
+{
     for (size_t i = 0; i < tables->target_count; i++) {
-        if (targets >> i & 1)
-            gpusem_write(out, " %s", tables->targets[i].chip);
+        const bool is_second_wave_size = strchr(tables->targets[i].chip, ':') && (targets >> (i - 1) & 1);
+        const bool lacks_wave64 = i + 1 < tables->target_count && strchr(tables->targets[i + 1].chip, ':') &&
+                                  !(targets >> (i + 1) & 1);
+        if ((targets >> i & 1) && !is_second_wave_size)
+            gpusem_write(out, " %s%s", tables->targets[i].chip, lacks_wave64 ? ":wave32" : "");
     }
 }

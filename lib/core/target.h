@@ -30,6 +30,9 @@ void gpusem_set_cpu(gpusem_target *target, gpusem_cpu wanted);
 /* "sm_80 or later", or the list of the set's chips. */
 void gpusem_write_targets(writer *out, const isa_tables *tables, target_set targets);
 
+/* Each after a blank. A chip that is there with both its wave sizes is named once. */
+void gpusem_write_chips(writer *out, const isa_tables *tables, target_set targets);
+
 /* Programs written for 1.0 know a register of any later role by its name. */
 static inline gpusem_special describe_special(const table_special *known)
 {

@@ -79,6 +79,7 @@ void gpusem_permute(const gpusem_insn *insn, lane_batch *batch, lane_arrays *arr
     switch ((enum sem_crossing)insn->meaning.crossing) {
     case SEM_CROSSING_NONE:
     case SEM_CROSSING_WARP:
+    case SEM_CROSSING_SWAP:
         break;
     case SEM_CROSSING_POSITION:
         count_lanes_below(insn, batch->lanes, arrays);

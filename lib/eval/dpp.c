@@ -31,8 +31,9 @@ static unsigned source_lane(const sem_dpp *dpp, unsigned lane)
         return row - 1;
     case SEM_DPP_ROW_BCAST31:
         return lane >= 32 ? 31 : NO_LANE;
+    default:
+        return NO_LANE;
     }
-    return NO_LANE;
 }
 
 void gpusem_plan_dpp(gpusem_insn *insn)

@@ -49,8 +49,9 @@ struct draft {
     draft_operand guard; /* its name is NULL if there is none */
     bool is_encoded;     /* `code` is given, and the operands follow from it */
     machine_code code;
-    span alias;    /* a modifier that only describes the operands */
-    span verbatim; /* the text to keep, if it has symbols that the code lacks */
+    span alias;             /* a modifier that only describes the operands */
+    span verbatim;          /* the text to keep, if it has symbols that the code lacks */
+    gpusem_insn *halves[2]; /* of a dual instruction, which takes them over */
     draft_operand operands[DRAFT_MAX_OPERANDS];
     char room[DRAFT_ROOM]; /* for text that operands point to */
 };

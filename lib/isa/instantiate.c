@@ -56,8 +56,12 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
     for (size_t i = 0; i < operand_count; i++)
         size += string_room(&written->operands[i]);
     gpusem_insn *made = calloc(1, size);
-    if (!made)
+    if (!made) {
+        gpusem_insn_free(written->halves[0]);
+        gpusem_insn_free(written->halves[1]);
         return FAIL_MEMORY(error);
+    }
+    memcpy(made->halves, written->halves, sizeof made->halves);
 
     made->inputs = (insn_port *)&made->operands[operand_count];
     made->outputs = made->inputs + input_count;

@@ -251,16 +251,35 @@ static misfit furthest_misfit(const draft *written, bool *has_too_many)
     return furthest;
 }
 
-static gpusem_status refuse_shape(const draft *written, const fit *best, gpusem_error *error)
+static gpusem_status refuse_target(const draft *written, const variant *chosen, target_set targets,
+                                   gpusem_error *error)
+{
+    writer out = gpusem_error_begin(error, written->column);
+    gpusem_write_variant(&out, chosen);
+    gpusem_write(&out, " %s needs ", form_syntax(chosen->form));
+    gpusem_write_targets(&out, written->target->tables, targets);
+    gpusem_write(&out, ", but the target is %s", written->target->arch->chip);
+    return GPUSEM_ERROR_TARGET;
+}
+
+/* `elsewhere` is the other targets that take these operands, for the variant `other`. */
+static gpusem_status refuse_shape(const draft *written, const fit *best, const variant *other,
+                                  target_set elsewhere, gpusem_error *error)
 {
     bool has_too_many = false;
     const misfit furthest = furthest_misfit(written, &has_too_many);
+    if (elsewhere && !(furthest.why && written->target->arch->has_exec))
+        return refuse_target(written, other, elsewhere, error);
     bool ran_out = furthest.operand == written->operand_count;
     writer out =
         gpusem_error_begin(error, ran_out ? written->end_column : written->operands[furthest.operand].column);
     if (furthest.why) {
         gpusem_write(&out, "operand %zu %s", furthest.operand + 1, furthest.why);
-        return GPUSEM_ERROR_OPERAND;
+        if (elsewhere) {
+            gpusem_write(&out, "; the instruction is legal on");
+            gpusem_write_chips(&out, written->target->tables, elsewhere);
+        }
+        return elsewhere ? GPUSEM_ERROR_TARGET : GPUSEM_ERROR_OPERAND;
     }
     if (ran_out || has_too_many)
         gpusem_write(&out, "wrong operand count (%zu): ", written->operand_count);
@@ -278,17 +297,6 @@ static gpusem_status refuse_shape(const draft *written, const fit *best, gpusem_
         }
     }
     return GPUSEM_ERROR_OPERAND;
-}
-
-static gpusem_status refuse_target(const draft *written, const variant *chosen, target_set targets,
-                                   gpusem_error *error)
-{
-    writer out = gpusem_error_begin(error, written->column);
-    gpusem_write_variant(&out, chosen);
-    gpusem_write(&out, " %s needs ", form_syntax(chosen->form));
-    gpusem_write_targets(&out, written->target->tables, targets);
-    gpusem_write(&out, ", but the target is %s", written->target->arch->chip);
-    return GPUSEM_ERROR_TARGET;
 }
 
 static gpusem_status check_order(const draft *written, const variant *chosen, gpusem_error *error)
@@ -310,26 +318,33 @@ static gpusem_status check_order(const draft *written, const variant *chosen, gp
     return GPUSEM_OK;
 }
 
+static bool takes_operands(const draft *written, const fit *candidate)
+{
+    misfit unused;
+    return candidate->faults == 0 &&
+           (written->takes_any_operands || written->target->isa->fits(written, &candidate->chosen, &unused));
+}
+
 gpusem_status gpusem_draft_match(const draft *written, variant *found, gpusem_error *error)
 {
     fit best = {.faults = UINT32_MAX};
-    target_set elsewhere = 0;
     for (row_walk walk = {.written = written}; next_row(&walk);) {
-        const variant *chosen = &walk.current.chosen;
+        *found = walk.current.chosen;
         if (walk.current.faults < best.faults)
             best = walk.current;
-        misfit unused;
-        if (walk.current.faults > 0 ||
-            !(written->takes_any_operands || written->target->isa->fits(written, chosen, &unused)))
-            continue;
-        *found = *chosen;
-        if (gpusem_variant_targets(chosen) & written->target->bit)
-            return check_order(written, chosen, error);
-        elsewhere |= gpusem_variant_targets(chosen);
+        if (walk.current.faults == 0 && (gpusem_variant_targets(found) & written->target->bit) &&
+            takes_operands(written, &walk.current))
+            return check_order(written, found, error);
     }
-    if (elsewhere)
-        return refuse_target(written, found, elsewhere, error);
+    target_set elsewhere = 0;
+    for (row_walk walk = {.written = written}; next_row(&walk);) {
+        if (takes_operands(written, &walk.current)) {
+            *found = walk.current.chosen;
+            elsewhere |= gpusem_variant_targets(found);
+        }
+    }
     if (!best.chosen.row)
         return refuse_types(written, error);
-    return best.faults ? refuse_modifiers(written, &best, error) : refuse_shape(written, &best, error);
+    return best.faults ? refuse_modifiers(written, &best, error)
+                       : refuse_shape(written, &best, found, elsewhere, error);
 }

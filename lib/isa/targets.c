@@ -48,6 +48,16 @@ static gpusem_status refuse_name(const char *name, gpusem_error *error)
     return GPUSEM_ERROR_UNKNOWN;
 }
 
+/* The target as the rest of a name has it, or NULL. An RDNA chip's waves of 64 are the target after it. */
+static const architecture *with_wave_size(const isa_tables *tables, size_t index, const char *rest)
+{
+    const architecture *usual = &tables->targets[index];
+    if (!*rest ||
+        (usual->has_exec && gpusem_equal_in_any_case(rest, usual->lanes == 32 ? ":wave32" : ":wave64")))
+        return usual;
+    return usual->has_exec && gpusem_equal_in_any_case(rest, ":wave64") ? usual + 1 : NULL;
+}
+
 const architecture *gpusem_find_alias(const char *name)
 {
     for (const isa *const *set = sets; *set; set++) {
@@ -55,8 +65,13 @@ const architecture *gpusem_find_alias(const char *name)
         const size_t length = strlen(tables->name);
         const char *chip = starts_with(name, tables->name) && name[length] == ':' ? name + length + 1 : name;
         for (size_t i = 0; i < tables->alias_count; i++) {
-            if (gpusem_equal_in_any_case(chip, alias_name(&tables->aliases[i])))
-                return &tables->targets[tables->aliases[i].target];
+            const char *alias = alias_name(&tables->aliases[i]);
+            const architecture *found =
+                starts_with(chip, alias)
+                    ? with_wave_size(tables, tables->aliases[i].target, chip + strlen(alias))
+                    : NULL;
+            if (found)
+                return found;
         }
     }
     return NULL;

@@ -22,11 +22,11 @@ int gpusem_ref_dpp_source(const sem_dpp *dpp, int lane)
     case SEM_DPP_QUAD_PERM:
         return within(lane, QUAD, dpp->argument >> 2 * (lane % QUAD) & 3);
     case SEM_DPP_ROW_SHL:
-        return within(lane, ROW, lane % ROW + dpp->argument);
+        return within(lane, ROW, lane % ROW + (int)dpp->argument);
     case SEM_DPP_ROW_SHR:
-        return within(lane, ROW, lane % ROW - dpp->argument);
+        return within(lane, ROW, lane % ROW - (int)dpp->argument);
     case SEM_DPP_ROW_ROR:
-        return within(lane, ROW, (lane + ROW - dpp->argument) % ROW);
+        return within(lane, ROW, (lane + ROW - (int)dpp->argument) % ROW);
     case SEM_DPP_WAVE_SHL:
         return within(lane, WAVE, lane + 1);
     case SEM_DPP_WAVE_ROL:
@@ -43,8 +43,9 @@ int gpusem_ref_dpp_source(const sem_dpp *dpp, int lane)
         return lane < ROW ? OUTSIDE : within(lane - ROW, ROW, ROW - 1);
     case SEM_DPP_ROW_BCAST31:
         return lane < 2 * ROW ? OUTSIDE : 2 * ROW - 1;
+    default:
+        return OUTSIDE;
     }
-    return OUTSIDE;
 }
 
 bool gpusem_ref_dpp_enables(const sem_dpp *dpp, unsigned lane)

@@ -13,7 +13,8 @@ MOST_REGISTERS = {
     "uniform_predicate": 7,
     "barrier": 16,
     "vector": 256,
-    "scalar": 104,
+    "scalar": 106,
+    "accumulator": 256,
 }
 
 

@@ -7,7 +7,7 @@ from .encoding import span
 from .lines import NONE, Attribute, Attributes, TableError
 from .operands import Parameter, Signature
 
-ARGUMENT = re.compile(r"(~?)(\w+)(?:\[([\d-]+)\])?(?:\+(size|any|again|second_input))?")
+ARGUMENT = re.compile(r"([~-]?)(\w+)(?:\[([\d-]+)\])?(?:\+(size|any|again|second_input))?")
 EXTRA_OUTPUTS = ("any", "again", "second_input")
 
 
@@ -18,7 +18,8 @@ class Argument(NamedTuple):
     kind: str
     first: int
     width: int
-    inverts: bool
+    inverts: bool = False
+    negates: bool = False
 
 
 def _read_argument(where: str, text: str, candidates: dict[str, int]) -> Argument:
@@ -27,12 +28,12 @@ def _read_argument(where: str, text: str, candidates: dict[str, int]) -> Argumen
         raise TableError(where, f"malformed argument '{text}'")
     first, width = span(where, match[3]) if match[3] else (0, 0)
     if match[2].isdigit() or match[2] == NONE:
-        return Argument(0, "constant", 0 if match[2] == NONE else int(match[2]), 0, False)
+        return Argument(0, "constant", 0 if match[2] == NONE else int(match[2]), 0)
     if match[2] == "below":
-        return Argument(0, "lanes_below", first, width, False)
+        return Argument(0, "lanes_below", first, width)
     if match[2] not in candidates:
         raise TableError(where, f"there is no operand '{match[2]}' for this argument")
-    return Argument(candidates[match[2]], match[4] or "plain", first, width, bool(match[1]))
+    return Argument(candidates[match[2]], match[4] or "plain", first, width, match[1] == "~", match[1] == "-")
 
 
 def _is_data(parameter: Parameter) -> bool:
@@ -62,8 +63,10 @@ def read_arguments(
     def element(argument: Argument) -> str:
         return parameters[argument.parameter].type.element if argument.kind == "plain" else "u32"
 
+    first = inputs[0]
+    elements = parameters[first.parameter].type.elements if first.kind == "plain" and not first.width else 1
     attributes = (
-        ("elements", "1"),
+        ("elements", str(elements)),
         ("inputs", str(len(inputs))),
         ("outputs", str(len(outputs) - extra_count)),
         ("extra_outputs", str(extra_count)),

@@ -35,9 +35,11 @@ class Chips:
         if name in self.groups:
             self.usage.use(("chips", name))
             return self.groups[name]
-        if name not in self.targets:
+        # An RDNA chip's name stands for both its wave sizes.
+        meant = [name.removesuffix(":wave32")] if ":" in name else [name, f"{name}:wave64"]
+        if meant[0] not in self.targets:
             raise TableError(where, f"unknown target '{name}'")
-        return 1 << self.targets.index(name)
+        return sum(1 << self.targets.index(each) for each in meant if each in self.targets)
 
     def _between(self, where: str, first: str, last: str) -> int:
         """From the first target of one to the last of the other. Either end may be open."""

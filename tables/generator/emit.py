@@ -14,6 +14,8 @@ from .rows import Effect, Row, Suffix, effect_of
 from .source import Special, Tables, Type
 from .vocabulary import OPERAND_ROLES, Vocabulary
 
+AMD_MEMBERS = ("extend", "accumulator", "scalar", "half", "opposite", "off", "allowed", "addresses")
+
 
 def _bits(prefix: str, flags: dict[str, bool]) -> str:
     return " | ".join(prefix + name.upper() for name, present in flags.items() if present) or "0"
@@ -128,6 +130,8 @@ class Emitter(Pools):
         flags["optional"] |= "optional" in field or field.get("style") == "flag"
         flags["real"] |= "required" in field
         flags["spaced"] = field["kind"] == "constant" and "parts" in field
+        flags |= {name: name in p.flags for name in ("keeps", "for_gds")}
+        flags |= {name: True for name in ("keeps", "signed") if name in field}
         members = {
             "kind": f"FIELD_{field['kind'].upper()}",
             "flags": _bits("FIELD_IS_", flags),
@@ -145,7 +149,7 @@ class Emitter(Pools):
             members |= {
                 "takes": _bits("TAKES_", {name: bool(name) for name in field.get("takes", "").split(",")})
             }
-            members |= {"extend": field.get("extend", 0)}
+            members |= {k: field[k] for k in AMD_MEMBERS if k in field}
         return self.array("table_field", [_struct(*(f".{key} = {value}" for key, value in members.items()))])
 
     def ports(self, row: Row, names: tuple[str, ...]) -> Link:
@@ -180,7 +184,13 @@ class Emitter(Pools):
             self.array(
                 "table_argument",
                 [
-                    _struct(w.parameter, f"ARGUMENT_{w.kind.upper()}", _struct(w.first, w.width), w.inverts)
+                    _struct(
+                        w.parameter,
+                        f"ARGUMENT_{w.kind.upper()}",
+                        _struct(w.first, w.width),
+                        w.inverts,
+                        w.negates,
+                    )
                     for w in row.arguments
                 ],
             ),
@@ -211,7 +221,7 @@ class Emitter(Pools):
         field = dict(p.field)
         if self.tables.is_amd:
             takes = field.get("takes", "")
-            selector, file = "none", "VECTOR" if takes == "vector" else "SCALAR"
+            selector, file = "none", "VECTOR" if takes in ("vector", "accumulator,vector") else "SCALAR"
             flags = {
                 "read": not p.writes or "updates" in p.flags,
                 "write": p.writes,
@@ -280,6 +290,8 @@ def _limits(tables: Tables, forms: list[Form]) -> list[str]:
         "TABLE_ORDERS": max(tables.ordered.values(), default=0) + 1,
         "TABLE_NAME_SIZE": 1 + max(map(len, [*tables.types, *(f"{tables.isa}:{t}" for t in tables.targets)])),
         "UINT8_MAX": max(len(form.rows) for form in forms),
+        "UINT16_MAX": len(rows),
+        "TABLE_MAX_FORMATS": len({row.format for row in rows}),
     }
     return [
         f'_Static_assert({name} >= {need}, "a row needs a higher {name}");' for name, need in needs.items()
@@ -288,7 +300,7 @@ def _limits(tables: Tables, forms: list[Form]) -> list[str]:
 
 def _decoding(tables: Tables, forms: list[Form]) -> tuple[list[str], list[str]]:
     """The formats, and the rows in the order of their opcodes."""
-    formats: dict[tuple[Bits, tuple[int, int]], int] = {}
+    formats: dict[tuple[Bits, tuple[int, int], tuple[int, int]], int] = {}
     opcodes = []
     for number, form in enumerate(forms if tables.is_encoded else []):
         for row_number, row in enumerate(form.rows):
@@ -305,8 +317,8 @@ def _decoding(tables: Tables, forms: list[Form]) -> tuple[list[str], list[str]]:
                 opcodes.append((opcode, is_general, number, row_number))
     return (
         [
-            _struct(hex(targets), hex(marks.mask), hex(marks.value), _struct(*field))
-            for (marks, field), targets in formats.items()
+            _struct(hex(targets), hex(marks.mask), hex(marks.value), _struct(*field), _struct(*top))
+            for (marks, field, top), targets in formats.items()
         ],
         [_struct(opcode, form, row) for opcode, _, form, row in sorted(opcodes)],
     )

@@ -174,34 +174,31 @@ class Pick:
 
     def _traits(self, derived: set[str]) -> set[str]:
         for each in self.defaults + self.own:
-            for name in each.value.split(",") if each.key in ("is", "no") else ():
+            for name in each.value.split(",") if each.key in ("is", "no") and each.value != NONE else ():
                 self.tables.usage.expect(("trait", name), each.where, f"the trait '{name}'")
         return (derived | set(self.settings.get("is", "").split(","))) - self.lacks
 
-    def _expect_traits(self, where: str, names: frozenset[str] | set[str], traits: set[str]) -> None:
-        """A format must not ask for a trait that no row has."""
-        for name in names:
+    def _holds(self, where: str, conditions: frozenset[str] | set[str], traits: set[str]) -> bool:
+        """Whether any of them does. Each is traits joined by `&`, perhaps with a `!`."""
+        terms = [condition.split("&") for condition in conditions]
+        for name in (term.removeprefix("!") for each in terms for term in each):
+            # A format must not ask for a trait that no row has.
             self.tables.usage.expect(("had", name), where, f"the trait '{name}'")
-        self.tables.usage.used.update(("had", name) for name in names & traits)
+            if self._ask({name}, traits):
+                self.tables.usage.use(("had", name))
+        return any(all((t.removeprefix("!") in traits) != t.startswith("!") for t in each) for each in terms)
 
     def _admits(self, chosen: Format, traits: set[str]) -> bool:
-        for each in chosen.attributes:
-            if each.key == "if":
-                names = {each.value.removeprefix("!")}
-                self._expect_traits(each.where, names, traits)
-                if self._ask(names, traits) == each.value.startswith("!"):
-                    return False
-        return True
+        conditions = (each for each in chosen.attributes if each.key == "if")
+        return all(self._holds(each.where, set(each.value.split(",")), traits) for each in conditions)
 
     def _merged(self, chosen: Format, variables: Variables, traits: set[str]) -> Iterator[Operand]:
         """The format's operands, then those of the row that it has no position for."""
         own = self.own_operands(chosen)
         placed = set()
         for operand in (each for line in chosen.lines for each in self._operands(line, variables)):
-            if operand.traits:
-                self._expect_traits(operand.where, operand.traits, traits)
-                if not self._ask(operand.traits, traits):
-                    continue
+            if operand.traits and not self._holds(operand.where, operand.traits, traits):
+                continue
             if not operand.access:
                 placed.add(operand.name)
                 yield from (each.at(operand) for each in own if each.name == operand.name)

@@ -28,6 +28,10 @@ SINGLE_BITS = {
     "top_part_bit": "part_top",
     "descriptor_bit": "shown",
     "immediate_bit": "shown",
+    "accumulator_bit": "accumulator",
+    "scalar_bit": "scalar",
+    "half_bit": "half",
+    "opposite_bit": "opposite",
 }
 NUMBERS = {
     "multiple": "scale",
@@ -35,6 +39,9 @@ NUMBERS = {
     "omitted": "omitted",
     "register": "omitted",
     "skipped": "skipped",
+    "off": "off",
+    "allowed": "allowed",
+    "addresses": "addresses",
 }
 SWITCHES = {
     "uniform_pair": "pair",
@@ -42,9 +49,15 @@ SWITCHES = {
     "uniform_follows": "follows",
     "optional": "optional",
     "required": "required",
+    "keeps": "keeps",
+    "signed": "signed",
+    "per_source": "per_source",
 }
 # The kinds of field whose key may have two pieces, as in `bits=64-66,72-76`. The upper one is `second`.
-SPLIT_KINDS = {"bits": ("number", "register"), "offset_bits": ("number", "target", "block")}
+SPLIT_KINDS = {
+    "bits": ("number", "register", "setting", "coded"),
+    "offset_bits": ("number", "target", "block"),
+}
 BIT_MEMBERS = (
     "at",
     "offset",
@@ -58,15 +71,16 @@ BIT_MEMBERS = (
     "reuse",
     "shown",
 )
+AMD_BIT_MEMBERS = ("accumulator", "scalar", "half")
 
 
 def _members(attribute: Attribute) -> dict[str, str]:
     key, value, where, *_ = attribute
     if key in RANGES:
-        pieces = value.split(",", 1) if key in SPLIT_KINDS else [value]
+        pieces = value.split(",", 2) if key in SPLIT_KINDS else [value]
         for piece in pieces:
             span(where, piece)
-        return dict(zip((RANGES[key], "second"), pieces, strict=False))
+        return dict(zip((RANGES[key], "second", "part"), pieces, strict=False))
     if key in SINGLE_BITS and span(where, value)[1] != 1:
         raise TableError(where, f"'{key}' is one bit")
     if key in SINGLE_BITS or key in NUMBERS:
@@ -110,7 +124,7 @@ def has_field(pick: Pick, name: str) -> bool:
 
 def _name_member(attribute: Attribute) -> tuple[str, str]:
     key, value, where, *_ = attribute
-    if key == "bits":
+    if key in ("bits", "top_bits"):
         return key, "{{{}, {}}}".format(*span(where, value))
     if key not in NAME_KEYS:
         raise TableError(where, f"unknown key '{key}'")
@@ -143,6 +157,6 @@ def names_on(pick: Pick, name: str) -> tuple[Name | None, ...]:
 def operand_mask(where: str, parameters: Signature) -> int:
     """The bits that the operands take up."""
     mask = 0
-    for text in {text for p in parameters for key, text in p.field if key in BIT_MEMBERS}:
+    for text in {text for p in parameters for key, text in p.field if key in BIT_MEMBERS + AMD_BIT_MEMBERS}:
         mask |= mask_of(where, text)
     return mask

@@ -61,10 +61,11 @@ def build_forms(tables: Tables, vocabulary: Vocabulary) -> list[Form]:
     rows = [row for defaults, line in tables.rows for row in _expand(tables, vocabulary, defaults, line)]
     BACK_ENDS[tables.isa][1](rows, tables)
     lines = [line for alternatives in tables.formats.values() for line in alternatives]
-    endings = ["", *(settings_of(line.attributes).get("suffix", "") for line in lines)]
+    suffixes = dict.fromkeys(["", *(settings_of(line.attributes).get("suffix", "") for line in lines)])
+    endings = {suffix: rank for rank, suffix in enumerate(suffixes)}
     forms: list[Form] = []
     by_key: dict[str, list[Form]] = {}
-    for row in sorted(rows, key=lambda row: (row.mnemonic, endings.index(row.suffix))):
+    for row in sorted(rows, key=lambda row: (row.mnemonic, endings.get(row.suffix, len(endings)))):
         tables.usage.used.update(("word", word) for suffix in row.suffixes for word, _ in suffix.choices)
         siblings = by_key.setdefault(row.key, [])
         form = next((f for f in siblings if (f.name, f.parameters) == (row.name, row.parameters)), None)

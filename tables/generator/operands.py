@@ -9,7 +9,7 @@ from .source import Tables, Type
 
 OPERAND = re.compile(
     r"(?P<bar>\|?)(?P<before>[\[(]?)(?P<name>\{[^}]+\}|[\w.*]+)(?P<after>[\])]?)"
-    r"(?::(?P<access>[rwx])\b)?(?P<qualifiers>(?::\w+){0,2})(?P<flags>(?:\+\w+)*)(?:\?(?P<traits>[\w,]+))?"
+    r"(?::(?P<access>[rwx])\b)?(?P<qualifiers>(?::\w+){0,2})(?P<flags>(?:\+\w+)*)(?:\?(?P<traits>[\w,&!]+))?"
 )
 # Of PTX's operands.
 SELECTORS = ("part", "halves", "bytes", "half_mask", "byte_mask", "unified")

@@ -46,9 +46,9 @@ class Row:
     joined: int = 0
     inputs: tuple[str, ...] = ()  # SASS: the operands behind the operation's
     outputs: tuple[str, ...] = ()
-    suffix: str = ""  # AMD: its ending, its arguments, and its format's fixed bits and opcode field
+    suffix: str = ""  # AMD: its ending, its arguments, and its format's marks and the pieces of its opcode
     arguments: tuple[Argument, ...] = ()
-    format: tuple[Bits, tuple[int, int]] | None = None
+    format: tuple[Bits, tuple[int, int], tuple[int, int]] | None = None
 
     @property
     def name(self) -> str:

@@ -73,7 +73,7 @@ START_TEST(target_names)
     ck_assert_int_eq(gpusem_target_open("sm_86", NULL, &opened, &error), GPUSEM_ERROR_UNKNOWN);
     ck_assert_ptr_nonnull(strstr(error.message, "ptx:sm_86 or sass:sm_86"));
     ck_assert_int_eq(gpusem_target_open("ptx:sm_86a", NULL, &opened, &error), GPUSEM_ERROR_UNKNOWN);
-    ck_assert_int_eq(gpusem_target_open("gcn:gfx900", NULL, &opened, &error), GPUSEM_ERROR_UNKNOWN);
+    ck_assert_int_eq(gpusem_target_open("gcn:gfx1250", NULL, &opened, &error), GPUSEM_ERROR_UNKNOWN);
     ck_assert_ptr_null(opened);
 }
 END_TEST

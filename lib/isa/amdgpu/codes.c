@@ -19,8 +19,22 @@ static int64_t inline_integer(uint32_t code)
     return code <= CODE_ZERO + 64 ? code - CODE_ZERO : CODE_ZERO + 64 - (int64_t)code;
 }
 
-uint64_t gpusem_gcn_constant(const gpusem_type *type, uint32_t code, uint32_t literal)
+const gpusem_type *gpusem_gcn_constant_type(const gpusem_type *type)
 {
+    if (type->elements == 1 || type->bits <= 32)
+        return type;
+    const unsigned element = type->element;
+    return gpusem_gcn_type(element == SEM_TYPE_F64    ? "f64"
+                           : element == SEM_TYPE_F16  ? "f16x2"
+                           : element == SEM_TYPE_BF16 ? "bf16x2"
+                           : element == SEM_TYPE_F32  ? "f32"
+                                                      : "i32");
+}
+
+/* A pair of 16-bit floats gets a float constant in its low half, and an integer one in all 32 bits. */
+uint64_t gpusem_gcn_constant(const gpusem_type *given, uint32_t code, uint32_t literal)
+{
+    const gpusem_type *type = gpusem_gcn_constant_type(given);
     const bool is_float = type->kind == GPUSEM_TYPE_FLOAT;
     uint64_t value = (uint64_t)inline_integer(code);
     if (code == CODE_LITERAL)
@@ -30,14 +44,16 @@ uint64_t gpusem_gcn_constant(const gpusem_type *type, uint32_t code, uint32_t li
     else if (code >= CODE_FIRST_FLOAT && type->bits == 64)
         value = floats[code - CODE_FIRST_FLOAT].f64;
     else if (code >= CODE_FIRST_FLOAT)
-        value = is_float && type->bits == 16 ? floats[code - CODE_FIRST_FLOAT].f16
-                                             : floats[code - CODE_FIRST_FLOAT].f32;
+        value = type->element == SEM_TYPE_F16
+                    ? floats[code - CODE_FIRST_FLOAT].f16
+                    : floats[code - CODE_FIRST_FLOAT].f32 >> (type->element == SEM_TYPE_BF16 ? 16 : 0);
     return value & sem_ones(type->bits);
 }
 
-uint32_t gpusem_gcn_inline_code(const architecture *arch, const gpusem_type *type, uint64_t value)
+uint32_t gpusem_gcn_inline_code(const architecture *arch, const gpusem_type *given, uint64_t value)
 {
     /* As in LLVM, the 16 bits of an integer are not taken for a negative number or a float. */
+    const gpusem_type *type = gpusem_gcn_constant_type(given);
     const bool is_short_integer = type->bits == 16 && type->kind != GPUSEM_TYPE_FLOAT;
     const uint64_t sign = is_short_integer ? 0 : sem_ones(type->bits) / 2 + 1;
     const int64_t number = (int64_t)((value ^ sign) - sign);
@@ -58,6 +74,7 @@ void gpusem_gcn_write_inline(writer *out, const gpusem_type *type, uint32_t code
     if (code < CODE_FIRST_FLOAT)
         gpusem_write(out, "%d", (int)inline_integer(code));
     else
-        put(out, code == CODE_INVERSE_TWO_PI && type->bits == 64 ? "0.15915494309189532"
-                                                                 : floats[code - CODE_FIRST_FLOAT].text);
+        put(out, code == CODE_INVERSE_TWO_PI && gpusem_gcn_constant_type(type)->bits == 64
+                     ? "0.15915494309189532"
+                     : floats[code - CODE_FIRST_FLOAT].text);
 }

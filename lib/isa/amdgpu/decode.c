@@ -9,7 +9,7 @@ static bool has_marks(const gpusem_target *target, const table_format *format, c
 }
 
 typedef struct attempt {
-    encoding bits;
+    machine_code code;
     size_t size;
     const char *mnemonic; /* of the last row with the opcode */
     const char *operand, *fault;
@@ -23,10 +23,13 @@ typedef struct attempt {
 static bool try_row(const gpusem_target *target, attempt *state)
 {
     const table_row *row = state->row;
-    const gcn_view view = {target->arch, state->form, row_meaning(row), &state->bits};
+    const gcn_view view = {target->arch, state->form, row_meaning(row), &state->code.bits, &state->code};
     state->mnemonic = form_mnemonic(state->form);
-    if (state->size >= (size_t)4 * row_meaning(row)->words &&
-        !agrees(&state->bits, &row_bits(row)->mask, &row_bits(row)->value))
+    /* Of an instruction that is cut short, the words that are there have to agree. */
+    encoding mask = row_bits(row)->mask;
+    if (state->size < sizeof mask)
+        memset((char *)&mask + state->size, 0, sizeof mask - state->size);
+    if (!agrees(&state->code.bits, &mask, &row_bits(row)->value))
         return false;
     size_t index = 0;
     const char *fault = gpusem_gcn_read_operands(&view, state->operands, &state->length, &index);
@@ -42,23 +45,23 @@ static bool try_row(const gpusem_target *target, attempt *state)
 static bool find_row(const gpusem_target *target, const void *bytes, size_t size, attempt *state)
 {
     const isa_tables *tables = target->tables;
-    uint64_t given = 0;
+    const size_t longest = target->arch->longest_insn;
     state->size = size;
     state->needed = size < 4 ? 4 : 0;
     state->mnemonic = state->fault = NULL;
-    if (size >= 8)
-        memcpy(&given, bytes, 8);
-    for (size_t i = 0; size < 8 && i < size; i++)
-        given |= (uint64_t)((const unsigned char *)bytes)[i] << 8 * i;
-    state->bits = (encoding){{given}};
-    const uint32_t word = (uint32_t)given;
+    state->code = (machine_code){0};
+    if (size >= sizeof(encoding) && longest <= sizeof(encoding))
+        memcpy(&state->code.bits, bytes, sizeof(encoding));
+    else
+        memcpy(&state->code, bytes, size < longest ? size : longest);
+    const uint32_t word = (uint32_t)state->code.bits.words[0];
     for (uint64_t left = size < 4 ? 0 : target->index->formats[word >> (32 - FORMAT_MARK_BITS)]; left;
          left &= left - 1) {
         const size_t i = (size_t)__builtin_ctzll(left);
-        if (!has_marks(target, &tables->formats[i], &state->bits))
+        if (!has_marks(target, &tables->formats[i], &state->code.bits))
             continue;
         const uint64_t opcode =
-            i << FORMAT_OPCODE_BITS | get_field(&(encoding){{given}}, tables->formats[i].opcode);
+            i << FORMAT_OPCODE_BITS | get_field(&state->code.bits, tables->formats[i].opcode);
         const table_opcode *end = first_with_opcode(tables, target->index, opcode + 1);
         for (const table_opcode *entry = first_with_opcode(tables, target->index, opcode); entry < end;
              entry++) {
@@ -82,7 +85,7 @@ static gpusem_status refuse_word(const attempt *state, gpusem_error *error)
     if (state->mnemonic)
         return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "unknown or reserved encoding of %s", state->mnemonic);
     return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "unknown opcode in the word 0x%08" PRIx32,
-                (uint32_t)state->bits.words[0]);
+                (uint32_t)state->code.bits.words[0]);
 }
 
 gpusem_status gpusem_gcn_decode(const void *bytes, size_t size, draft *written, variant *found,
@@ -92,7 +95,7 @@ gpusem_status gpusem_gcn_decode(const void *bytes, size_t size, draft *written, 
     if (!find_row(written->target, bytes, size, &state))
         return refuse_word(&state, error);
     written->is_encoded = true;
-    written->code.bits = (encoding){{state.bits.words[0] & sem_ones(8 * (unsigned)state.length)}};
+    memcpy(&written->code, &state.code, state.length);
     *found = (variant){.form = state.form, .row = state.row};
     return GPUSEM_OK;
 }
@@ -105,23 +108,26 @@ size_t gpusem_gcn_scan(const gpusem_target *target, const void *bytes, size_t si
         return SIZE_MAX;
     *length = state.length;
     return gpusem_gcn_list_operands(
-        &(gcn_view){target->arch, state.form, row_meaning(state.row), &state.bits}, state.operands, accesses);
+        &(gcn_view){target->arch, state.form, row_meaning(state.row), &state.code.bits, &state.code},
+        state.operands, accesses);
 }
 
 /* The format with the most marks is the instruction's own. */
 static int opcode_of(const gpusem_insn *insn)
 {
     const isa_tables *tables = insn->target->tables;
+    const encoding *bits = &insn->code.bits;
     const table_format *own = tables->formats;
     int most = 0;
-    for (const table_format *each = tables->formats; each < tables->formats + tables->format_count; each++) {
-        const int marks = __builtin_popcount(each->mask >> 23);
-        if (has_marks(insn->target, each, &insn->code.bits) && marks > most) {
+    for (size_t i = 0; i < tables->format_count; i++) {
+        const table_format *each = &tables->formats[i];
+        const int marks = __builtin_popcount(each->mask);
+        if (has_marks(insn->target, each, bits) && marks > most) {
             own = each;
             most = marks;
         }
     }
-    return (int)get_field(&insn->code.bits, own->opcode);
+    return (int)(get_field(bits, own->opcode_top) << own->opcode.width | get_field(bits, own->opcode));
 }
 
 int gpusem_gcn_field(const gpusem_insn *insn, gpusem_attribute attribute)

@@ -8,6 +8,9 @@ typedef struct encoder {
     machine_code code;
     bool has_literal;
     bool has_symbol; /* as its literal */
+    /* The operands whose fields depend on later ones: what they have to be in the end. */
+    uint32_t unsettled;
+    coded wanted[TABLE_MAX_FIELDS];
     const char *why; /* the last refusal, if there is more to say than that the operand is of another kind */
 } encoder;
 
@@ -19,11 +22,10 @@ static bool refuse(encoder *state, const char *why)
 
 static bool put_literal(encoder *state, uint64_t value)
 {
-    if (state->has_symbol ||
-        (state->has_literal && get_field(&state->code.bits, LITERAL_FIELD) != (uint32_t)value))
+    if (state->has_symbol || (state->has_literal && literal_of(&state->view) != (uint32_t)value))
         return refuse(state, "is a second literal");
     state->has_literal = true;
-    set_field(&state->code.bits, LITERAL_FIELD, value);
+    set_field(&state->code.bits, literal_field(&state->view), value);
     return true;
 }
 
@@ -31,29 +33,153 @@ static bool put_code(encoder *state, const table_field *field, unsigned kind, ui
 {
     if (kind == TAKES_LITERAL && (field->takes & TAKES_INLINE) && !(field->takes & kind))
         return refuse(state, "would be a literal, which this encoding cannot have");
-    set_field(&state->code.bits, field->at, code / field->scale);
-    return (field->takes & kind) && (code % field->scale == 0 || refuse(state, "is not aligned to its size"));
+    gpusem_gcn_set_code(&state->code.bits, field, code);
+    return (field->takes & kind) &&
+           (code % field->scale == 0 || field->opposite || refuse(state, "is not aligned to its size"));
 }
 
-static bool put_registers(encoder *state, const table_parameter *parameter, coded found)
+static uint32_t scalar_number(const architecture *arch, named_registers given)
+{
+    if (given.is_trap)
+        return given.first + given.count <= arch->trap_temporaries ? first_trap_temporary(arch) + given.first
+                                                                   : NO_CODE;
+    const uint32_t numbered = arch->registers[GPUSEM_FILE_SCALAR];
+    if (!given.is_special)
+        return given.first < numbered && given.first + given.count <= (numbered > 104 ? numbered : 104)
+                   ? given.first
+                   : NO_CODE;
+    /* Later chips give these numbers to other registers. */
+    const bool is_taken = given.first < numbered ||
+                          (given.first < GPUSEM_SCALAR_TTMP && given.first >= first_trap_temporary(arch));
+    return is_taken ? NO_CODE : given.first;
+}
+
+/* Its code is NO_CODE if the chip lacks it. */
+static coded on_chip(const architecture *arch, named_registers given)
+{
+    coded found = {given.kind, false, given.first, given.first, given.count};
+    if (given.kind == TAKES_SCALAR) {
+        found.first = scalar_number(arch, given);
+        found.code = gpusem_gcn_scalar_code(arch, found.first);
+    } else if (given.kind == TAKES_VECTOR || given.kind == TAKES_ACCUMULATOR) {
+        const bool is_accumulator = given.kind == TAKES_ACCUMULATOR;
+        const uint32_t most = arch->registers[is_accumulator ? GPUSEM_FILE_ACCUMULATOR : GPUSEM_FILE_VECTOR];
+        const bool is_there = given.first + given.count <= most && (!given.half || arch->names_halves);
+        found = (coded){TAKES_VECTOR, false, is_there ? CODE_VECTOR + given.first : NO_CODE,
+                        given.first + (is_accumulator ? FIRST_ACCUMULATOR : 0), given.count};
+    } else if (given.kind == TAKES_NULL) {
+        found.code = arch->has_null ? null_code(arch) : NO_CODE;
+    } else if (given.first != CODE_SCC &&
+               !(given.kind == TAKES_LDS ? arch->has_lds_direct : arch->has_zero_tests)) {
+        found.code = NO_CODE;
+    }
+    return found;
+}
+
+/* A 16-bit operand without .l or .h is the half that op_sel picks. */
+static bool put_half(encoder *state, const table_field *field, char half, uint32_t number)
+{
+    if (has_half_in_number(field) && number >= 128)
+        return refuse(state, "is a half above v127, which only the long encoding can have");
+    if (half == 'l' && has_bit(&state->code.bits, field->half))
+        return refuse(state, "is a low half, but op_sel picks the high one");
+    set_bit(&state->code.bits, half == 'h' ? field->half : 0);
+    return !half || field->half;
+}
+
+static bool refuse_count(encoder *state, const table_parameter *parameter, coded found)
+{
+    if (!parameter_type(parameter)->is_lane_mask || !state->view.arch->has_null || found.count > 2)
+        return refuse(state, "has the wrong number of registers");
+    return refuse(state, found.count == 2
+                             ? "is a mask of 64 lanes, which needs a target whose name ends in :wave64"
+                             : "is a mask of 32 lanes, which needs the target without :wave64");
+}
+
+static bool settle_later(encoder *state, const table_parameter *parameter, coded wanted)
+{
+    const size_t index = (size_t)(parameter - form_parameters(state->view.form));
+    state->unsettled |= 1U << index;
+    state->wanted[index] = wanted;
+    return true;
+}
+
+static bool follows_scalar_base(const table_field *field)
+{
+    return field->counted == COUNTED_GLOBAL_ADDRESS || field->counted == COUNTED_SCRATCH_ADDRESS;
+}
+
+static bool put_registers(encoder *state, const table_parameter *parameter, named_registers given)
 {
     const table_field *field = parameter_field(parameter);
-    if (found.kind == TAKES_SCALAR)
-        found.code = gpusem_gcn_scalar_code(state->view.arch, found.first);
-    else if (found.kind == TAKES_VECTOR)
-        found.code = CODE_VECTOR + found.first;
-    if (found.is_reserved || found.code == NO_CODE)
+    const coded found = on_chip(state->view.arch, given);
+    if (found.code == NO_CODE)
         return refuse(state, "is a register that this generation lacks");
     if (field->at.width == 0)
-        return found.kind == TAKES_SCALAR && found.first == field->omitted && found.count == 2;
+        return found.kind == TAKES_SCALAR && found.first == field->omitted &&
+               (found.count == mask_words(state->view.arch) ||
+                (state->view.arch->has_null && refuse_count(state, parameter, found)));
     set_field(&state->code.bits, field->part, 1);
     if (field->counted == COUNTED_IMAGE_ADDRESS)
         set_field(&state->code.bits, field->second, found.count);
-    if (!put_code(state, field, found.kind, found.code))
+    const bool is_m0 = found.kind == TAKES_SCALAR && found.first == GPUSEM_SCALAR_M0;
+    const unsigned kind = found.kind == TAKES_NULL ? TAKES_SCALAR
+                          : is_m0                  ? TAKES_SCALAR | TAKES_M0
+                                                   : found.kind;
+    if (!put_code(state, field, kind, found.code) ||
+        (found.kind == TAKES_VECTOR && !put_half(state, field, given.half, given.first)))
         return false;
-    const bool has_size = found.kind == TAKES_SCALAR || found.kind == TAKES_VECTOR;
-    return !has_size || found.count == gpusem_gcn_register_count(&state->view, parameter) ||
-           refuse(state, "has the wrong number of registers");
+    set_bit(&state->code.bits, given.kind == TAKES_ACCUMULATOR ? field->accumulator : 0);
+    settle_later(state, parameter, found);
+    return !found.count || follows_scalar_base(field) ||
+           found.count == gpusem_gcn_register_count(&state->view, parameter) ||
+           refuse_count(state, parameter, found);
+}
+
+static bool put_image_list(encoder *state, const table_field *field, span text)
+{
+    coded members[MAX_IMAGE_ADDRESSES];
+    const unsigned count = gpusem_gcn_image_list(&state->view, field, members);
+    if (!text.text || (!unwrap(&text, "[", ']') && count > 1))
+        return false;
+    for (unsigned i = 0; i < count; i++, skip(&text, ",")) {
+        named_registers given;
+        if (!gpusem_gcn_read_registers(trimmed(cut_at(&text, ",")), &given) || given.kind != TAKES_VECTOR ||
+            given.half || given.count != members[i].count || given.first >= FIRST_ACCUMULATOR)
+            return refuse(state, "is not the list of registers that the dimension needs");
+        gpusem_gcn_set_image_address(&state->code, field, i, given.first);
+    }
+    return text.length == 0 || refuse(state, "is not the list of registers that the dimension needs");
+}
+
+static bool put_off(encoder *state, const table_parameter *parameter)
+{
+    const table_field *field = parameter_field(parameter);
+    if (field->off)
+        set_field(&state->code.bits, field->at, field->off);
+    if (field->counted == COUNTED_SCRATCH_ADDRESS)
+        return settle_later(state, parameter, (coded){0});
+    return field->off || gpusem_gcn_register_count(&state->view, parameter) == 0;
+}
+
+/* Why an operand does not read back as it was given, or NULL. */
+static const char *unsettled_fault(const encoder *state, size_t *index)
+{
+    for (uint32_t left = state->unsettled; left; left &= left - 1) {
+        *index = (size_t)__builtin_ctz(left);
+        const table_parameter *parameter = &form_parameters(state->view.form)[*index];
+        const coded wanted = state->wanted[*index];
+        const coded found = gpusem_gcn_coded(&state->view, parameter);
+        if (follows_scalar_base(parameter_field(parameter)) && found.count != wanted.count)
+            return "has the wrong number of registers for its scalar base";
+        if (found.kind == TAKES_VECTOR && parameter_field(parameter)->opposite && found.code != wanted.code)
+            return "has to be odd if the first half's result is even, and even if that is odd";
+        if (found.kind == TAKES_VECTOR && found.first != wanted.first)
+            return found.first < FIRST_ACCUMULATOR ? "cannot be an accumulator" : "has to be an accumulator";
+        if (wanted.kind && (!found.kind || found.code != wanted.code))
+            return "is a register that this operand cannot be";
+    }
+    return NULL;
 }
 
 static bool fits_in(int64_t value, unsigned bits)
@@ -156,21 +282,27 @@ static bool put_source(encoder *state, const table_parameter *parameter, draft_o
 {
     const table_field *field = parameter_field(parameter);
     span text = operand->name;
-    coded registers;
+    const gpusem_type *type = gpusem_gcn_constant_type(parameter_type(parameter));
+    named_registers registers;
     constant number;
+    if (field->counted == COUNTED_IMAGE_LIST)
+        return put_image_list(state, field, text);
+    if (field->counted == COUNTED_BY_DIMENSION && first_of(text) == '[' &&
+        memchr(text.text, ',', text.length))
+        return false;
     if (text.text && span_is(text, "off"))
-        return gpusem_gcn_register_count(&state->view, parameter) == 0;
+        return put_off(state, parameter);
     if (gpusem_gcn_read_registers(text, &registers))
         return put_registers(state, parameter, registers);
     if (gpusem_gcn_is_symbol(text))
         return put_symbol(state, field);
     const bool is_forced = text.text && unwrap(&text, "lit(", ')');
-    if (!read_constant(operand, text, parameter_type(parameter), &number))
+    if (!read_constant(operand, text, type, &number))
         return false;
     if (field->shown)
         return put_scalar_offset(state, field, number.has_literal ? (int64_t)number.value : -1);
     fold_signs(parameter, &operand->flags, &number);
-    const uint32_t code = is_forced ? NO_CODE : inline_code_of(state, parameter_type(parameter), number);
+    const uint32_t code = is_forced ? NO_CODE : inline_code_of(state, type, number);
     if (code != NO_CODE)
         return put_code(state, field, TAKES_INLINE, code);
     return put_code(state, field, TAKES_LITERAL, CODE_LITERAL) &&
@@ -180,10 +312,13 @@ static bool put_source(encoder *state, const table_parameter *parameter, draft_o
 
 static bool put_ranged(encoder *state, const table_field *field, int64_t value)
 {
-    const unsigned width = (unsigned)field->at.width + field->second.width;
+    const unsigned width = number_width(field);
     const bool may_be_negative = field->kind == FIELD_NUMBER && field->style <= STYLE_SMALL && width == 16;
     set_number(&state->code.bits, field, (uint64_t)value);
-    return (fits_in(value, width) && (value >= 0 || may_be_negative)) || refuse(state, "is out of range");
+    const bool fits = field->flags & FIELD_IS_SIGNED || width == 0
+                          ? value_of_number(field, number_at(&state->code.bits, field)) == value
+                          : fits_in(value, width) && (value >= 0 || may_be_negative);
+    return fits || refuse(state, "is out of range");
 }
 
 static bool put_target(encoder *state, const table_field *field, const draft_operand *operand)
@@ -252,6 +387,9 @@ static bool put_settings(encoder *state, const draft *written, uint32_t *used, m
             i++;
         const bool is_given = i < written->operand_count;
         *used |= (uint32_t)is_given << i;
+        if (is_given && !state->view.arch->zero_sets_bound_ctrl &&
+            span_is(written->operands[i].name, "bound_ctrl:0"))
+            value = 0;
         if (is_given ? !put_ranged(state, parameter_field(each), value)
                      : parameter_field(each)->flags & FIELD_IS_REAL) {
             *where = (misfit){is_given ? i : 0, state->why, is_given};
@@ -271,7 +409,8 @@ static bool may_be_left_out(encoder *state, const table_parameter *parameter, bo
     if (field->kind == FIELD_CODED && field->at.width == 0)
         return parameter == form_parameters(state->view.form) ||
                (is_last && state->view.meaning->op.code == SEM_CODE_SELECT);
-    return is_last && (field->shown || (field->flags & FIELD_IS_OPTIONAL));
+    return is_last && (field->shown || (field->flags & FIELD_IS_OPTIONAL) ||
+                       (parameter->role == ROLE_IMMEDIATE && field->style == STYLE_HEX));
 }
 
 static size_t next_unused(const draft *written, uint32_t used, size_t from)
@@ -286,7 +425,7 @@ bool gpusem_gcn_encode(const draft *written, const variant *chosen, machine_code
 {
     const gpusem_form *form = chosen->form;
     encoder state = {.code = {.bits = row_bits(chosen->row)->value, .address = written->code.address}};
-    state.view = view_from(written->target, chosen, &state.code.bits);
+    state.view = view_from(written->target, chosen, &state.code);
     uint32_t used = 0;
     if (!put_settings(&state, written, &used, where))
         return false;
@@ -296,7 +435,12 @@ bool gpusem_gcn_encode(const draft *written, const variant *chosen, machine_code
          i < form->explicit_count && parameter_field(&form_parameters(form)[i])->kind != FIELD_SETTING; i++) {
         const bool is_last = next == written->operand_count;
         operand_of[i] = is_last && next > 0 ? next - 1 : next;
-        if (!is_last && put_operand(&state, &form_parameters(form)[i], written->operands[next])) {
+        /* In text, the second half of a dual instruction has to start after the colons. */
+        const bool is_misplaced =
+            !is_last && written->end_column && state.view.meaning->packing == PACKING_DUAL &&
+            (written->operands[next].layout != 0) != (form_parameters(form)[i].role == ROLE_E);
+        if (!is_last && !is_misplaced &&
+            put_operand(&state, &form_parameters(form)[i], written->operands[next])) {
             next = next_unused(written, used, next + 1);
         } else if (state.why || !may_be_left_out(&state, &form_parameters(form)[i], is_last)) {
             *where = (misfit){next, state.why, false};
@@ -304,7 +448,8 @@ bool gpusem_gcn_encode(const draft *written, const variant *chosen, machine_code
         }
     }
     size_t index = 0;
-    const char *fault = next == written->operand_count ? gpusem_gcn_fault(&state.view, &index) : NULL;
+    const char *fault = next == written->operand_count ? unsettled_fault(&state, &index) : NULL;
+    fault = fault || next < written->operand_count ? fault : gpusem_gcn_fault(&state.view, &index);
     const char *extra = next < written->operand_count ? written->operands[next].name.text : NULL;
     const bool is_setting = extra && is_letter(extra[0]);
     *where = fault

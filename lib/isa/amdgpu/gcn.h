@@ -1,5 +1,5 @@
-/* What the files for GCN share. As in SASS, an instruction is first its bits and its variant. The word after
- * a one-word instruction is its literal. */
+/* What the files for GCN share. As in SASS, an instruction is first its bits and its variant. A literal is
+ * the word after the instruction's own. */
 #ifndef LIB_ISA_AMDGPU_GCN_H
 #define LIB_ISA_AMDGPU_GCN_H
 
@@ -8,13 +8,14 @@
 #include "lib/isa/amdgpu/symbols.h"
 #include "lib/isa/draft.h"
 
-#define LITERAL_FIELD ((bit_field){32, 32})
-
 /* The codes of a source. */
 enum {
-    CODE_XNACK_MASK = 104, /* on gfx8 */
+    CODE_XNACK_MASK = 104, /* on gfx8 and gfx9 */
+    CODE_M0_OR_NULL = 124, /* and the next */
     CODE_ZERO = 128,
     CODE_LAST_INTEGER = 208,
+    CODE_FIRST_APERTURE = 235,
+    CODE_POPS_WAVE = 239,
     CODE_FIRST_FLOAT = 240,
     CODE_INVERSE_TWO_PI = 248, /* from gfx8 */
     CODE_VCCZ = 251,
@@ -33,9 +34,25 @@ enum {
     SWIZZLE_FFT = 0xe000,
 };
 
-/* All the counters of s_waitcnt at their highest. */
+/* The values of its names. */
 enum {
-    WAITS_FOR_NOTHING = 0xf7f
+    SWIZZLE_NAME_QUAD_PERM,
+    SWIZZLE_NAME_BITMASK_PERM,
+    SWIZZLE_NAME_SWAP,
+    SWIZZLE_NAME_REVERSE,
+    SWIZZLE_NAME_BROADCAST,
+    SWIZZLE_NAME_FFT,
+    SWIZZLE_NAME_ROTATE,
+};
+
+enum {
+    FIRST_ACCUMULATOR = 256, /* a0 among the vector registers, here as in a warp's register file */
+    MAX_IMAGE_ADDRESSES = 13,
+    HINTS_PER_SCOPE = 8,
+    /* Where the second kind of name begins, among those of s_delay_alu and of s_version. */
+    FIRST_SKIP_NAME = 16,
+    FIRST_VERSION_BIT_NAME = 16,
+    FIRST_VERSION_BIT = 13,
 };
 
 typedef struct gcn_view {
@@ -43,21 +60,72 @@ typedef struct gcn_view {
     const gpusem_form *form;
     const meaning *meaning;
     const encoding *bits;
+    const machine_code *code; /* which has those bits */
 } gcn_view;
 
-static inline gcn_view view_from(const gpusem_target *target, const variant *chosen, const encoding *bits)
+static inline gcn_view view_from(const gpusem_target *target, const variant *chosen, const machine_code *code)
 {
-    return (gcn_view){target->arch, chosen->form, row_meaning(chosen->row), bits};
+    return (gcn_view){target->arch, chosen->form, row_meaning(chosen->row), &code->bits, code};
+}
+
+static inline gcn_view view_of(const gpusem_insn *insn)
+{
+    return view_from(insn->target, &insn->chosen, &insn->code);
+}
+
+static inline bit_field literal_field(const gcn_view *view)
+{
+    return (bit_field){(uint8_t)(32 * view->meaning->words % 128), 32};
+}
+
+static inline uint32_t literal_of(const gcn_view *view)
+{
+    return (uint32_t)get_field(view->bits, literal_field(view));
 }
 
 /* What a coded operand is. */
 typedef struct coded {
-    uint8_t kind; /* one of `takes`; 0 if it is off, or a scalar load's number, or reserved */
+    uint16_t kind; /* one of `takes`; 0 if it is off, or a scalar load's number, or reserved */
     bool is_reserved;
     uint32_t code;
     uint32_t first; /* of the registers, in the numbering of access.h. A status stands for what it tests */
     uint32_t count;
 } coded;
+
+/* Registers as text names them, which is the same on every chip. */
+typedef struct named_registers {
+    uint16_t kind;   /* one of `takes` */
+    bool is_trap;    /* `first` counts from ttmp0 */
+    bool is_special; /* a scalar such as VCC, by its number on gfx8 */
+    char half;       /* 'l', 'h' or NUL */
+    uint32_t first;  /* or the code of a status */
+    uint32_t count;  /* 0 where the name does not say */
+} named_registers;
+
+static inline unsigned file_of(coded found)
+{
+    return found.kind != TAKES_VECTOR        ? GPUSEM_FILE_SCALAR
+           : found.first < FIRST_ACCUMULATOR ? GPUSEM_FILE_VECTOR
+                                             : GPUSEM_FILE_ACCUMULATOR;
+}
+
+static inline uint32_t first_trap_temporary(const architecture *arch)
+{
+    return GPUSEM_SCALAR_M0 - arch->trap_temporaries;
+}
+
+/* The name of an operand's register `index`. */
+static inline const char *gpusem_gcn_name(const architecture *arch, coded found, uint32_t index)
+{
+    const uint32_t number = found.first + index;
+    if (found.kind == TAKES_VECTOR)
+        return gpusem_register_name(file_of(found), number % FIRST_ACCUMULATOR);
+    const bool has_moved =
+        number >= GPUSEM_SCALAR_FLAT_SCRATCH &&
+        (number < arch->registers[GPUSEM_FILE_SCALAR] ||
+         (number >= first_trap_temporary(arch) && first_trap_temporary(arch) < GPUSEM_SCALAR_TTMP));
+    return has_moved ? gpusem_later_scalar_name(number) : gpusem_register_name(GPUSEM_FILE_SCALAR, number);
+}
 
 coded gpusem_gcn_coded(const gcn_view *view, const table_parameter *parameter);
 
@@ -65,18 +133,51 @@ coded gpusem_gcn_coded(const gcn_view *view, const table_parameter *parameter);
 unsigned gpusem_gcn_register_count(const gcn_view *view, const table_parameter *parameter);
 
 /* The code of a scalar register, or NO_CODE if the chip lacks it. */
-static inline uint32_t gpusem_gcn_scalar_code(const architecture *arch, uint32_t number)
+uint32_t gpusem_gcn_scalar_code(const architecture *arch, uint32_t number);
+
+static inline uint32_t null_code(const architecture *arch)
 {
-    const uint32_t numbered = arch->registers[GPUSEM_FILE_SCALAR];
-    const uint32_t pair = number & ~1U;
-    if (number < GPUSEM_SCALAR_FLAT_SCRATCH)
-        return number < numbered ? number : NO_CODE;
-    if (pair == GPUSEM_SCALAR_XNACK_MASK)
-        return arch->has_xnack_mask ? CODE_XNACK_MASK + number - pair : NO_CODE;
-    if (pair == GPUSEM_SCALAR_FLAT_SCRATCH)
-        return arch->has_flat_scratch ? numbered + number - pair : NO_CODE;
-    return number >= CODE_ZERO || !gpusem_register_name(GPUSEM_FILE_SCALAR, number) ? NO_CODE : number;
+    return arch->m0_code ^ 1U;
 }
+
+/* Whether the bit that picks a 16-bit operand's half is the top one of its register's number. */
+static inline bool has_half_in_number(const table_field *field)
+{
+    return field->half && field->half == field->at.first + 7;
+}
+
+/* Whether the operand is the high half of its register. */
+bool gpusem_gcn_is_high(const gcn_view *view, const table_parameter *parameter);
+
+/* Stores a code, and in SDWA the bit that says of which kind it is. */
+void gpusem_gcn_set_code(encoding *bits, const table_field *field, uint32_t code);
+
+/* The registers of an image's address, and of its data. */
+unsigned gpusem_gcn_image_address_words(const gcn_view *view);
+unsigned gpusem_gcn_image_data_words(const gcn_view *view, unsigned by_type);
+
+/* Stores the members of a list of image addresses, and counts them. */
+unsigned gpusem_gcn_image_list(const gcn_view *view, const table_field *field, coded *members);
+
+/* Gives a list its length, and one of its members a register. */
+void gpusem_gcn_set_image_address(machine_code *code, const table_field *field, unsigned index,
+                                  uint32_t first);
+
+/* Why a list of image addresses is illegal, or NULL. */
+const char *gpusem_gcn_image_list_fault(const gcn_view *view, const table_field *field);
+
+/* Why the two halves of a dual instruction cannot go together, or NULL. */
+const char *gpusem_gcn_dual_fault(const gcn_view *view, const coded *operands, size_t *index);
+
+/* Builds those halves, for a draft whose operands are spelt. */
+gpusem_status gpusem_gcn_build_halves(draft *written, const gcn_view *view, meaning *result,
+                                      gpusem_error *error);
+
+/* Gives a dual instruction the ports of its halves. */
+void gpusem_gcn_connect_halves(gpusem_insn *insn);
+
+/* The type of an operand's constants: its own, or that of one element if it has wide ones or many. */
+const gpusem_type *gpusem_gcn_constant_type(const gpusem_type *type);
 
 /* The value of an inline constant or a literal, as an operand of this type takes it. */
 uint64_t gpusem_gcn_constant(const gpusem_type *type, uint32_t code, uint32_t literal);
@@ -94,15 +195,52 @@ static inline bool is_inline_float(uint32_t code)
 /* The value of the setting in this role; 0 if there is none. */
 uint32_t gpusem_gcn_setting(const gcn_view *view, enum role role);
 
+/* A number has up to three pieces, of which `at` is the highest. */
+static inline unsigned number_width(const table_field *field)
+{
+    return (unsigned)field->at.width + field->second.width + field->part.width;
+}
+
 static inline uint32_t number_at(const encoding *bits, const table_field *field)
 {
-    return (uint32_t)(get_field(bits, field->at) << field->second.width | get_field(bits, field->second));
+    const uint64_t upper = get_field(bits, field->at) << field->second.width | get_field(bits, field->second);
+    return (uint32_t)(upper << field->part.width | get_field(bits, field->part));
+}
+
+/* With its sign, if the field has one. */
+static inline int64_t value_of_number(const table_field *field, uint32_t number)
+{
+    const int64_t sign = field->flags & FIELD_IS_SIGNED ? INT64_C(1) << (number_width(field) - 1) : 0;
+    return (number ^ sign) - sign;
 }
 
 static inline void set_number(encoding *bits, const table_field *field, uint64_t value)
 {
-    set_field(bits, field->second, value);
-    set_field(bits, field->at, value >> field->second.width);
+    set_field(bits, field->part, value);
+    set_field(bits, field->second, value >> field->part.width);
+    set_field(bits, field->at, value >> field->part.width >> field->second.width);
+}
+
+/* The bits of one counter of s_waitcnt, and of all. */
+static inline uint32_t counter_mask(const table_name *counter)
+{
+    return (uint32_t)(sem_ones(counter->bits.width) << counter->bits.first | sem_ones(counter->top_bits.width)
+                                                                                 << counter->top_bits.first);
+}
+
+static inline uint32_t waits_for_nothing(const table_field *field)
+{
+    uint32_t mask = 0;
+    for (size_t i = 0; i < field->name_count; i++)
+        mask |= counter_mask(&field_names(field)[i]);
+    return mask;
+}
+
+/* Whether an atomic returns the old value. */
+static inline bool gpusem_gcn_returns(const gcn_view *view)
+{
+    return gpusem_gcn_setting(view, ROLE_GLC) || gpusem_gcn_setting(view, ROLE_SC0) ||
+           (gpusem_gcn_setting(view, ROLE_TH) & 1);
 }
 
 static inline const table_name *name_of(const table_field *field, uint64_t value)
@@ -111,13 +249,14 @@ static inline const table_name *name_of(const table_field *field, uint64_t value
                                                                               : NULL;
 }
 
-/* Of the operand `a`, `b` or `d` of SDWA. Its width is 0 for a whole register. */
+/* The part of its register that an operand is, by SDWA, op_sel or the like. Its width is 0 for all of it. */
 bit_field gpusem_gcn_selection(const gcn_view *view, const table_parameter *parameter);
 
 /* Whether a destination's old value survives in some bits or lanes, besides those that EXEC leaves out. */
 bool gpusem_gcn_survives(const gcn_view *view, const table_parameter *parameter);
 
-/* False for the MODE of an instruction that names another hardware register, or has no need of it. */
+/* False for the MODE of an instruction that names another hardware register, or has no need of it, and for an
+ * M0 that only gds would read. */
 bool gpusem_gcn_is_in_use(const gcn_view *view, const table_parameter *parameter);
 
 /* Whether an update of memory reads MODE. That is no operand, since these forms' operands are part of the
@@ -138,7 +277,7 @@ const char *gpusem_gcn_read_operands(const gcn_view *view, coded *operands, size
 
 size_t gpusem_gcn_list_operands(const gcn_view *view, const coded *operands, gpusem_access *accesses);
 
-/* A number or a setting, with nothing for one that is left out. */
+/* A number or a setting, with nothing for one that is left out. A hint has its scope above it. */
 void gpusem_gcn_write_field(writer *out, const architecture *arch, const table_parameter *parameter,
                             uint32_t value);
 
@@ -162,9 +301,8 @@ static inline uint32_t gpusem_gcn_swizzle_masks(uint32_t offset)
 /* In decimal, hex or binary, with a sign. */
 bool gpusem_gcn_read_integer(span text, int64_t *value);
 
-/* False if the text names none. A register that no generation has is reserved; a scalar's code is left unset.
- */
-bool gpusem_gcn_read_registers(span text, coded *found);
+/* False if the text names none. */
+bool gpusem_gcn_read_registers(span text, named_registers *found);
 
 /* As f64, f16 or else f32 bits, after the type. */
 bool gpusem_gcn_read_float(span text, const gpusem_type *type, uint64_t *bits);

@@ -38,11 +38,12 @@ static gpusem_status complete(draft *written, const variant *chosen, meaning *re
          (written->code.hidden & HIDES_VALUE) && !written->verbatim.length && i < written->operand_count; i++)
         written->verbatim =
             gpusem_gcn_is_symbol(written->operands[i].name) ? written->operands[i].name : (span){0};
-    const gcn_view view = view_from(written->target, chosen, &written->code.bits);
+    const gcn_view view = view_from(written->target, chosen, &written->code);
     written->code.size = gpusem_gcn_size(&view);
     gpusem_gcn_spell_operands(written, &view);
     gpusem_gcn_plan(&view, &written->code, result);
-    return GPUSEM_OK;
+    return result->packing == PACKING_DUAL ? gpusem_gcn_build_halves(written, &view, result, error)
+                                           : GPUSEM_OK;
 }
 
 const isa gpusem_gcn_isa = {

@@ -2,7 +2,7 @@
 #include "lib/isa/amdgpu/assembler.h"
 
 enum {
-    MAX_WORDS = 3 /* one more than an instruction has */
+    MAX_WORDS = 6 /* one more than an instruction has */
 };
 
 static size_t hex_digits_at(const char *text)
@@ -28,6 +28,7 @@ static bool operands_agree(const gpusem_insn *text, const gpusem_insn *words, si
 {
     const table_parameter *parameter = &form_parameters(gpusem_insn_form(text))[index];
     const table_field *place = parameter_field(parameter);
+    const gcn_view view = view_of(words);
     const insn_operand *a = &text->operands[index];
     const insn_operand *b = &words->operands[index];
     if (a->kind == GPUSEM_OPERAND_SYMBOL)
@@ -35,7 +36,7 @@ static bool operands_agree(const gpusem_insn *text, const gpusem_insn *words, si
     if (a->kind != b->kind || a->flags != b->flags)
         return false;
     if (place->style == STYLE_WAITS)
-        return ((a->value ^ b->value) & WAITS_FOR_NOTHING) == 0;
+        return ((a->value ^ b->value) & waits_for_nothing(place)) == 0;
     if (place->style == STYLE_SWIZZLE && a->value < SWIZZLE_QUAD && b->value < SWIZZLE_QUAD)
         return gpusem_gcn_swizzle_masks((uint32_t)a->value) == gpusem_gcn_swizzle_masks((uint32_t)b->value);
     /* LLVM lists the float constant of a 16-bit integer as an f16's bits. */
@@ -45,7 +46,7 @@ static bool operands_agree(const gpusem_insn *text, const gpusem_insn *words, si
         return a->value == b->value || a->value == gpusem_gcn_constant(gpusem_gcn_type("f16"), code, 0);
     /* And the literal of an f64 as its upper word, however small that is. */
     if (b->kind == GPUSEM_OPERAND_IMMEDIATE && (place->takes & TAKES_LITERAL) && code == CODE_LITERAL &&
-        a->value == get_field(&words->code.bits, LITERAL_FIELD))
+        a->value == literal_of(&view))
         return true;
     if (place->kind != FIELD_CODED || a->kind == GPUSEM_OPERAND_IMMEDIATE)
         return a->value == b->value;
@@ -69,7 +70,7 @@ static bool agree(const gpusem_insn *text, const gpusem_insn *words)
 static gpusem_status follow_words(const uint32_t *words, size_t size, gpusem_insn **insn, gpusem_error *error)
 {
     const gpusem_insn *text = *insn;
-    if (!text->code.hidden && size == text->code.size && memcmp(words, &text->code.bits, size) == 0)
+    if (!text->code.hidden && size == text->code.size && memcmp(words, &text->code, size) == 0)
         return GPUSEM_OK;
     gpusem_insn *decoded = NULL;
     gpusem_status status = gpusem_insn_decode(text->target, words, size, text->code.address, &decoded, error);

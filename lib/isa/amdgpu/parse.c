@@ -31,54 +31,106 @@ static span usual_name(span name, const architecture *arch)
     return name;
 }
 
-/* The forms of the mnemonic, or those with the encoding that its suffix names. */
-static gpusem_status find_forms(span name, draft *written, gpusem_error *error)
+/* The name without its encoding, or without the second half of a dual instruction. */
+static span stem_of(span name)
 {
-    const isa_tables *tables = written->target->tables;
-    span stem = name;
-    const table_mnemonic *mnemonic = FIND_NAMED(name, tables->mnemonics, tables->mnemonic_count);
-    while (!mnemonic && stem.length > 0 && stem.text[--stem.length] != '_')
-        continue;
-    mnemonic = mnemonic ? mnemonic : FIND_NAMED(stem, tables->mnemonics, tables->mnemonic_count);
+    static const char *const endings[] = {"_e64_dpp", "_e32", "_e64", "_sdwa", "_dpp"};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        const size_t length = strlen(endings[i]);
+        if (name.length > length && memcmp(name.text + name.length - length, endings[i], length) == 0)
+            return (span){name.text, name.length - length};
+    }
+    return cut_at(&name, ":");
+}
+
+/* Sets the draft's forms: those of the mnemonic, or those with the ending. Returns the targets that have any.
+ */
+static target_set choose_forms(const table_mnemonic *mnemonic, span ending, draft *written)
+{
     target_set targets = 0;
+    written->form_count = 0;
     for (size_t i = 0; mnemonic && i < mnemonic->form_count; i++) {
-        if (stem.length == name.length || span_is(name, form_name(&mnemonic_forms(mnemonic)[i]))) {
-            written->forms = written->form_count++ ? written->forms : &mnemonic_forms(mnemonic)[i];
-            targets |= mnemonic_forms(mnemonic)[i].targets;
+        const gpusem_form *form = &mnemonic_forms(mnemonic)[i];
+        if (ending.length == 0 || span_is(ending, form_name(form) + strlen(form_mnemonic(form)))) {
+            written->forms = written->form_count ? written->forms : form;
+            written->form_count = (size_t)(form - written->forms) + 1;
+            targets |= form->targets;
         }
     }
+    return targets;
+}
+
+/* A chip that has renamed an instruction still takes the name that it had last. The form's id is the same. */
+static const table_mnemonic *later_name(const gpusem_target *target, const table_mnemonic *older)
+{
+    const gpusem_form *first = mnemonic_forms(older);
+    target_set earlier = 0;
+    for (size_t i = 0; i < older->form_count; i++)
+        earlier |= first[i].targets & (target->bit - 1);
+    for (size_t i = 0; earlier && i < older->form_count; i++) {
+        const bool is_last = first[i].targets >> (63 - __builtin_clzll(earlier)) & 1;
+        const gpusem_form *same = is_last ? gpusem_target_form_by_id(target, first[i].id) : NULL;
+        if (same)
+            return FIND_NAMED(span_of(form_mnemonic(same)), target->tables->mnemonics,
+                              target->tables->mnemonic_count);
+    }
+    return NULL;
+}
+
+static gpusem_status find_forms(span name, draft *written, gpusem_error *error)
+{
+    const gpusem_target *target = written->target;
+    const isa_tables *tables = target->tables;
+    const span stem = stem_of(name);
+    const span ending = {name.text + stem.length, name.length - stem.length};
+    const table_mnemonic *mnemonic = FIND_NAMED(stem, tables->mnemonics, tables->mnemonic_count);
+    const target_set targets = choose_forms(mnemonic, ending, written);
+    if ((targets & target->bit) ||
+        (mnemonic && (choose_forms(later_name(target, mnemonic), ending, written) & target->bit)))
+        return GPUSEM_OK;
     if (!targets)
         return FAIL(error, GPUSEM_ERROR_UNKNOWN, written->column,
                     "unknown mnemonic '%.*s'; the nearest is '%s'", SPAN_ARGUMENTS(name),
                     NEAREST_NAMED(name, tables->mnemonics, tables->mnemonic_count));
-    if (targets & written->target->bit)
-        return GPUSEM_OK;
     writer out = gpusem_error_begin(error, written->column);
-    gpusem_write(&out, "%.*s is not on %s, only on", SPAN_ARGUMENTS(name), written->target->arch->chip);
-    for (size_t i = 0; i < tables->target_count; i++) {
-        if (targets >> i & 1)
-            gpusem_write(&out, " %s", tables->targets[i].chip);
-    }
+    gpusem_write(&out, "%.*s is not on %s, only on", SPAN_ARGUMENTS(name), target->arch->chip);
+    gpusem_write_chips(&out, tables, targets);
     return GPUSEM_ERROR_TARGET;
+}
+
+/* Appends the next word in lower case, as far as there is room. Returns where it ends. */
+static const char *take_mnemonic(const char *at, writer *name)
+{
+    for (; is_letter(*at) || is_digit(*at) || *at == '_'; at++) {
+        if (name->length + 1 < name->capacity)
+            name->buffer[name->length++] = to_lower(*at);
+    }
+    return at;
 }
 
 gpusem_status gpusem_gcn_parse_statement(const gpusem_target *target, const char *text,
                                          const symbol_table *symbols, draft *written, gpusem_error *error)
 {
-    char lower[64];
-    const char *at = text + strspn(text, " \t\n\v\f\r");
+    char lower[80];
+    const char *const blanks = " \t\n\v\f\r";
+    const char *at = text + strspn(text, blanks);
     begin_draft(written, target);
     written->column = (size_t)(at - text) + 1;
-    span name = {lower, 0};
-    for (; is_letter(*at) || is_digit(*at) || *at == '_'; at++) {
-        if (name.length < sizeof lower)
-            lower[name.length++] = to_lower(*at);
-    }
+    writer name = {lower, sizeof lower - 2, 0};
+    const span operands = code_of(take_mnemonic(at, &name));
     if (name.length == 0)
         return FAIL(error, GPUSEM_ERROR_SYNTAX, written->column, "expected a mnemonic");
-    const gpusem_status status = find_forms(usual_name(name, target->arch), written, error);
-    return status == GPUSEM_OK ? gpusem_gcn_parse_operands(text, code_of(at), symbols, written, error)
-                               : status;
+    const char *colons = strncmp(lower, "v_dual_", name.length < 7 ? name.length : 7) == 0
+                             ? strstr(operands.text, "::")
+                             : NULL;
+    if (colons && colons < operands.text + operands.length) {
+        lower[name.length++] = ':';
+        lower[name.length++] = ':';
+        take_mnemonic(colons + 2 + strspn(colons + 2, blanks), &name);
+    }
+    const gpusem_status status =
+        find_forms(usual_name((span){lower, name.length}, target->arch), written, error);
+    return status == GPUSEM_OK ? gpusem_gcn_parse_operands(text, operands, symbols, written, error) : status;
 }
 
 gpusem_status gpusem_gcn_parse(const gpusem_target *target, const char *text, draft *written,

@@ -100,7 +100,13 @@ static void copy_setting(parser *state, span name)
 {
     gpusem_write_span(&state->room, name);
     put(&state->room, ":");
-    if (is_among(name, " format quad_perm ") && take_mark(&state->rest, "["))
+    skip_blanks(&state->rest);
+    if (span_is(name, "dim") && is_digit(first_of(state->rest))) {
+        put(&state->room, "SQ_RSRC_IMG_");
+        gpusem_write_span(&state->room, take_word(&state->rest));
+        return;
+    }
+    if (take_mark(&state->rest, "["))
         copy_arguments(state, "[", "]");
     else if (take_opening(state, "swizzle"))
         copy_arguments(state, "swizzle(", ")");
@@ -127,14 +133,14 @@ static bool starts_call(span text)
            take_mark(&text, "(");
 }
 
-/* The counters of s_waitcnt are one operand. */
+/* The counters of s_waitcnt are one operand, and so are the parts of s_delay_alu. */
 static void copy_counters(parser *state)
 {
     while (state->status == GPUSEM_OK && starts_call(state->rest)) {
         gpusem_write_span(&state->room, take_word(&state->rest));
         expect(state, "(");
         copy_arguments(state, "(", ")");
-        if (take_mark(&state->rest, "&") || take_mark(&state->rest, ","))
+        if (take_mark(&state->rest, "&") || take_mark(&state->rest, ",") || take_mark(&state->rest, "|"))
             skip_blanks(&state->rest);
     }
 }
@@ -146,7 +152,7 @@ static bool is_range(span word, span rest)
 
 static bool starts_register(span text)
 {
-    coded unused;
+    named_registers unused;
     const span word = take_word(&text);
     return word.length ? is_range(word, text) || gpusem_gcn_read_registers(word, &unused)
                        : first_of(text) == '[';
@@ -264,13 +270,18 @@ static void copy_operand(parser *state, draft_operand *operand)
     span rest = state->rest;
     const span word = take_word(&rest);
     const bool is_word = is_letter(first_of(word));
-    if (is_word && take_mark(&rest, ":")) {
+    const table_parameter *first = form_parameters(form);
+    const unsigned style = form->parameter_count ? parameter_field(first)->style : STYLE_HEX;
+    span colons = rest;
+    if (style == STYLE_VERSION && gpusem_gcn_is_keyword(trimmed(state->rest), first)) {
+        operand->name = trimmed(take_bytes(&state->rest, state->rest.length));
+    } else if (is_word && !take_mark(&colons, "::") && take_mark(&rest, ":")) {
         state->rest = rest;
         if (is_among(word, " dfmt nfmt "))
             take_old_format(state, word, operand->column);
         else
             copy_setting(state, word);
-    } else if (form->parameter_count && parameter_field(form_parameters(form))->style == STYLE_WAITS &&
+    } else if ((style == STYLE_WAITS || style == STYLE_DEPENDENCIES || style == STYLE_DELAY) &&
                starts_call(state->rest)) {
         copy_counters(state);
     } else if (first_of(rest) == '(' && is_among(word, " hwreg sendmsg gpr_idx ")) {
@@ -323,6 +334,11 @@ gpusem_status gpusem_gcn_parse_operands(const char *start, span operands, const 
         if (first_of(state.rest) == ',')
             return FAIL(error, GPUSEM_ERROR_SYNTAX, column, "expected an operand");
         draft_operand operand = {.column = column};
+        /* The second mnemonic of a dual instruction is part of its form's name. */
+        if (strchr(form_name(written->forms), ':') && take_mark(&state.rest, "::")) {
+            take_word(&state.rest);
+            operand = (draft_operand){.column = column_of(&state), .layout = LAYOUT_BAR};
+        }
         const size_t used = state.room.length;
         copy_operand(&state, &operand);
         add_operand(&state, operand, used);

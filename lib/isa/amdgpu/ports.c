@@ -52,6 +52,12 @@ void gpusem_gcn_plan(const gcn_view *view, const machine_code *code, meaning *re
             parameter_type(each)->kind != GPUSEM_TYPE_FLOAT)
             op->doubt = SEM_DOUBT_EVERYTHING;
     }
+    /* The ports know nothing of halves, packed operands and waves of 32, so these chips are only described.
+     */
+    if (view->arch->has_apertures) {
+        op->code = SEM_CODE_NONE;
+        result->action = ACTION_NONE;
+    }
     if (op->code == SEM_CODE_NONE) {
         op->inputs = op->outputs = result->extra_outputs = 0;
         return;
@@ -236,7 +242,7 @@ void gpusem_gcn_connect(gpusem_insn *insn, const draft *written)
     const sem_op *op = &insn->meaning.op;
     if (op->code == SEM_CODE_NONE)
         return;
-    const gcn_view view = view_from(insn->target, &insn->chosen, &insn->code.bits);
+    const gcn_view view = view_from(insn->target, &insn->chosen, &insn->code);
     const uint8_t types[] = {op->a, op->b, op->c, op->e};
     const table_argument *argument = row_arguments(insn->chosen.row);
     insn_port *port = insn->inputs;

@@ -1,26 +1,41 @@
 /* From an instruction's bits to its operands and its text, as LLVM has them. */
 #include "lib/isa/amdgpu/gcn.h"
 
-static void put_registers(writer *out, coded found)
+static void put_registers(writer *out, const architecture *arch, coded found)
 {
     const bool is_vector = found.kind == TAKES_VECTOR;
-    const bool is_trap = !is_vector && found.first >= GPUSEM_SCALAR_TTMP && found.first < GPUSEM_SCALAR_M0;
-    span name =
-        span_of(gpusem_register_name(is_vector ? GPUSEM_FILE_VECTOR : GPUSEM_FILE_SCALAR, found.first));
-    if (found.count == 1 || (!is_vector && !is_trap && found.first >= GPUSEM_SCALAR_FLAT_SCRATCH)) {
-        name.length -= found.count == 1 ? 0 : strlen("_lo");
+    const bool is_trap =
+        !is_vector && found.first >= first_trap_temporary(arch) && found.first < GPUSEM_SCALAR_M0;
+    const bool is_special = !is_vector && !is_trap && found.first >= arch->registers[GPUSEM_FILE_SCALAR];
+    span name = span_of(gpusem_gcn_name(arch, found, 0));
+    if (found.count == 1 || is_special) {
+        /* An aperture has one name for its low word and for both. */
+        const bool is_pair = found.count > 1 || found.first >= GPUSEM_SCALAR_SHARED_BASE;
+        name.length -= is_special && is_pair && found.first != GPUSEM_SCALAR_POPS_WAVE ? strlen("_lo") : 0;
         gpusem_write_span(out, name);
         return;
     }
-    const uint32_t first = found.first - (is_trap ? GPUSEM_SCALAR_TTMP : 0);
-    gpusem_write(out, "%s[%u:%u]", is_vector ? "v" : is_trap ? "ttmp" : "s", first, first + found.count - 1);
+    const uint32_t first = found.first % FIRST_ACCUMULATOR - (is_trap ? first_trap_temporary(arch) : 0);
+    gpusem_write(out, "%.*s[%u:%u]", is_trap ? (int)strlen("ttmp") : 1, name.text, first,
+                 first + found.count - 1);
+}
+
+static void put_image_list(writer *out, const gcn_view *view, const table_field *field)
+{
+    coded members[MAX_IMAGE_ADDRESSES];
+    const unsigned count = gpusem_gcn_image_list(view, field, members);
+    for (unsigned i = 0; i < count; i++) {
+        put(out, i ? ", " : count > 1 ? "[" : "");
+        put_registers(out, view->arch, members[i]);
+    }
+    put(out, count > 1 ? "]" : "");
 }
 
 /* lit() marks one that an assembler would make inline. */
 static void put_literal(writer *out, const gcn_view *view, const table_parameter *parameter, uint64_t value)
 {
-    const gpusem_type *type = parameter_type(parameter);
-    const uint64_t literal = get_field(view->bits, LITERAL_FIELD) & sem_ones(type->bits);
+    const gpusem_type *type = gpusem_gcn_constant_type(parameter_type(parameter));
+    const uint64_t literal = literal_of(view) & sem_ones(type->bits);
     const bool is_wide_integer = type->bits == 64 && type->kind != GPUSEM_TYPE_FLOAT;
     const bool is_forced =
         !parameter_field(parameter)->shown &&
@@ -38,8 +53,7 @@ static void spell_coded(writer *room, const gcn_view *view, const table_paramete
     const coded found = gpusem_gcn_coded(view, parameter);
     if (found.kind == TAKES_INLINE || found.kind == TAKES_LITERAL) {
         operand->kind = GPUSEM_OPERAND_IMMEDIATE;
-        operand->value = gpusem_gcn_constant(parameter_type(parameter), found.code,
-                                             (uint32_t)get_field(view->bits, LITERAL_FIELD));
+        operand->value = gpusem_gcn_constant(parameter_type(parameter), found.code, literal_of(view));
         if (found.kind == TAKES_INLINE)
             gpusem_gcn_write_inline(room, parameter_type(parameter), found.code);
         else
@@ -47,8 +61,14 @@ static void spell_coded(writer *room, const gcn_view *view, const table_paramete
     } else if (found.kind == TAKES_STATUS || found.kind == TAKES_LDS) {
         operand->kind = GPUSEM_OPERAND_SPECIAL;
         put(room, sources[found.code - CODE_VCCZ]);
+    } else if (found.kind == TAKES_NULL) {
+        put(room, "null");
+    } else if (parameter_field(parameter)->counted == COUNTED_IMAGE_LIST) {
+        put_image_list(room, view, parameter_field(parameter));
     } else if (found.kind) {
-        put_registers(room, found);
+        put_registers(room, view->arch, found);
+        if (found.kind == TAKES_VECTOR && parameter_field(parameter)->half && view->arch->names_halves)
+            put(room, gpusem_gcn_is_high(view, parameter) ? ".h" : ".l");
     } else if (parameter_field(parameter)->shown) {
         operand->kind = GPUSEM_OPERAND_IMMEDIATE;
         put_hex(room, operand->value = found.code);
@@ -81,8 +101,11 @@ static draft_operand spell(writer *room, const gcn_view *view, const table_param
     } else {
         const bool is_number = field->kind == FIELD_NUMBER && field->style <= STYLE_SMALL_LITERAL;
         operand.kind = is_number ? GPUSEM_OPERAND_IMMEDIATE : GPUSEM_OPERAND_KEYWORD;
-        operand.value = number_at(view->bits, field) & sem_ones(parameter_type(parameter)->bits);
-        gpusem_gcn_write_field(room, view->arch, parameter, (uint32_t)operand.value);
+        const uint32_t number =
+            number_at(view->bits, field) & (uint32_t)sem_ones(parameter_type(parameter)->bits);
+        const uint32_t scope = field->style == STYLE_HINT ? gpusem_gcn_setting(view, ROLE_SCOPE) : 0;
+        operand.value = (uint64_t)value_of_number(field, number);
+        gpusem_gcn_write_field(room, view->arch, parameter, number + HINTS_PER_SCOPE * scope);
     }
     operand.spelling = (span){room->buffer + start, room->length - start};
     if (operand.kind != GPUSEM_OPERAND_IMMEDIATE && operand.kind != GPUSEM_OPERAND_TARGET)
@@ -113,11 +136,18 @@ static void put_operand(writer *out, const draft_operand *operand)
 
 void gpusem_gcn_print(writer *out, const draft *written, const variant *chosen)
 {
-    put(out, row_meaning(chosen->row)->drops_suffix ? form_mnemonic(chosen->form) : form_name(chosen->form));
+    const meaning *of = row_meaning(chosen->row);
+    put(out, of->drops_suffix ? form_mnemonic(chosen->form) : form_name(chosen->form));
+    bool is_first = true;
     for (size_t i = 0; i < chosen->form->explicit_count; i++) {
         if (written->operands[i].spelling.length == 0)
             continue;
-        put(out, i == 0 || (form_parameters(chosen->form)[i].layout & LAYOUT_BAR) ? " " : ", ");
+        const table_parameter *parameter = &form_parameters(chosen->form)[i];
+        if (of->packing == PACKING_DUAL && parameter->role == ROLE_E)
+            gpusem_write(out, " :: %s ", strrchr(form_name(chosen->form), ':') + 1);
+        else
+            put(out, is_first || (parameter->layout & LAYOUT_BAR) ? " " : ", ");
+        is_first = false;
         put_operand(out, &written->operands[i]);
     }
 }

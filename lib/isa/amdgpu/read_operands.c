@@ -11,7 +11,7 @@ static bool read_index(span text, uint32_t *index)
 }
 
 /* "5", "[5]" or "[4:7]". */
-static bool read_range(span text, coded *found)
+static bool read_range(span text, named_registers *found)
 {
     uint32_t last = 0;
     found->count = 1;
@@ -28,72 +28,95 @@ static bool read_range(span text, coded *found)
     if (!skip(&text, ":"))
         return span_is(text, "]");
     const bool is_read = read_index(cut_at(&text, "]"), &last) && span_is(text, "]");
-    found->count = last >= found->first ? last - found->first + 1 : 0;
+    found->count = last >= found->first ? last - found->first + 1 : NO_CODE;
     return is_read;
 }
 
-static bool read_named(span text, coded *found)
+static bool read_special(span text, named_registers *found)
 {
-    static const char *const sources[] = {"vccz", "execz", "scc", "lds_direct"};
     for (uint32_t number = GPUSEM_SCALAR_FLAT_SCRATCH; number < GPUSEM_SCALAR_XNACK_MASK + 2; number++) {
         number = number == GPUSEM_SCALAR_SCC ? GPUSEM_SCALAR_XNACK_MASK : number;
         span name = span_of(gpusem_register_name(GPUSEM_FILE_SCALAR, number));
         if (name.length < text.length || memcmp(name.text, text.text, text.length) != 0)
             continue;
-        *found = (coded){TAKES_SCALAR, false, 0, number, name.length == text.length ? 1 : 2};
+        *found = (named_registers){TAKES_SCALAR, false, true, 0, number, name.length == text.length ? 1 : 2};
         if (name.length == text.length || strcmp(name.text + text.length, "_lo") == 0)
-            return true;
-    }
-    skip(&text, "src_");
-    for (uint32_t i = 0; i < sizeof sources / sizeof *sources; i++) {
-        *found = (coded){.kind = CODE_VCCZ + i == CODE_LDS ? TAKES_LDS : TAKES_STATUS, .code = CODE_VCCZ + i};
-        if (span_is(text, sources[i]))
             return true;
     }
     return false;
 }
 
-/* The registers of later generations, which would otherwise pass for symbols. */
-static bool is_later_register(span text)
+/* These have no size of their own. No chip here has the source `pc`. */
+static bool read_source(span text, named_registers *found)
 {
-    coded unused = {0};
-    span rest = text;
-    if (skip(&rest, "acc") || skip(&rest, "a"))
-        return read_range(rest, &unused);
-    if (skip(&rest, "v"))
-        return read_range(cut_at(&rest, "."), &unused) && is_among(rest, " .l .h ");
+    static const named_registers meanings[] = {
+        {.kind = TAKES_STATUS, .first = CODE_VCCZ},
+        {.kind = TAKES_STATUS, .first = CODE_EXECZ},
+        {.kind = TAKES_STATUS, .first = CODE_SCC},
+        {.kind = TAKES_LDS, .first = CODE_LDS},
+        {.kind = TAKES_NULL},
+        {.kind = TAKES_SCALAR, .is_special = true, .first = GPUSEM_SCALAR_SHARED_BASE},
+        {.kind = TAKES_SCALAR, .is_special = true, .first = GPUSEM_SCALAR_SHARED_LIMIT},
+        {.kind = TAKES_SCALAR, .is_special = true, .first = GPUSEM_SCALAR_PRIVATE_BASE},
+        {.kind = TAKES_SCALAR, .is_special = true, .first = GPUSEM_SCALAR_PRIVATE_LIMIT},
+        {.kind = TAKES_SCALAR, .is_special = true, .first = GPUSEM_SCALAR_POPS_WAVE},
+        {.kind = TAKES_SCALAR, .first = NO_CODE},
+    };
+    static const char names[][sizeof "pops_exiting_wave_id"] = {
+        "vccz",         "execz",        "scc",           "lds_direct",           "null", "shared_base",
+        "shared_limit", "private_base", "private_limit", "pops_exiting_wave_id", "pc"};
     skip(&text, "src_");
-    return is_among(text,
-                    " null pc shared_base shared_limit private_base private_limit pops_exiting_wave_id ");
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        *found = meanings[i];
+        if (span_is(text, names[i]))
+            return true;
+    }
+    return false;
 }
 
-static bool read_single(span text, coded *found)
+static bool read_numbered(span text, named_registers *found)
 {
-    span rest = text;
-    *found = (coded){.kind = skip(&rest, "v") ? TAKES_VECTOR : TAKES_SCALAR};
-    const bool is_trap = found->kind == TAKES_SCALAR && skip(&rest, "ttmp");
-    if (!(found->kind == TAKES_VECTOR || is_trap || skip(&rest, "s")) || !read_range(rest, found))
-        return text.length > 0 && (read_named(text, found) || (found->is_reserved = is_later_register(text)));
-    const uint32_t most = found->kind == TAKES_VECTOR ? 256 : is_trap ? 12 : GPUSEM_SCALAR_FLAT_SCRATCH;
-    found->is_reserved = found->first + found->count > most;
-    found->first += is_trap ? GPUSEM_SCALAR_TTMP : 0;
-    return true;
+    *found = (named_registers){.kind = TAKES_VECTOR};
+    if (skip(&text, "v")) {
+        const bool has_half = text.length > 2 && is_among((span){text.text + text.length - 2, 2}, " .l .h ");
+        found->half = (char)(has_half ? text.text[text.length - 1] : '\0');
+        text.length -= has_half ? 2 : 0;
+    } else if (skip(&text, "acc") || skip(&text, "a")) {
+        found->kind = TAKES_ACCUMULATOR;
+    } else {
+        found->kind = TAKES_SCALAR;
+        found->is_trap = skip(&text, "ttmp");
+        if (!found->is_trap && !skip(&text, "s"))
+            return false;
+    }
+    return read_range(text, found);
 }
 
-bool gpusem_gcn_read_registers(span text, coded *found)
+static bool read_single(span text, named_registers *found)
+{
+    return text.length > 0 &&
+           (read_numbered(text, found) || read_special(text, found) || read_source(text, found));
+}
+
+bool gpusem_gcn_read_registers(span text, named_registers *found)
 {
     if (!skip(&text, "["))
         return read_single(text, found);
     if (text.length == 0 || text.text[--text.length] != ']' || !read_single(cut_at(&text, ","), found))
         return false;
-    for (coded next; skip(&text, ","); found->count++) {
+    for (named_registers next; skip(&text, ","); found->count++) {
         skip(&text, " ");
         if (!read_single(cut_at(&text, ","), &next) || next.kind != found->kind || next.count != 1 ||
+            next.is_trap != found->is_trap || next.is_special != found->is_special || next.half ||
             next.first != found->first + found->count)
             return false;
-        found->is_reserved |= next.is_reserved;
     }
     return true;
+}
+
+static unsigned float_element(const gpusem_type *type)
+{
+    return type->element == SEM_TYPE_F16 || type->element == SEM_TYPE_BF16 ? type->element : SEM_TYPE_F32;
 }
 
 bool gpusem_gcn_read_float(span text, const gpusem_type *type, uint64_t *bits)
@@ -106,8 +129,7 @@ bool gpusem_gcn_read_float(span text, const gpusem_type *type, uint64_t *bits)
         return false;
     *bits = gpusem_number_to_f64(number) | (negative ? F64_SIGN : 0);
     if (type->bits < 64)
-        *bits = gpusem_convert_element(type->element == SEM_TYPE_F16 ? SEM_TYPE_F16 : SEM_TYPE_F32,
-                                       SEM_TYPE_F64, *bits, false);
+        *bits = gpusem_convert_element(float_element(type), SEM_TYPE_F64, *bits, false);
     return true;
 }
 
@@ -118,15 +140,13 @@ bool gpusem_gcn_float_fits(span text, const gpusem_type *type)
     if (type->bits >= 64 || !gpusem_gcn_read_float(text, type, &narrow))
         return true;
     gpusem_gcn_read_float(text, gpusem_gcn_type("f64"), &wide);
-    narrow = gpusem_convert_element(SEM_TYPE_F64, type->element == SEM_TYPE_F16 ? SEM_TYPE_F16 : SEM_TYPE_F32,
-                                    narrow, false) &
-             ~F64_SIGN;
+    narrow = gpusem_convert_element(SEM_TYPE_F64, float_element(type), narrow, false) & ~F64_SIGN;
     return narrow != F64_INFINITY && (narrow != 0 || (wide & ~F64_SIGN) == 0);
 }
 
 bool gpusem_gcn_is_symbol(span text)
 {
-    coded unused;
+    named_registers unused;
     if (text.length == 0 || gpusem_gcn_read_registers(text, &unused))
         return false;
     return gpusem_gcn_take_expression(&text, NULL).unknown.text && trimmed(text).length == 0;

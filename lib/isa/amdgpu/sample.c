@@ -4,6 +4,7 @@
 
 typedef struct sampler {
     gcn_view view;
+    machine_code *code;
     encoding *bits;
     bool is_plain;
     uint64_t state;
@@ -19,7 +20,18 @@ static uint32_t any_field(sampler *with, const table_field *field)
     uint32_t value = (uint32_t)random_word(&with->state);
     switch (field->style) {
     case STYLE_WAITS:
-        return value & 0xf7f;
+    case STYLE_DEPENDENCIES:
+        return value & waits_for_nothing(field);
+    case STYLE_DELAY:
+        return value % 12 | value / 12 % 6 << 4 | value / 72 % 12 << 7;
+    case STYLE_VERSION:
+        return value & 0xe00f;
+    case STYLE_MESSAGE_ID:
+        return value & 0x87;
+    case STYLE_LIST:
+        return by_chance(with, 2) ? field->omitted : field->allowed ? value & field->allowed : value;
+    case STYLE_LANES:
+        return value;
     case STYLE_MESSAGE:
         return value & (by_chance(with, 2) ? 0x33 : 0x37f);
     case STYLE_HWREG:
@@ -34,6 +46,7 @@ static uint32_t any_field(sampler *with, const table_field *field)
         break;
     case STYLE_NAMED:
     case STYLE_BARE:
+    case STYLE_HINT:
         break;
     case STYLE_FLAG:
         return (field->flags & FIELD_IS_REAL) || by_chance(with, 3);
@@ -51,6 +64,11 @@ static uint32_t plain_field(const table_field *field)
 {
     const uint32_t all_of_mode = 0xf801;
     const uint32_t to_own_lane = 0xe4;
+    const uint32_t to_own_of_eight = 076543210;
+    if (field->style == STYLE_LANES)
+        return to_own_of_eight;
+    if (field->style == STYLE_BARE && (field->flags & FIELD_IS_REAL))
+        return field->name_count - 1;
     if (field->style == STYLE_HWREG || field->style == STYLE_DPP)
         return field->style == STYLE_HWREG ? all_of_mode : to_own_lane;
     if (field->kind == FIELD_NUMBER && field->style <= STYLE_SMALL_LITERAL &&
@@ -69,17 +87,34 @@ static void sample_field(sampler *with, const table_parameter *parameter)
         parameter_type(first)->bits > 32 || (parameter_field(first)->flags & FIELD_IS_RETURNS);
     if (parameter->role == ROLE_DMASK && (is_fixed || with->is_plain))
         value = parameter_type(first)->bits == 64 ? 3 : 1;
+    /* Without an offset, a scalar load's other forms have the same bits. */
+    if (field->style == STYLE_HEX && (parameter->role == ROLE_IMMEDIATE || parameter->role == ROLE_OFFSET))
+        value |= 4;
     if (field->kind == FIELD_TARGET)
         set_field(with->bits, field->offset, value);
     else
         set_number(with->bits, field, value & sem_ones(parameter_type(parameter)->bits));
 }
 
-static uint32_t plain_code(const table_parameter *parameter, size_t index)
+/* Matrices and blocks of small floats take up to 32 registers, and must not overlap in part. */
+static bool is_spread(const meaning *of)
 {
-    const unsigned step = parameter_type(parameter)->bits > 128 ? 16 : 4;
-    return (parameter_field(parameter)->takes & TAKES_VECTOR ? CODE_VECTOR : 0) + step * (uint32_t)index +
-           (index && step == 4 && parameter_field(parameter)->scale > 1 ? 16 : 0);
+    return of->packing == PACKING_BLOCK ||
+           (of->crossing == SEM_CROSSING_WARP && of->schedule < GPUSEM_SCHEDULE_SCALAR);
+}
+
+static uint32_t plain_code(const sampler *with, const table_parameter *parameter, size_t index)
+{
+    const table_field *field = parameter_field(parameter);
+    const unsigned step = is_spread(with->view.meaning) ? 32 : parameter_type(parameter)->bits > 128 ? 16 : 4;
+    if (field->takes & TAKES_M0)
+        return CODE_ZERO + 65;
+    /* The second half of a dual instruction takes other banks. */
+    if (with->view.meaning->packing == PACKING_DUAL)
+        return CODE_VECTOR + step * (uint32_t)index +
+               (parameter >= parameter_in_role(with->view.form, ROLE_E));
+    return (field->takes & TAKES_VECTOR ? CODE_VECTOR : 0) + step * (uint32_t)index +
+           (index && step == 4 && field->scale > 1 ? 16 : 0);
 }
 
 static uint32_t any_code(sampler *with, const table_parameter *parameter, size_t index)
@@ -91,7 +126,7 @@ static uint32_t any_code(sampler *with, const table_parameter *parameter, size_t
         return by_chance(with, 2) ? CODE_ZERO + random_below(&with->state, 81)
                                   : 240 + random_below(&with->state, 9);
     if ((takes & TAKES_LITERAL) && by_chance(with, 6)) {
-        set_field(with->bits, LITERAL_FIELD,
+        set_field(with->bits, literal_field(&with->view),
                   random_immediate(&with->state) & sem_ones(parameter_type(parameter)->bits));
         return CODE_LITERAL;
     }
@@ -101,21 +136,39 @@ static uint32_t any_code(sampler *with, const table_parameter *parameter, size_t
         return by_chance(with, 2)
                    ? 4 * (uint32_t)index
                    : gpusem_gcn_scalar_code(with->view.arch, scalars[random_below(&with->state, 5)]);
-    return plain_code(parameter, index);
+    if (parameter_field(parameter)->off && by_chance(with, 2))
+        return parameter_field(parameter)->off;
+    if ((takes & TAKES_STATUS) && with->view.arch->has_apertures && by_chance(with, 24))
+        return CODE_FIRST_APERTURE + random_below(&with->state, 4);
+    if ((takes & TAKES_SCALAR) && with->view.arch->has_null && parameter->role != ROLE_SCALAR_OFFSET &&
+        by_chance(with, 16))
+        return null_code(with->view.arch);
+    return plain_code(with, parameter, index);
 }
 
 static void sample_coded(sampler *with, const table_parameter *parameter, size_t index)
 {
     const table_field *field = parameter_field(parameter);
-    set_field(with->bits, field->part, 1);
+    set_field(with->bits, field->part,
+              !(field->part.width && with->view.arch->has_apertures && by_chance(with, 3)));
+    if (field->counted == COUNTED_IMAGE_LIST) {
+        coded members[MAX_IMAGE_ADDRESSES];
+        for (unsigned i = 0, count = gpusem_gcn_image_list(&with->view, field, members); i < count; i++)
+            gpusem_gcn_set_image_address(with->code, field, i, 16 + 4 * i);
+        return;
+    }
     if (field->at.width == 0 || gpusem_gcn_register_count(&with->view, parameter) == 0)
         return;
-    set_field(with->bits, field->at, any_code(with, parameter, index) / field->scale);
+    const uint32_t code = any_code(with, parameter, index);
+    gpusem_gcn_set_code(with->bits, field, field->scalar ? code % NO_CODE : code);
+    if (code >= CODE_VECTOR && code < NO_CODE && (field->accumulator || has_half_in_number(field)) &&
+        by_chance(with, 3))
+        set_bit(with->bits, field->accumulator ? field->accumulator : field->half);
     const uint8_t modifiers[] = {field->neg, field->abs, field->extend, field->shown};
     for (size_t i = 0; i < sizeof modifiers; i++)
         set_bit(with->bits, by_chance(with, 3) ? modifiers[i] : 0);
     if (field->shown && gpusem_gcn_coded(&with->view, parameter).kind == TAKES_LITERAL)
-        set_field(with->bits, LITERAL_FIELD, get_field(with->bits, LITERAL_FIELD) | 0x100);
+        set_field(with->bits, literal_field(&with->view), literal_of(&with->view) | 0x100);
 }
 
 static void sample_once(sampler *with)
@@ -138,14 +191,15 @@ static void sample_once(sampler *with)
 void gpusem_gcn_sample(draft *written, const variant *chosen, uint64_t seed)
 {
     const int tries = 8;
-    sampler with = {view_from(written->target, chosen, &written->code.bits), &written->code.bits, false,
-                    seed};
+    sampler with = {view_from(written->target, chosen, &written->code), &written->code, &written->code.bits,
+                    false, seed};
     written->is_encoded = true;
     size_t unused = 0;
     for (int attempt = 0; !with.is_plain && (attempt == 0 || gpusem_gcn_fault(&with.view, &unused));
          attempt++) {
         with.is_plain = seed == 0 || attempt == tries;
         written->code.bits = row_bits(chosen->row)->value;
+        written->code.fifth_word = 0;
         sample_once(&with);
     }
 }

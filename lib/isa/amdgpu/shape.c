@@ -1,10 +1,8 @@
-/* Derives from an instruction's bits its register counts, its SDWA selections, its size and whether it is
- * legal. */
+/* Derives from an instruction's bits its registers, its size and whether it is legal. */
 #include "lib/isa/amdgpu/gcn.h"
 
 enum {
-    UNUSED_PRESERVE = 2,
-    HARDWARE_REGISTER_MODE = 1,
+    HARDWARE_REGISTER_MODE = 1
 };
 
 uint32_t gpusem_gcn_setting(const gcn_view *view, enum role role)
@@ -18,6 +16,18 @@ static inline unsigned count_by_type(const architecture *arch, const gpusem_type
     return type->is_lane_mask ? mask_words(arch) : (type->bits + 31U) / 32;
 }
 
+static bool has_scalar_base(const gcn_view *view)
+{
+    const table_field *base = parameter_field(parameter_in_role(view->form, ROLE_SCALAR_OFFSET));
+    return get_field(view->bits, base->at) != base->off;
+}
+
+/* Two 8-bit types, two of 6 bits and one of 4. LLVM takes any other for 8 bits. */
+static unsigned count_by_format(uint32_t format)
+{
+    return format == 4 ? 4 : format / 2 == 1 ? 6 : 8;
+}
+
 unsigned gpusem_gcn_register_count(const gcn_view *view, const table_parameter *parameter)
 {
     const table_field *field = parameter_field(parameter);
@@ -29,27 +39,69 @@ unsigned gpusem_gcn_register_count(const gcn_view *view, const table_parameter *
         return gpusem_gcn_setting(view, ROLE_ADDR64)
                    ? 2
                    : gpusem_gcn_setting(view, ROLE_IDXEN) + gpusem_gcn_setting(view, ROLE_OFFEN);
-    case COUNTED_IMAGE_DATA: {
-        const unsigned channels = (unsigned)__builtin_popcount(gpusem_gcn_setting(view, ROLE_DMASK));
-        return (by_type == 4 || channels == 0 ? by_type : channels) + gpusem_gcn_setting(view, ROLE_TFE);
-    }
+    case COUNTED_IMAGE_DATA:
+        return gpusem_gcn_image_data_words(view, by_type);
     case COUNTED_IMAGE_ADDRESS: {
         const unsigned written = (unsigned)get_field(view->bits, field->second);
         return written > view->meaning->extras ? written : 1U + view->meaning->extras;
     }
+    case COUNTED_BY_DIMENSION: {
+        const unsigned words = gpusem_gcn_image_address_words(view);
+        return words > 12 ? 16 : words;
+    }
+    case COUNTED_IMAGE_LIST: {
+        coded members[MAX_IMAGE_ADDRESSES];
+        gpusem_gcn_image_list(view, field, members);
+        return members->count;
+    }
+    case COUNTED_BY_LANES:
+        return mask_words(view->arch);
+    case COUNTED_GLOBAL_ADDRESS:
+        return 2U - has_scalar_base(view);
+    case COUNTED_SCRATCH_ADDRESS:
+        return !has_scalar_base(view);
+    case COUNTED_BY_CBSZ:
+        return count_by_format(gpusem_gcn_setting(view, ROLE_CBSZ));
+    case COUNTED_BY_BLGP:
+        return count_by_format(gpusem_gcn_setting(view, ROLE_BLGP));
     default:
         return field->part.width && !get_field(view->bits, field->part) ? 0 : by_type;
     }
 }
 
-static inline coded scalar_of(const architecture *arch, uint32_t code, unsigned count)
+uint32_t gpusem_gcn_scalar_code(const architecture *arch, uint32_t number)
 {
-    if (code < arch->registers[GPUSEM_FILE_SCALAR])
-        return (coded){TAKES_SCALAR, false, code, code, count};
-    if (arch->has_xnack_mask && (code & ~1U) == CODE_XNACK_MASK)
-        return (coded){TAKES_SCALAR, false, code, GPUSEM_SCALAR_XNACK_MASK + code % 2, count};
-    const uint32_t number =
-        (code & ~1U) == arch->registers[GPUSEM_FILE_SCALAR] ? GPUSEM_SCALAR_FLAT_SCRATCH + code % 2 : code;
+    const uint32_t numbered = arch->registers[GPUSEM_FILE_SCALAR];
+    const uint32_t pair = number & ~1U;
+    if (number < numbered || number < GPUSEM_SCALAR_FLAT_SCRATCH)
+        return number < numbered ? number : NO_CODE;
+    if (pair == GPUSEM_SCALAR_XNACK_MASK)
+        return arch->has_xnack_mask ? CODE_XNACK_MASK + number - pair : NO_CODE;
+    if (pair == GPUSEM_SCALAR_FLAT_SCRATCH)
+        return arch->has_flat_scratch ? numbered + number - pair : NO_CODE;
+    if (pair == GPUSEM_SCALAR_M0)
+        return number == pair ? arch->m0_code : NO_CODE;
+    if (number >= GPUSEM_SCALAR_SHARED_BASE && number <= GPUSEM_SCALAR_POPS_WAVE)
+        return arch->has_apertures && (number < GPUSEM_SCALAR_POPS_WAVE || arch->has_zero_tests)
+                   ? CODE_FIRST_APERTURE + (number - GPUSEM_SCALAR_SHARED_BASE) / 2
+                   : NO_CODE;
+    return number < CODE_ZERO ? number : NO_CODE;
+}
+
+static coded special_scalar(const architecture *arch, uint32_t code, unsigned count)
+{
+    const uint32_t pair = code & ~1U;
+    uint32_t number = code;
+    if (code == null_code(arch))
+        return (coded){TAKES_NULL, !arch->has_null, code, 0, 0};
+    if (code >= CODE_FIRST_APERTURE)
+        number = GPUSEM_SCALAR_SHARED_BASE + 2 * (code - CODE_FIRST_APERTURE);
+    else if (pair == CODE_M0_OR_NULL)
+        number = GPUSEM_SCALAR_M0;
+    else if (arch->has_xnack_mask && pair == CODE_XNACK_MASK)
+        number = GPUSEM_SCALAR_XNACK_MASK + code % 2;
+    else if (pair < GPUSEM_SCALAR_VCC)
+        number = GPUSEM_SCALAR_FLAT_SCRATCH + code % 2;
     return (coded){TAKES_SCALAR, gpusem_gcn_scalar_code(arch, number) != code, code, number, count};
 }
 
@@ -58,39 +110,69 @@ static inline coded source_of(const architecture *arch, uint32_t code, unsigned 
     static const uint32_t tested[] = {GPUSEM_SCALAR_VCC, GPUSEM_SCALAR_EXEC, GPUSEM_SCALAR_SCC};
     if (code >= CODE_VECTOR)
         return (coded){TAKES_VECTOR, false, code, code - CODE_VECTOR, count};
-    if (code < CODE_ZERO)
-        return scalar_of(arch, code, count);
+    if (code < arch->registers[GPUSEM_FILE_SCALAR])
+        return (coded){TAKES_SCALAR, false, code, code, count};
+    if (code < CODE_ZERO || (code >= CODE_FIRST_APERTURE && code <= CODE_POPS_WAVE))
+        return special_scalar(arch, code, count);
     if (code == CODE_LITERAL)
         return (coded){.kind = TAKES_LITERAL, .code = code};
     if (code == CODE_LDS)
-        return (coded){TAKES_LDS, count != 1, code, GPUSEM_SCALAR_M0, 1};
+        return (coded){TAKES_LDS, count != 1 || !arch->has_lds_direct, code, GPUSEM_SCALAR_M0, 1};
     if (code >= CODE_VCCZ)
-        return (coded){TAKES_STATUS, false, code, tested[code - CODE_VCCZ],
-                       code == CODE_SCC ? 1 : mask_words(arch)};
+        return (coded){TAKES_STATUS, code != CODE_SCC && !arch->has_zero_tests, code,
+                       tested[code - CODE_VCCZ], code == CODE_SCC ? 1 : mask_words(arch)};
     const bool is_known =
         code <= CODE_LAST_INTEGER ||
         (code >= CODE_FIRST_FLOAT && code < CODE_INVERSE_TWO_PI + (uint32_t)arch->has_inverse_two_pi);
     return (coded){.kind = TAKES_INLINE, .is_reserved = !is_known, .code = code};
 }
 
+static inline bool is_taken(const table_field *field, coded found)
+{
+    if (found.kind == TAKES_NULL)
+        return (field->takes & TAKES_SCALAR) && !(field->flags & FIELD_IS_REAL);
+    return (found.kind & field->takes) ||
+           ((field->takes & TAKES_M0) && found.kind == TAKES_SCALAR && found.first == GPUSEM_SCALAR_M0);
+}
+
+/* For the fields whose code has bits elsewhere, or shares one with a half. */
+static uint32_t complete_code(const encoding *bits, const table_field *field, uint32_t code)
+{
+    if (field->opposite)
+        return code + !has_bit(bits, field->opposite);
+    if (has_bit(bits, field->scalar))
+        return code % CODE_VECTOR;
+    if (field->scalar && !(field->takes & TAKES_VECTOR))
+        return GPUSEM_SCALAR_VCC;
+    return has_half_in_number(field) && code >= CODE_VECTOR ? code & ~128U : code;
+}
+
 static inline __attribute__((always_inline)) coded read_coded(const gcn_view *view,
                                                               const table_parameter *parameter)
 {
     const table_field *field = parameter_field(parameter);
-    const uint32_t stored =
-        (uint32_t)(view->bits->words[0] >> field->at.first) & ((1U << field->at.width) - 1);
+    if (field->at.width == 0)
+        return (coded){TAKES_SCALAR, false, field->omitted, field->omitted,
+                       field->counted ? mask_words(view->arch)
+                                      : count_by_type(view->arch, parameter_type(parameter))};
+    const uint32_t stored = (uint32_t)(view->bits->words[field->at.first / 64] >> field->at.first % 64) &
+                            ((1U << field->at.width) - 1);
     const unsigned count = field->counted || field->part.width
                                ? gpusem_gcn_register_count(view, parameter)
                                : count_by_type(view->arch, parameter_type(parameter));
-    if (field->at.width == 0)
-        return (coded){TAKES_SCALAR, false, field->omitted, field->omitted, count};
-    if (count == 0 || has_bit(view->bits, field->shown))
+    if (count == 0 || has_bit(view->bits, field->shown) || (field->off && stored == field->off))
         return (coded){.code = stored};
-    const bool lacks_top_bit = (field->takes & TAKES_VECTOR) && field->at.width == 8;
-    coded found = source_of(view->arch, stored * field->scale + (lacks_top_bit ? CODE_VECTOR : 0), count);
-    found.is_reserved |= !(found.kind & field->takes) ||
-                         (is_inline_float(found.code) && parameter_type(parameter)->bits == 16 &&
-                          !view->arch->has_inline_halves);
+    const bool lacks_top_bit = (field->takes & TAKES_VECTOR) && field->at.width <= 8;
+    uint32_t code = stored * field->scale + (lacks_top_bit ? CODE_VECTOR : 0);
+    if (field->opposite | field->scalar | field->half)
+        code = complete_code(view->bits, field, code);
+    coded found = source_of(view->arch, code, count);
+    if (found.kind == TAKES_VECTOR &&
+        ((field->takes & TAKES_ACCUMULATOR) || has_bit(view->bits, field->accumulator)))
+        found.first += FIRST_ACCUMULATOR;
+    found.is_reserved |=
+        !is_taken(field, found) || (is_inline_float(found.code) && parameter_type(parameter)->bits == 16 &&
+                                    !view->arch->has_inline_halves);
     return found;
 }
 
@@ -99,31 +181,19 @@ coded gpusem_gcn_coded(const gcn_view *view, const table_parameter *parameter)
     return read_coded(view, parameter);
 }
 
-bit_field gpusem_gcn_selection(const gcn_view *view, const table_parameter *parameter)
+void gpusem_gcn_set_code(encoding *bits, const table_field *field, uint32_t code)
 {
-    if (view->meaning->words == 1)
-        return (bit_field){0};
-    const enum role role = parameter->role == ROLE_D   ? ROLE_DST_SEL
-                           : parameter->role == ROLE_A ? ROLE_SRC0_SEL
-                           : parameter->role == ROLE_B ? ROLE_SRC1_SEL
-                                                       : ROLE_NONE;
-    const table_parameter *setting = role ? parameter_in_role(view->form, role) : NULL;
-    const table_name *chosen =
-        setting ? name_of(parameter_field(setting), number_at(view->bits, parameter_field(setting))) : NULL;
-    return chosen ? chosen->bits : (bit_field){0};
-}
-
-bool gpusem_gcn_survives(const gcn_view *view, const table_parameter *parameter)
-{
-    if (!(parameter->flags & GPUSEM_PARAMETER_WRITE) || parameter->file != GPUSEM_FILE_VECTOR)
-        return false;
-    return view->meaning->crossing == SEM_CROSSING_DPP || view->meaning->crossing == SEM_CROSSING_WRITE ||
-           (gpusem_gcn_selection(view, parameter).width &&
-            gpusem_gcn_setting(view, ROLE_DST_UNUSED) == UNUSED_PRESERVE);
+    /* A comparison's result in SDWA is VCC without its bit. */
+    if (field->scalar && !(field->takes & TAKES_VECTOR) && code == GPUSEM_SCALAR_VCC)
+        return;
+    set_field(bits, field->at, code / field->scale);
+    set_bit(bits, code < CODE_VECTOR ? field->scalar : 0);
 }
 
 bool gpusem_gcn_is_in_use(const gcn_view *view, const table_parameter *parameter)
 {
+    if (parameter_field(parameter)->flags & FIELD_IS_FOR_GDS)
+        return gpusem_gcn_setting(view, ROLE_GDS);
     const bool is_mode = parameter_field(parameter)->at.width == 0 &&
                          parameter_field(parameter)->omitted == GPUSEM_SCALAR_MODE;
     if (is_mode && view->meaning->mode_for_omod)
@@ -142,19 +212,40 @@ static bool is_literal(const table_field *field, coded found)
     return field->style == STYLE_LITERAL || field->style == STYLE_SMALL_LITERAL;
 }
 
-static const char *fault_of_scalars(const gcn_view *view, const table_field *field, coded found)
+static const char *fault_of_scalars(const gcn_view *view, const table_parameter *parameter, coded found)
 {
-    const uint32_t last = found.first + found.count - 1;
-    const bool is_trap_temporary = found.first >= GPUSEM_SCALAR_TTMP && found.first < GPUSEM_SCALAR_M0;
-    uint32_t end = is_trap_temporary ? GPUSEM_SCALAR_M0 : (found.first | 1) + 1;
-    if (found.first < GPUSEM_SCALAR_FLAT_SCRATCH)
-        end = GPUSEM_SCALAR_FLAT_SCRATCH;
+    const uint32_t numbered = view->arch->registers[GPUSEM_FILE_SCALAR];
+    if (found.first >= GPUSEM_SCALAR_SHARED_BASE)
+        return found.count > 2 || (parameter->flags & GPUSEM_PARAMETER_WRITE) ? "has a reserved value" : NULL;
+    uint32_t end = found.first == GPUSEM_SCALAR_M0 ? GPUSEM_SCALAR_M0 + 1 : (found.first | 1) + 1;
+    if (found.first < numbered)
+        end = numbered;
+    else if (found.first >= first_trap_temporary(view->arch) && found.first < GPUSEM_SCALAR_M0)
+        end = GPUSEM_SCALAR_M0;
     if (found.code & (found.count > 2 ? 3 : found.count - 1))
         return found.count == 2 ? "is a pair, which has to start at an even register"
                                 : "has more than two registers, which have to start at a multiple of 4";
-    if (last >= end || gpusem_gcn_scalar_code(view->arch, last) == NO_CODE)
+    if (found.first + found.count > end)
         return "runs past the last register";
-    return (field->flags & FIELD_IS_DATA) && found.code >= GPUSEM_SCALAR_M0 ? "cannot be m0 or exec" : NULL;
+    return (parameter_field(parameter)->flags & FIELD_IS_DATA) && found.code >= CODE_M0_OR_NULL
+               ? "cannot be m0 or exec"
+               : NULL;
+}
+
+static const char *fault_of_vectors(const gcn_view *view, const table_parameter *parameter, coded found)
+{
+    const table_field *field = parameter_field(parameter);
+    if (found.first % FIRST_ACCUMULATOR + found.count > view->arch->registers[GPUSEM_FILE_VECTOR])
+        return "runs past the last register";
+    if (view->arch->aligns_vectors && found.count > 1 && found.first % 2 && view->meaning->transposes != 6)
+        return "has several registers, which have to start at an even one on this chip";
+    if (field->counted == COUNTED_IMAGE_LIST)
+        return gpusem_gcn_image_list_fault(view, field);
+    const unsigned both = GPUSEM_PARAMETER_READ | GPUSEM_PARAMETER_WRITE;
+    return (parameter->flags & both) == both && parameter_in_role(view->form, ROLE_DST_SEL) &&
+                   gpusem_gcn_selection(view, parameter).width
+               ? "is also a source, so dst_sel has to be DWORD"
+               : NULL;
 }
 
 static const char *fault_of_field(const gcn_view *view, const table_parameter *parameter)
@@ -163,9 +254,12 @@ static const char *fault_of_field(const gcn_view *view, const table_parameter *p
     const uint32_t value = number_at(view->bits, field);
     const bool is_named = field->style == STYLE_NAMED || field->style == STYLE_BARE ||
                           (field->style == STYLE_DPP && value > UINT8_MAX);
-    if ((is_named && !name_of(field, value)) ||
+    if ((is_named && !name_of(field, value)) || (field->allowed && (value & ~(uint32_t)field->allowed)) ||
         (field->style == STYLE_FLAG && (field->flags & FIELD_IS_REAL) && !value))
         return "has a reserved value";
+    if (field->style == STYLE_HINT && !name_of(field, value) &&
+        !name_of(field, value + HINTS_PER_SCOPE * gpusem_gcn_setting(view, ROLE_SCOPE)))
+        return "has a value that is reserved in this scope";
     if (value && field->style == STYLE_FLAG && parameter->role == ROLE_ADDR64 &&
         (gpusem_gcn_setting(view, ROLE_IDXEN) || gpusem_gcn_setting(view, ROLE_OFFEN)))
         return "excludes idxen and offen";
@@ -180,13 +274,8 @@ static const char *fault_of_operand(const gcn_view *view, const table_parameter 
     if (found.is_reserved)
         return "has a reserved value";
     if (found.kind == TAKES_SCALAR && field->at.width)
-        return fault_of_scalars(view, field, found);
-    if (found.kind == TAKES_VECTOR && found.first + found.count > view->arch->registers[GPUSEM_FILE_VECTOR])
-        return "runs past the last register";
-    const unsigned both = GPUSEM_PARAMETER_READ | GPUSEM_PARAMETER_WRITE;
-    return (parameter->flags & both) == both && gpusem_gcn_selection(view, parameter).width
-               ? "is also a source, so dst_sel has to be DWORD"
-               : NULL;
+        return fault_of_scalars(view, parameter, found);
+    return found.kind == TAKES_VECTOR ? fault_of_vectors(view, parameter, found) : NULL;
 }
 
 /* What the operand takes from the scalar side of a vector instruction, as a number; 0 for nothing. */
@@ -204,9 +293,14 @@ static uint32_t scalar_source(const gcn_view *view, const table_parameter *param
     return found.kind & (TAKES_SCALAR | TAKES_STATUS) ? found.count * NO_CODE + found.code : 0;
 }
 
-static const char *too_many_scalars(const architecture *arch)
+static unsigned most_scalars(const gcn_view *view)
 {
-    return arch->scalar_sources == 1
+    return view->meaning->one_scalar ? 1 : view->arch->scalar_sources;
+}
+
+static const char *too_many_scalars(const gcn_view *view)
+{
+    return most_scalars(view) == 1
                ? "is one scalar source too many: a vector instruction takes one scalar register or literal"
                : "is one scalar source too many: a vector instruction takes two";
 }
@@ -217,7 +311,7 @@ const char *gpusem_gcn_read_operands(const gcn_view *view, coded *operands, size
     const bool is_vector = view->meaning->schedule < GPUSEM_SCHEDULE_SCALAR;
     const char *fault = NULL;
     const char *excess = NULL;
-    size_t bytes = (size_t)4 * view->meaning->words;
+    size_t more_words = 0;
     /* From the end, so that the blame for a second scalar falls on an operand that the text has. */
     uint32_t taken[2] = {0};
     unsigned taken_count = 0;
@@ -231,19 +325,23 @@ const char *gpusem_gcn_read_operands(const gcn_view *view, coded *operands, size
             const uint32_t source = is_vector ? scalar_source(view, parameter, found) : 0;
             if (source && source != taken[0] && source != taken[1]) {
                 taken[taken_count++ % 2] = source;
-                if (taken_count > view->arch->scalar_sources && !excess && !fault) {
-                    excess = too_many_scalars(view->arch);
+                if (taken_count > most_scalars(view) && !excess && !fault) {
+                    excess = too_many_scalars(view);
                     *index = i;
                 }
             }
-            bytes = is_literal(parameter_field(parameter), found) ? 8 : bytes;
+            more_words |= is_literal(parameter_field(parameter), found);
+        } else if (parameter_field(parameter)->counted == COUNTED_IMAGE_LIST) {
+            more_words = get_field(view->bits, parameter_field(parameter)->second);
         }
         if (own) {
             fault = own;
             *index = i;
         }
     }
-    *size = bytes;
+    *size = 4 * (view->meaning->words + more_words);
+    if (view->meaning->packing == PACKING_DUAL && !fault && !excess)
+        return gpusem_gcn_dual_fault(view, operands, index);
     return fault ? fault : excess;
 }
 

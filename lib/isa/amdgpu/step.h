@@ -7,7 +7,7 @@
 
 static inline gcn_view view_of_step(const step_state *step)
 {
-    return view_from(step->insn->target, &step->insn->chosen, &step->insn->code.bits);
+    return view_of(step->insn);
 }
 
 static inline uint32_t setting_of(const step_state *step, enum role role)

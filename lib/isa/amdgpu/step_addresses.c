@@ -73,7 +73,7 @@ static void address_buffer(const step_state *step, memory_access *access, uint32
     const uint32_t has_index = setting_of(step, ROLE_IDXEN);
     const bool has_offset = setting_of(step, ROLE_OFFEN);
     const bool is_far = setting_of(step, ROLE_ADDR64);
-    const bool counts_bytes = arch_of(step->insn)->buffer_counts_bytes;
+    const bool counts_bytes = arch_of(step->insn)->buffers == BUFFERS_GFX8;
     const uint32_t fixed = setting_of(step, ROLE_OFFSET) + at;
     const location given = gpusem_gcn_locate(step, ROLE_A, NULL);
     const uint64_t scalar =
