@@ -17,11 +17,11 @@ typedef struct bit_field {
 
 enum sem_modifier {
     /* Of a source, in the order in which they apply. */
-    SEM_MODIFIER_LANES_BELOW = 1 << 0, /* the mask of the lanes below this one, as for v_mbcnt */
-    SEM_MODIFIER_IS_ZERO = 1 << 1,     /* 1 if the register is zero: VCCZ and EXECZ */
-    SEM_MODIFIER_SIGN_EXTEND = 1 << 2, /* of the selected part. A result takes this too */
-    SEM_MODIFIER_BOTH_HALVES = 1 << 3, /* the low half of the selected part goes to both: .H0_H0, .H1_H1 */
-    SEM_MODIFIER_SWAP_WORDS = 1 << 15, /* of a pair of f32: .LO_HI */
+    SEM_MODIFIER_LANES_BELOW = 1 << 0,  /* the mask of the lanes below this one, as for v_mbcnt */
+    SEM_MODIFIER_IS_ZERO = 1 << 1,      /* 1 if the register is zero: VCCZ and EXECZ. Then the selection */
+    SEM_MODIFIER_SIGN_EXTEND = 1 << 2,  /* of the selected part. A result takes this too */
+    SEM_MODIFIER_BOTH_HALVES = 1 << 3,  /* the low half of the selected part goes to both: .H0_H0, .H1_H1 */
+    SEM_MODIFIER_SWAP_HALVES = 1 << 15, /* .LO_HI, or op_sel:[1] with op_sel_hi:[0] */
     SEM_MODIFIER_ABSOLUTE = 1 << 4,
     SEM_MODIFIER_NEGATE = 1 << 5,
     SEM_MODIFIER_KEEPS_NAN_SIGN = 1 << 6, /* ABSOLUTE and NEGATE leave an f64 NaN as it is */
@@ -51,7 +51,7 @@ typedef struct sem_operand {
     uint8_t from; /* of a result: the operation's output, or with FROM_SOURCE the source */
 } sem_operand;
 
-/* The width of a half for BOTH_HALVES and NEGATE_HIGH. */
+/* The width of a half for BOTH_HALVES, SWAP_HALVES and NEGATE_HIGH. */
 static inline unsigned sem_half_bits(const sem_operand *operand)
 {
     return operand->float_bits == 32 ? 32 : 16;
@@ -63,8 +63,8 @@ enum sem_crossing {
     SEM_CROSSING_WARP,     /* the operation or the step handles the other lanes, not the operands */
     SEM_CROSSING_POSITION, /* v_mbcnt: the result depends on the lane's number */
     SEM_CROSSING_DPP,      /* one source comes from the lane that a sem_dpp names */
-    SEM_CROSSING_SWAP,    /* each lane whose sem_dpp names a lower lane swaps its first source with that one's
-                             second */
+    /* A lane whose sem_dpp names a lower lane swaps its first source with that lane's second. */
+    SEM_CROSSING_SWAP,
     SEM_CROSSING_FIRST,   /* v_readfirstlane: reads the first active lane, or else lane 0 */
     SEM_CROSSING_READ,    /* v_readlane: reads a named lane, active or not */
     SEM_CROSSING_WRITE,   /* v_writelane: only a named lane is written, active or not */
@@ -101,14 +101,15 @@ typedef struct sem_dpp {
     uint8_t kind; /* sem_dpp_kind */
     uint8_t row_mask, bank_mask;
     bool fetches_inactive; /* a source lane need not be active */
-    uint32_t
-        argument;    /* a row's count or mask, or two bits for each lane of a quad, or three for each of 8 */
     bool bound_ctrl; /* a lane with no active source lane reads zero. Without it, that lane is not written */
+    /* A row's count or mask, or two bits for each lane of a quad, or three for each of eight. */
+    uint32_t argument;
 } sem_dpp;
 
 /* An instruction's cross-lane controls and implicit sources. The numbers index its sources. */
 typedef struct sem_wave {
-    uint8_t moved; /* the source that comes from another lane */
+    uint8_t lanes; /* of one of AMD's waves. Further lanes are another wave */
+    uint8_t moved; /* a bit for each source that comes from another lane */
     /* These come after the operation's inputs. 0 means that there is none. */
     uint8_t old;  /* the first result's former value */
     uint8_t lane; /* for SEM_CROSSING_READ and SEM_CROSSING_WRITE, and the DPP kinds that select */

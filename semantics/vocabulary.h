@@ -77,7 +77,7 @@ enum sem_code {
     SEM_CODE_PICK,       /* a if the `relation` holds, else b */
     /* The min, median or max (`rank`) of two or three integers or floats, with -0 < +0. It goes from the
      * left, passes over a quiet NaN, and takes a signalling one unless `keeps_signalling`. With `nan_wins` it
-     * takes any NaN, a signalling one first. With any NaN, the median is the min. */
+     * takes the first NaN. With any NaN, the median is the min. */
     SEM_CODE_RANK,
 
     SEM_CODE_FADD,
@@ -120,10 +120,9 @@ enum sem_code {
     SEM_CODE_ROUND_HALF_UP, /* floor(a + 1/2), clamped */
     SEM_CODE_SIXTEENTHS,    /* the integer a / 16 */
 
-    SEM_CODE_TWO_STEPS,   /* the `secondary` function of c and the `function` of a and b. A shift count wraps;
-      one   above `scale`, if that is set, counts as 0. The carry is whether the sum of a << b and c reaches
-      2^32
-    */
+    /* The `secondary` function of c and the `function` of a and b. A shift count wraps; one above `scale`, if
+     * that is set, counts as 0. The carry is whether the sum of a << b and c reaches 2^32. */
+    SEM_CODE_TWO_STEPS,
     SEM_CODE_SHIFT_PACK,  /* b >> c above a >> c, each clamped to a `piece` */
     SEM_CODE_DOUBLE_BITS, /* each bit of a, twice */
     SEM_CODE_NEXT_RANDOM, /* a step of the shift register with the polynomial x^32 + x^7 + x^6 + x^2 + 1 */
@@ -132,7 +131,8 @@ enum sem_code {
     SEM_CODE_MIXED_MAD,
     /* Converts the elements of a, and then b if that is a float, and packs them from the bottom. The scale is
      * 2^(c - 127), and divides on the way to a narrower type, and multiplies on the way to a wider one.
-     * Stochastic rounding takes the top bits of e, which NEXT_RANDOM steps for each further element. */
+     * Stochastic rounding takes as many top bits of e as d has fewer digits than f32. NEXT_RANDOM steps e for
+     * each further element. */
     SEM_CODE_SMALL_FLOAT,
 
     SEM_CODE_VIDEO,      /* `function` of parts of a and b; then a secondary function or a merge with c */
@@ -225,6 +225,7 @@ enum sem_nan {
      * input: negative, with only the quiet bit. */
     SEM_NAN_ABC,
     SEM_NAN_BCA,
+    SEM_NAN_DEFAULT, /* as ABC with no NaN input; all ones in a type without infinities */
     SEM_NAN_WIDENED, /* the source type's canonical NaN, converted as by ABC */
     /* Sign and payload moved as plain bits, so that a cut payload may leave infinity. `finite` then takes
      * the next lower magnitude. */
@@ -499,6 +500,9 @@ typedef struct sem_op {
     uint8_t limits_turns; /* number: an angle of more than 256 turns counts as +0 */
     uint8_t keeps_signalling; /* number: a NaN that keeps its type is not quieted */
     uint8_t passes_nans; /* number: RANK passes over a signalling NaN too, and quiets the first of two NaNs */
+    uint8_t first_nan_stays;   /* number: of two NaNs that RANK could pass over, it takes a and not b */
+    uint8_t negates_nan;       /* number: FSUB adds -b, even if that is a NaN */
+    uint8_t flushes_halves;    /* number: the f16 sources of MIXED_FMA and MIXED_MAD; MODE decides */
     uint8_t has_overflow_mode; /* number: MODE's FP16_OVFL decides `stays_finite` */
     uint8_t stays_finite;      /* number: a finite value that overflows gives the largest finite magnitude */
     uint8_t lacks_ieee_mode;   /* number: MODE's IEEE and DX10_CLAMP count as set, and omod always works */
@@ -610,6 +614,11 @@ static inline bool sem_is_float(unsigned type)
     return sem_format_of(type)->exponent_bits != 0;
 }
 
+static inline int sem_bias(const sem_format *format)
+{
+    return (int)(sem_ones(format->exponent_bits) >> 1) + (format->specials == SEM_SPECIALS_FNUZ);
+}
+
 static inline int sem_exponent_of(unsigned power)
 {
     return (int)(power ^ 8) - 8;
@@ -641,6 +650,21 @@ static inline bool sem_is_expanded(const sem_op *op)
 static inline bool sem_is_warp_wide(const sem_op *op)
 {
     return op->code >= SEM_CODE_SHUFFLE && op->code <= SEM_CODE_TRANSPOSE;
+}
+
+static inline bool sem_is_mixed(const sem_op *op)
+{
+    return op->code == SEM_CODE_MIXED_FMA || op->code == SEM_CODE_MIXED_MAD;
+}
+
+/* The floats in the result of one of AMD's operations, to each of which the output modifiers apply. */
+static inline unsigned sem_result_floats(const sem_op *op)
+{
+    if (op->code == SEM_CODE_SMALL_FLOAT)
+        return op->elements + (unsigned)sem_is_float(op->b);
+    if (op->code == SEM_CODE_CONVERT)
+        return op->inputs;
+    return sem_is_arithmetic(op) || op->code == SEM_CODE_RANK ? op->elements : 1;
 }
 
 static inline bool sem_has_finish(const sem_op *op)

@@ -471,7 +471,6 @@ typedef struct table_argument {
     uint8_t kind; /* argument_kind */
     bit_field part;
     bool inverts;
-    bool negates;
 } table_argument;
 
 /* A row's inputs and outputs are its parameters' indices, or these. */

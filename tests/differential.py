@@ -3,9 +3,13 @@
 import json
 import re
 
-from support import GENERATIONS, MAIN_TARGETS, gpusem, needs_reference
+from support import GENERATIONS, LATER_CHIPS, MAIN_TARGETS, gpusem, needs_reference
 
 TARGETS = [*(f"ptx:{chip}" for chip in MAIN_TARGETS), "sass:sm_86", "sass:sm_89", *GENERATIONS]
+
+# Between them these two have nearly every row of the later chips, so only they get every edge case.
+LATEST = ["gfx950", "gfx1201"]
+LATER_TARGETS = [*LATER_CHIPS, "gfx1100:wave64"]
 
 # How many variants each target evaluates today, so that a run cannot pass by comparing fewer.
 LEAST_VARIANTS = {
@@ -20,6 +24,20 @@ LEAST_VARIANTS = {
     "gfx600": 773,
     "gfx700": 789,
     "gfx803": 1178,
+    "gfx900": 1261,
+    "gfx904": 1261,
+    "gfx906": 1274,
+    "gfx908": 1287,
+    "gfx90a": 1305,
+    "gfx942": 1324,
+    "gfx950": 1397,
+    "gfx1010": 1328,
+    "gfx1012": 1328,
+    "gfx1030": 1330,
+    "gfx1100": 2216,
+    "gfx1100:wave64": 2037,
+    "gfx1151": 2274,
+    "gfx1201": 2232,
 }
 
 

@@ -29,7 +29,8 @@ GPUSEM_API gpusem_status gpusem_prepare(const gpusem_insn *const *insns, size_t 
 /* Takes NULL too. Since 1.1. */
 GPUSEM_API void gpusem_prepared_free(gpusem_prepared *block);
 
-/* The memory that it holds, which is at most 256 bytes for each instruction. Since 1.1. */
+/* The memory that it holds, which is at most 256 bytes for each instruction, and twice that for one of AMD's
+ * dual instructions. Since 1.1. */
 GPUSEM_API size_t gpusem_prepared_bytes(const gpusem_prepared *block);
 
 /* As gpusem_step_block() on `count` instructions from `first`, except that the outcome's `index` counts from

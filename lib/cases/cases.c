@@ -10,6 +10,7 @@
 enum {
     COMBINATION_BUDGET = 2048,
     CASES_PER_MODE = 32,
+    FP16_OVFL = 1 << 23,
     SCRAMBLE = 1000003, /* a prime above any count of structured cases */
 };
 
@@ -18,7 +19,7 @@ enum {
 typedef struct plan {
     const sem_op *op;
     size_t slot_count; /* without MODE, which is the last */
-    bool has_mode;
+    bool has_mode, has_overflow_mode;
     unsigned elements;
     uint64_t combinations;
     uint64_t structured;
@@ -30,23 +31,32 @@ typedef struct plan {
     } slots[SEM_MAX_INPUTS];
 } plan;
 
+/* A conversion of 32 elements plans only for the last pair of its registers. The pairs before take their
+ * cases from elsewhere in the sequence. */
+static size_t slots_skipped(const gpusem_insn *insn)
+{
+    const sem_op *op = &insn->meaning.op;
+    return insn->meaning.packing == PACKING_BLOCK && insn->kernel ? sem_format_of(op->a)->bits / 2U - 1 : 0;
+}
+
 /* A vector atomic plans for one element. The others take their cases from elsewhere in the sequence. */
 static size_t slot_count_of(const gpusem_insn *insn)
 {
     const size_t count = insn->slot_counts[GPUSEM_INPUT];
-    return insn->meaning.atomic_count > 1 && count > 2 ? 2 : count;
+    return insn->meaning.atomic_count > 1 && count > 2 ? 2 : count - slots_skipped(insn);
 }
 
 static void make_plan(const gpusem_insn *insn, plan *made)
 {
     made->op = &insn->meaning.op;
     made->has_mode = insn->wave.mode != 0;
+    made->has_overflow_mode = arch_of(insn)->has_overflow_mode;
     made->slot_count = slot_count_of(insn) - made->has_mode;
     made->elements = 1;
     made->combinations = 1;
     unsigned longest = 0;
     for (size_t i = 0; i < made->slot_count; i++) {
-        const insn_port *port = gpusem_insn_port(insn, GPUSEM_INPUT, i);
+        const insn_port *port = gpusem_insn_port(insn, GPUSEM_INPUT, slots_skipped(insn) + i);
         const gpusem_type *type = port->type;
         made->slots[i].type = type;
         made->slots[i].radix = 1;
@@ -214,6 +224,9 @@ static void make_case(const plan *cases, uint64_t seed, uint64_t index, uint64_t
     if (cases->has_mode)
         inputs[cases->slot_count] =
             index < CASES_PER_MODE ? GPUSEM_USUAL_MODE : random_below(&state, 1 << 10);
+    if (cases->has_mode && cases->has_overflow_mode && index >= CASES_PER_MODE &&
+        random_below(&state, 4) == 0)
+        inputs[cases->slot_count] |= FP16_OVFL;
     state = start ^ index;
     state = random_word(&state);
     for (size_t i = 0; i < cases->slot_count; i++)
@@ -251,7 +264,9 @@ gpusem_status gpusem_cases(const gpusem_insn *insn, uint64_t seed, uint64_t firs
     make_plan(insn, &cases);
     for (size_t i = 0; i < count; i++) {
         uint64_t *values = inputs + i * slots;
-        make_case(&cases, seed, first + i, values);
+        const size_t skipped = slots_skipped(insn);
+        for (size_t slot = 0; slot <= skipped; slot++)
+            make_case(&cases, seed, first + i + (skipped - slot) * 37, values + slot);
         for (size_t slot = 2; insn->meaning.atomic_count > 1 && slot < slots; slot += 2) {
             uint64_t pair[2];
             make_case(&cases, seed, first + i + slot * 37, pair);

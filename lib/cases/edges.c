@@ -16,11 +16,6 @@ static void add_both_signs(edge_list *list, const sem_format *format, uint64_t m
     add(list, format, format->exponent_bits ? magnitude | UINT64_C(1) << (format->bits - 1) : -magnitude);
 }
 
-static int bias(const sem_format *format)
-{
-    return (int)sem_ones(format->exponent_bits - 1U);
-}
-
 static void add_integers(edge_list *list, const sem_format *format)
 {
     const uint64_t top = UINT64_C(1) << (format->bits - 1);
@@ -73,7 +68,7 @@ static void add_floats(edge_list *list, const sem_format *format)
 {
     const uint64_t digits = format->fraction_bits;
     const uint64_t binade = UINT64_C(1) << digits;
-    const uint64_t one = (uint64_t)bias(format) * binade;
+    const uint64_t one = (uint64_t)sem_bias(format) * binade;
     const uint64_t infinity = sem_ones(format->exponent_bits) * binade;
     const uint64_t magnitudes[] = {
         0,
@@ -111,8 +106,8 @@ static void add_floats(edge_list *list, const sem_format *format)
 static void add_ties(edge_list *list, const sem_format *format, int exponent, int kept)
 {
     int digits = format->exponent_bits ? format->fraction_bits : exponent;
-    int field = format->exponent_bits ? exponent + bias(format) : 1;
-    if (field < 0 || field > (format->exponent_bits ? 2 * bias(format) : 1) || digits < 0 ||
+    int field = format->exponent_bits ? exponent + sem_bias(format) : 1;
+    if (field < 0 || field > (format->exponent_bits ? 2 * sem_bias(format) : 1) || digits < 0 ||
         digits >= format->bits)
         return;
     int dropped = digits - (kept > 0 ? kept : 0);
@@ -129,12 +124,12 @@ static void add_ties(edge_list *list, const sem_format *format, int exponent, in
 static void add_ties_of_float(edge_list *list, const sem_format *from, const sem_format *to)
 {
     const int digits = to->fraction_bits;
-    const int lowest = 1 - bias(to);
+    const int lowest = 1 - sem_bias(to);
     const int exponents[] = {
         lowest - digits - 2, lowest - digits - 1, lowest - digits, lowest - digits + 1,
         lowest - 2,          lowest - 1,          lowest,          0,
-        digits + 1,          digits + 2,          bias(to),        bias(to) + 1,
-        bias(to) + 2,        from->bits - 2,      from->bits - 1,
+        digits + 1,          digits + 2,          sem_bias(to),    sem_bias(to) + 1,
+        sem_bias(to) + 2,    from->bits - 2,      from->bits - 1,
     };
     for (size_t i = 0; i < LENGTH(exponents); i++)
         add_ties(list, from, exponents[i], exponents[i] < lowest ? digits - (lowest - exponents[i]) : digits);
@@ -163,11 +158,12 @@ static void add_borders_of_curves(edge_list *list, const sem_format *format)
     const unsigned digits = format->fraction_bits;
     for (uint64_t step = 0; step < 3; step++) {
         for (size_t i = 0; i < LENGTH(exponents); i++) {
-            if (exponents[i] > -bias(format) && exponents[i] <= bias(format))
-                add_both_signs(list, format, ((uint64_t)(exponents[i] + bias(format)) << digits) + step - 1);
+            if (exponents[i] > -sem_bias(format) && exponents[i] <= sem_bias(format))
+                add_both_signs(list, format,
+                               ((uint64_t)(exponents[i] + sem_bias(format)) << digits) + step - 1);
         }
         for (size_t i = 0; i < LENGTH(limits); i++) {
-            uint64_t code = (uint64_t)(limits[i].exponent + bias(format)) << 7 | limits[i].fraction;
+            uint64_t code = (uint64_t)(limits[i].exponent + sem_bias(format)) << 7 | limits[i].fraction;
             add_both_signs(list, format, (code << (digits - 7)) + step - 1);
         }
     }
@@ -189,9 +185,10 @@ void gpusem_list_edges(const sem_op *op, unsigned type, edge_list *list)
 
     if (sem_uses_sfu(op) && sem_is_float(type))
         add_borders_of_curves(list, format);
-    if (type != op->a || (op->code != SEM_CODE_CONVERT && op->code != SEM_CODE_ROUND_INTEGRAL))
+    const bool converts = op->code == SEM_CODE_CONVERT || op->code == SEM_CODE_SMALL_FLOAT;
+    if (type != op->a || (!converts && op->code != SEM_CODE_ROUND_INTEGRAL))
         return;
-    if (op->code == SEM_CODE_CONVERT && sem_is_float(op->d))
+    if (converts && sem_is_float(op->d))
         add_ties_of_float(list, format, sem_format_of(op->d));
     else if (sem_is_float(type))
         add_ties_of_integer(list, format, sem_format_of(op->d)->bits);

@@ -206,8 +206,8 @@ bool assign(test_case *current, char *text, enum value_role role, gpusem_error *
         if (next)
             *next++ = '\0';
         error->column = (size_t)(item - text) + 1;
-        if (values->count == MAX_LANES)
-            return refuse(error, "more than %d lanes", MAX_LANES);
+        if (values->count == (current->is_wave ? wave_lanes(current->insn) : MAX_LANES))
+            return refuse(error, "more than %u lanes", values->count);
         if (role == EXPECTED_BITS && strcmp(item, "?") == 0)
             values->anything |= UINT64_C(1) << values->count;
         else if (!read_value(to, item, role, &values->lanes[values->count], error))
@@ -249,7 +249,8 @@ void inputs_of_lane(test_case *current, unsigned lane, uint64_t *inputs)
 {
     for (size_t i = 0; i < gpusem_insn_slot_count(current->insn, GPUSEM_INPUT); i++) {
         gpusem_slot slot = slot_of(current->insn, GPUSEM_INPUT, i);
-        inputs[i] = value_of_slot(current, &slot, lane) >> (slot.high_name && slot.bits == 1 ? lane : 0);
+        inputs[i] = value_of_slot(current, &slot, lane) >>
+                    (current->is_wave && slot.kind == GPUSEM_SLOT_LANE_MASK ? lane : 0);
     }
 }
 

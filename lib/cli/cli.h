@@ -124,6 +124,11 @@ static inline bool runs_under_exec(const gpusem_insn *insn)
     return architecture_of(gpusem_insn_target(insn)).has_exec;
 }
 
+static inline unsigned wave_lanes(const gpusem_insn *insn)
+{
+    return architecture_of(gpusem_insn_target(insn)).lanes;
+}
+
 /* Whether the last input slot is GCN's MODE, and not a value. */
 bool takes_mode(const gpusem_insn *insn);
 

@@ -52,9 +52,10 @@ static void store(test_case *current, const gpusem_slot *slot, const column word
 void run_wave_case(test_case *current, gpusem_engine engine)
 {
     const gpusem_insn *insn = current->insn;
-    const gpusem_slot exec = {.name = "exec_lo", .high_name = "exec_hi"};
+    const gpusem_slot exec = {.name = "exec_lo", .high_name = wave_lanes(insn) > 32 ? "exec_hi" : NULL};
     const bool is_masked = gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_SCHEDULE) != GPUSEM_SCHEDULE_SCALAR &&
-                           find_register(current, exec.name) && find_register(current, exec.high_name);
+                           find_register(current, exec.name) &&
+                           (!exec.high_name || find_register(current, exec.high_name));
     column inputs[MAX_SLOTS];
     column outputs[MAX_SLOTS];
     gpusem_source sources[MAX_SLOTS];
@@ -69,7 +70,7 @@ void run_wave_case(test_case *current, gpusem_engine engine)
         destinations[i] = (gpusem_destination){outputs[i], load(current, &slot, outputs[i]), NULL};
     }
     const uint64_t mask = is_masked ? value_of_slot(current, &exec, 0) : UINT64_MAX;
-    gpusem_eval_lanes(insn, engine, sources, destinations, MAX_LANES, mask);
+    gpusem_eval_lanes(insn, engine, sources, destinations, wave_lanes(insn), mask);
     current->active = slot_of(insn, GPUSEM_OUTPUT, 0).kind == GPUSEM_SLOT_PER_LANE ? mask : UINT64_MAX;
     for (size_t i = 0; i < output_count; i++) {
         const gpusem_slot slot = slot_of(insn, GPUSEM_OUTPUT, i);

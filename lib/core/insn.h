@@ -71,6 +71,7 @@ struct gpusem_insn {
     uint8_t distinct_registers[4]; /* of each matrix */
     bool has_mode_or_finish;
     bool is_lanewise;        /* one kernel call on a lane's own sources gives all of its results */
+    bool steps_lanewise;     /* the same in a register file, where a result can be merged into its register */
     bool runs_without_lanes; /* it may write something even if no lane is active */
     uint16_t operand_count;
     sem_wave wave;

@@ -42,8 +42,8 @@ typedef struct insn_port {
     uint8_t parameter;
     uint8_t element;
     uint8_t home;
-    bool is_indirect;      /* M0 is added to the number */
-    uint8_t declared_bits; /* of a PTX register, which may be more than the slot has */
+    bit_field displacement; /* the bits of M0 that are added to the number, if any */
+    uint8_t declared_bits;  /* of a PTX register, which may be more than the slot has */
     uint32_t number;
     const char *name, *high_name;
     const gpusem_type *type;

@@ -111,6 +111,14 @@ static void choose_level(gpusem_insn *insn)
     insn->one_lane = one_lane[insn->target->level];
 }
 
+/* Nothing calls the kernel of a dual instruction, which only says that there are values. */
+static void bind_compound(gpusem_insn *insn)
+{
+    const gpusem_insn *half = insn->halves[0];
+    insn->compound = half ? gpusem_evaluate_dual : gpusem_evaluate_block;
+    insn->kernel = half ? half->kernel : gpusem_native_bind(&insn->meaning.op, insn->target->level);
+}
+
 void gpusem_insn_bind(gpusem_insn *insn)
 {
     const meaning *of = &insn->meaning;
@@ -120,6 +128,10 @@ void gpusem_insn_bind(gpusem_insn *insn)
         prepare_port(port, port < insn->outputs);
     if (output_count == 0)
         return;
+    if (of->packing == PACKING_DUAL || of->packing == PACKING_BLOCK) {
+        bind_compound(insn);
+        return;
+    }
     insn->result_count =
         is_matrix ? output_count : (uint8_t)(of->op.outputs * (of->atomic_count ? of->atomic_count : 1));
     insn->runs_without_lanes = of->crossing;
@@ -131,7 +143,11 @@ void gpusem_insn_bind(gpusem_insn *insn)
     insn->simplified = simplify(insn);
     insn->kernel = gpusem_native_bind(&insn->simplified, insn->target->level);
     insn->has_mode_or_finish = insn->wave.mode || sem_has_finish(&of->op);
-    insn->is_lanewise = insn->kernel && !of->crossing && !insn->wave.old && !of->atomic_count && !is_matrix;
+    const bool is_by_lane = insn->kernel && !of->crossing && !of->atomic_count && !is_matrix;
+    insn->is_lanewise = is_by_lane && !insn->wave.old;
+    insn->steps_lanewise =
+        is_by_lane &&
+        (!insn->wave.old || (insn->outputs->bits <= 32 && insn->inputs[insn->wave.old].slot != NO_SLOT));
     insn->gathered_count = insn->is_lanewise
                                ? insn->simplified.inputs
                                : (uint8_t)(insn->port_counts[GPUSEM_INPUT] - (insn->wave.mode != 0));

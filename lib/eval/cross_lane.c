@@ -1,5 +1,5 @@
-/* The native engine's DPP, v_readlane, v_writelane, v_mbcnt and member masks, and the old values that survive
- * them and SDWA's UNUSED_PRESERVE. */
+/* The native engine's DPP, v_permlane, v_readlane, v_writelane, v_mbcnt and member masks, and the old values
+ * that survive them and a result that is part of its register. */
 #include "lib/eval/eval.h"
 
 static uint64_t lane_of(const void *array, const insn_port *port, size_t lane)
@@ -12,9 +12,24 @@ static uint64_t input_of(const gpusem_insn *insn, const lane_arrays *arrays, uns
     return lane_of(arrays->in[index], &insn->inputs[index], lane);
 }
 
+static unsigned first_of_wave(const gpusem_insn *insn, unsigned lane)
+{
+    return lane & -(unsigned)insn->wave.lanes;
+}
+
 static unsigned named_lane(const gpusem_insn *insn, const lane_arrays *arrays, unsigned lane)
 {
-    return input_of(insn, arrays, insn->wave.lane, lane) % SEM_MAX_LANES;
+    return first_of_wave(insn, lane) |
+           ((unsigned)input_of(insn, arrays, insn->wave.lane, lane) & (insn->wave.lanes - 1U));
+}
+
+/* What v_permlane16 and its kin add to the first lane of a row. */
+static unsigned selected_in_row(const gpusem_insn *insn, const lane_arrays *arrays, unsigned lane)
+{
+    const sem_wave *wave = &insn->wave;
+    if (!wave->high_lanes)
+        return wave->lane ? input_of(insn, arrays, wave->lane, lane) & 15 : 0;
+    return input_of(insn, arrays, lane & 8 ? wave->high_lanes : wave->lane, lane) >> 4 * (lane & 7) & 15;
 }
 
 /* Replaces one input with `lanes` values, padded with zeros because kernels read whole warps. */
@@ -32,15 +47,17 @@ static unsigned origin_of(const gpusem_insn *insn, const lane_arrays *arrays, ui
 {
     if (insn->meaning.crossing == SEM_CROSSING_READ)
         return named_lane(insn, arrays, lane);
-    if (insn->meaning.crossing == SEM_CROSSING_FIRST)
-        return active ? (unsigned)__builtin_ctzll(active) : 0;
-    const unsigned origin = insn->dpp_sources[lane];
-    return origin != NO_LANE && (active >> origin & 1) ? origin : NO_LANE;
+    if (insn->meaning.crossing == SEM_CROSSING_FIRST) {
+        const uint64_t own = active >> first_of_wave(insn, lane) & sem_ones(insn->wave.lanes);
+        return first_of_wave(insn, lane) + (own ? (unsigned)__builtin_ctzll(own) : 0);
+    }
+    const unsigned origin = insn->dpp_sources[lane] + selected_in_row(insn, arrays, lane);
+    return origin != NO_LANE && (insn->wave.dpp.fetches_inactive || (active >> origin & 1)) ? origin
+                                                                                            : NO_LANE;
 }
 
-static void move_between_lanes(const gpusem_insn *insn, const lane_batch *batch, lane_arrays *arrays)
+static void move_source(const gpusem_insn *insn, const lane_batch *batch, unsigned moved, lane_arrays *arrays)
 {
-    const unsigned moved = insn->wave.moved;
     uint64_t values[SEM_MAX_LANES];
     for (unsigned lane = 0; lane < batch->lanes; lane++) {
         const unsigned origin = origin_of(insn, arrays, batch->active, lane);
@@ -50,6 +67,27 @@ static void move_between_lanes(const gpusem_insn *insn, const lane_batch *batch,
             arrays->computed &= ~(UINT64_C(1) << lane);
     }
     set_input(insn, arrays, moved, values, batch->lanes);
+}
+
+static void move_between_lanes(const gpusem_insn *insn, const lane_batch *batch, lane_arrays *arrays)
+{
+    for (unsigned left = insn->wave.moved; left; left &= left - 1)
+        move_source(insn, batch, (unsigned)__builtin_ctz(left), arrays);
+}
+
+static void swap_between_lanes(const gpusem_insn *insn, const lane_batch *batch, lane_arrays *arrays)
+{
+    uint64_t values[2][SEM_MAX_LANES];
+    for (unsigned lane = 0; lane < batch->lanes; lane++) {
+        const unsigned origin = origin_of(insn, arrays, batch->active, lane);
+        const bool is_lower = lane < insn->dpp_sources[lane];
+        values[0][lane] = input_of(insn, arrays, 0, lane);
+        values[1][lane] = input_of(insn, arrays, 1, lane);
+        if (origin < batch->lanes || insn->wave.dpp.bound_ctrl)
+            values[is_lower][lane] = origin < batch->lanes ? input_of(insn, arrays, !is_lower, origin) : 0;
+    }
+    set_input(insn, arrays, 0, values[0], batch->lanes);
+    set_input(insn, arrays, 1, values[1], batch->lanes);
 }
 
 static void find_members(const gpusem_insn *insn, const lane_batch *batch, lane_arrays *arrays)
@@ -68,7 +106,7 @@ static void count_lanes_below(const gpusem_insn *insn, unsigned lanes, lane_arra
             continue;
         uint64_t values[SEM_MAX_LANES];
         for (unsigned lane = 0; lane < lanes; lane++)
-            values[lane] = sem_ones(lane) >> insn->inputs[i].operand.field.first;
+            values[lane] = sem_ones(lane - first_of_wave(insn, lane)) >> insn->inputs[i].operand.field.first;
         set_input(insn, arrays, i, values, lanes);
     }
 }
@@ -79,7 +117,6 @@ void gpusem_permute(const gpusem_insn *insn, lane_batch *batch, lane_arrays *arr
     switch ((enum sem_crossing)insn->meaning.crossing) {
     case SEM_CROSSING_NONE:
     case SEM_CROSSING_WARP:
-    case SEM_CROSSING_SWAP:
         break;
     case SEM_CROSSING_POSITION:
         count_lanes_below(insn, batch->lanes, arrays);
@@ -87,6 +124,9 @@ void gpusem_permute(const gpusem_insn *insn, lane_batch *batch, lane_arrays *arr
     case SEM_CROSSING_DPP:
         arrays->computed = insn->dpp_enabled;
         move_between_lanes(insn, batch, arrays);
+        break;
+    case SEM_CROSSING_SWAP:
+        swap_between_lanes(insn, batch, arrays);
         break;
     case SEM_CROSSING_FIRST:
     case SEM_CROSSING_READ:
@@ -114,7 +154,8 @@ void gpusem_merge_old(const gpusem_insn *insn, const insn_port *port, const lane
         has_modifier(port, SEM_MODIFIER_PRESERVE) ? ~(sem_ones(part.width) << part.first) : 0;
     memset(merged, 0, sizeof *merged);
     for (size_t lane = 0; lane < lanes; lane++) {
-        uint64_t value = port == insn->outputs ? input_of(insn, arrays, insn->wave.old, lane) : 0;
+        uint64_t value =
+            port == insn->outputs && insn->wave.old ? input_of(insn, arrays, insn->wave.old, lane) : 0;
         if (arrays->computed >> lane & 1)
             value =
                 (value & preserved) | port_output(port, lane_of(arrays->out[port->operand.from], port, lane));

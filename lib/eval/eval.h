@@ -57,8 +57,42 @@ extern const direct_callers NATIVE_AT_EACH_LEVEL(direct_callers);
 
 general_function gpusem_evaluate_by_reference;
 
+/* For AMD's dual instructions (dual.c), and its conversions of 32 elements in each lane (blocks.c). */
+compound_function gpusem_evaluate_dual, gpusem_evaluate_block;
+
+/* The slots of a dual instruction are those of its first half, then those of its second, and last their MODE.
+ */
+static inline size_t slot_in_dual(const gpusem_insn *insn, size_t which, size_t slot)
+{
+    const gpusem_insn *first = insn->halves[0];
+    const gpusem_insn *half = insn->halves[which];
+    if (half->wave.mode && slot + 1 == half->slot_counts[GPUSEM_INPUT])
+        return insn->slot_counts[GPUSEM_INPUT] - 1U;
+    return which ? slot + first->slot_counts[GPUSEM_INPUT] - (first->wave.mode != 0) : slot;
+}
+
+enum {
+    BLOCK_ELEMENTS = 32
+};
+
+/* One lane of such a conversion: the inputs of SEM_CODE_SMALL_FLOAT for each element, and the results. */
+typedef struct element_block {
+    sem_op op; /* on one element, before MODE */
+    uint32_t mode, scale, seed;
+    uint32_t sources[BLOCK_ELEMENTS], results[BLOCK_ELEMENTS];
+} element_block;
+
+/* Fills in all but the results, from one value for each slot. */
+void gpusem_unpack_block(const gpusem_insn *insn, const uint64_t *slots, element_block *block);
+
+void gpusem_convert_block_by_reference(element_block *block);
+
 static inline void evaluate_batch(const gpusem_insn *insn, gpusem_engine engine, lane_batch *batch)
 {
+    if (insn->compound) {
+        insn->compound(insn, engine, batch);
+        return;
+    }
 #ifdef GPUSEM_WITH_REFERENCE
     if (engine == GPUSEM_ENGINE_REFERENCE) {
         gpusem_evaluate_by_reference(insn, batch);

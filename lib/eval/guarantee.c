@@ -35,6 +35,33 @@ static void guarantee_all_or_nothing(const gpusem_insn *insn, const uint64_t *in
     }
 }
 
+static void guarantee_block(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks)
+{
+    element_block block;
+    gpusem_unpack_block(insn, inputs, &block);
+    gpusem_apply_mode(&block.op, block.mode);
+    bool is_guaranteed = true;
+    for (size_t i = 0; i < BLOCK_ELEMENTS; i++)
+        is_guaranteed &=
+            gpusem_native_guaranteed(&block.op,
+                                     (const uint64_t[SEM_MAX_INPUTS]){block.sources[i], 0, block.scale}) != 0;
+    for (size_t i = 0; i < insn->slot_counts[GPUSEM_OUTPUT]; i++)
+        masks[i] = is_guaranteed ? UINT64_MAX : 0;
+}
+
+static void guarantee_dual(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks)
+{
+    for (size_t which = 0; which < 2; which++) {
+        const gpusem_insn *half = insn->halves[which];
+        uint64_t slots[SEM_MAX_INPUTS] = {0};
+        uint64_t in[SEM_MAX_INPUTS] = {0};
+        for (size_t i = 0; i < half->slot_counts[GPUSEM_INPUT]; i++)
+            slots[i] = inputs[slot_in_dual(insn, which, i)];
+        slots_to_inputs(half->inputs, half->meaning.op.inputs, slots, in);
+        guarantee_all_or_nothing(half, slots, in, &masks[which]);
+    }
+}
+
 static void guarantee_atomics(const gpusem_insn *insn, const uint64_t *inputs, uint64_t *masks)
 {
     const sem_op *op = &insn->meaning.op;
@@ -64,6 +91,10 @@ gpusem_status gpusem_guaranteed(const gpusem_insn *insn, const uint64_t *inputs,
         return status;
     if (needs_whole_warp(insn))
         return GPUSEM_ERROR_UNSUPPORTED;
+    if (insn->compound) {
+        (insn->halves[0] ? guarantee_dual : guarantee_block)(insn, inputs, masks);
+        return GPUSEM_OK;
+    }
     if (insn->meaning.atomic_count) {
         guarantee_atomics(insn, inputs, masks);
         return GPUSEM_OK;

@@ -1,7 +1,9 @@
 library_sources += files(
   'bind.c',
+  'blocks.c',
   'cross_lane.c',
   'dpp.c',
+  'dual.c',
   'eval.c',
   'guarantee.c',
   'matrix.c',

@@ -6,6 +6,7 @@ enum {
     KEEPS_RESULTS = 2,
     DX10_CLAMP = 1 << 8,
     IEEE = 1 << 9,
+    FP16_OVFL = 1 << 23,
 };
 
 /* f32 has the lower of each pair of fields, and f16 and f64 share the other. */
@@ -37,6 +38,12 @@ void gpusem_apply_mode(sem_op *op, uint32_t mode)
         op->flush |= SEM_FLUSH_INPUTS;
     if ((by_mode & SEM_FLUSH_MODE_RESULT) && !keeps_results)
         op->flush |= SEM_FLUSH_RESULT;
+    if (sem_is_mixed(op))
+        op->flushes_halves =
+            (by_mode & SEM_FLUSH_INPUTS) || !(subnormal_field(mode, SEM_TYPE_F16) & KEEPS_INPUTS);
+    op->stays_finite = (mode & FP16_OVFL) && op->has_overflow_mode && sem_format_of(op->d)->storage < 32;
+    if (op->lacks_ieee_mode)
+        return;
     op->keeps_signalling = !(mode & IEEE);
     op->clamp_keeps_nan = !(mode & DX10_CLAMP);
     if (keeps_results || (mode & IEEE))

@@ -8,13 +8,15 @@
 static inline uint64_t port_input(const insn_port *port, uint64_t value)
 {
     const bit_field field = port->operand.field;
-    value = (value & sem_ones(port->slot_bits)) >> port->operand.select.first;
+    const unsigned half = sem_half_bits(&port->operand);
+    value &= sem_ones(port->slot_bits);
     if (has_modifier(port, SEM_MODIFIER_IS_ZERO))
         value = value == 0;
+    value >>= port->operand.select.first;
     if (has_modifier(port, SEM_MODIFIER_BOTH_HALVES))
-        value = sem_half_bits(&port->operand) == 16 ? (value & 0xffff) * 0x10001 : value * 0x100000001;
-    if (has_modifier(port, SEM_MODIFIER_SWAP_WORDS))
-        value = value >> 32 | value << 32;
+        value = (value & sem_ones(half)) * (sem_ones(half) + 2);
+    if (has_modifier(port, SEM_MODIFIER_SWAP_HALVES))
+        value = value >> half | value << half;
     const bool keeps_sign = has_modifier(port, SEM_MODIFIER_KEEPS_NAN_SIGN) && value << 1 > UINT64_C(0x7ff)
                                                                                                 << 53;
     value = (keeps_sign ? value : (value & ~port->clear) ^ port->flip) + port->addend;

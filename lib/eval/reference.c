@@ -77,6 +77,20 @@ static __attribute__((noinline)) void execute_matrix(const gpusem_insn *insn, re
     }
 }
 
+void gpusem_convert_block_by_reference(element_block *block)
+{
+    static const sem_op stepping = {.code = SEM_CODE_NEXT_RANDOM, .inputs = 1, .outputs = 1, .elements = 1};
+    const sem_op op = gpusem_ref_under_mode(&block->op, block->mode);
+    ref_lane random = {.in = {block->seed}};
+    for (size_t i = 0; i < BLOCK_ELEMENTS; i++) {
+        ref_lane element = {.in = {block->sources[i], 0, block->scale, random.in[0]}};
+        gpusem_ref_evaluate(&op, &element, 1);
+        block->results[i] = (uint32_t)element.out[0];
+        gpusem_ref_evaluate(&stepping, &random, 1);
+        random.in[0] = random.out[0];
+    }
+}
+
 void gpusem_evaluate_by_reference(const gpusem_insn *insn, lane_batch *batch)
 {
     static const uint64_t zero = 0;

@@ -48,7 +48,8 @@ gpusem_status gpusem_draft_instantiate(draft *written, const variant *chosen, gp
     const uint8_t input_count = result.op.inputs + result.extra_inputs;
     const uint8_t output_count = result.op.outputs + result.extra_outputs;
     const size_t port_count = (size_t)input_count + output_count;
-    const size_t dpp_lanes = result.crossing == SEM_CROSSING_DPP ? SEM_MAX_LANES : 0;
+    const size_t dpp_lanes =
+        result.crossing == SEM_CROSSING_DPP || result.crossing == SEM_CROSSING_SWAP ? SEM_MAX_LANES : 0;
     size_t size = sizeof(gpusem_insn) + operand_count * sizeof(insn_operand) +
                   port_count * sizeof(insn_port) + dpp_lanes + text.length + 1 + string_room(&written->guard);
     const size_t room = memory_name_room(&result, text.length);

@@ -53,6 +53,23 @@ static __attribute__((noinline, unused)) void write_modified(register_file file,
     (is_wide(port) ? AT_WIDTH(write_port, 64) : AT_WIDTH(write_port, 32))(port, &to, &batch, from);
 }
 
+/* A half or a byte of a register, whose other bits stay. */
+static __attribute__((noinline, unused)) void merge_part(register_file file, const insn_port *port,
+                                                         uint64_t active, const buffer *from)
+{
+    char *const words = words_of(file, port);
+    const bit_field part = port->operand.select;
+    const lane replaced = low_ones(part.width) << part.first;
+
+    const size_t bytes = port->bytes;
+    for (size_t i = 0; i < file.lanes; i += LANES) {
+
+        const vec taken = mask_of_bits(active >> i) & replaced;
+        store_at(words, i, 4,
+                 (load_at(words, i, 4) & ~taken) | (load_at(from, i, bytes) << part.first & taken));
+    }
+}
+
 /* NULL if a constant is refused. */
 INLINE const void *read_input(register_file file, const insn_port *port, buffer *to)
 {
@@ -88,6 +105,8 @@ INLINE void write_output(register_file file, const insn_port *port, uint64_t act
         store_halves(words, words + file.stride, file.lanes, active, is_whole, from);
     } else if (port->access == ACCESS_WORDS) {
         store_words(words, file.lanes, active, from);
+    } else if (has_modifier(port, SEM_MODIFIER_PRESERVE)) {
+        merge_part(file, port, active, from);
     } else if (port->access == ACCESS_MODIFIED) {
         write_modified(file, port, active, from);
     }

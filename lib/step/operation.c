@@ -18,11 +18,11 @@ typedef struct binding {
 static bool find_register(const step_state *step, const insn_port *port, gpusem_destination *found)
 {
     const gpusem_warp *warp = step->warp;
+    const bit_field by = port->displacement;
     const uint64_t number =
-        (uint64_t)port->number + (port->is_indirect ? warp->uniforms[GPUSEM_SCALAR_M0] : 0);
+        port->number + (by.width ? warp->uniforms[GPUSEM_SCALAR_M0] >> by.first & sem_ones(by.width) : 0);
     const bool is_wide = port->slot_bits > 32;
-    if (port->is_indirect &&
-        number + is_wide >= (port->home == HOME_LANES ? 256 : GPUSEM_SCALAR_FLAT_SCRATCH))
+    if (by.width && number + is_wide >= (port->home == HOME_LANES ? 256 : GPUSEM_SCALAR_FLAT_SCRATCH))
         return false;
     if (port->home == HOME_LANES)
         *found = (gpusem_destination){word_at(warp, (uint32_t)number), warp->lane_stride,

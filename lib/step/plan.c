@@ -5,7 +5,7 @@ static enum operand_access access_of(const insn_port *port)
 {
     if (port->slot == NO_SLOT)
         return port->constant ? ACCESS_CONSTANT : ACCESS_ZERO;
-    if (port->is_indirect || port->home > HOME_BANK || port->home == HOME_NONE)
+    if (port->displacement.width || port->home > HOME_BANK || port->home == HOME_NONE)
         return ACCESS_NONE;
     if (is_lane_mask(port))
         return port->bits == 1 ? ACCESS_MASK : ACCESS_NONE;
@@ -19,7 +19,7 @@ static enum operand_access access_of(const insn_port *port)
 void gpusem_plan_step(gpusem_insn *insn)
 {
     const meaning *of = &insn->meaning;
-    if (!insn->is_lanewise)
+    if (!insn->steps_lanewise)
         return;
     bool fits = !of->action && !(insn->code.hidden & HIDES_VALUE) && (runs_once(of) || !of->extra_outputs) &&
                 insn->outputs->declared_bits <= insn->outputs->bits;

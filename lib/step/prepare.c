@@ -69,12 +69,13 @@ static const gpusem_insn *find_example(const gpusem_insn *const *insns, size_t c
     return example;
 }
 
-static bool suits_inner_loop(const record *made)
+/* A dual instruction counts as two, which makes room for the records of its halves. */
+static size_t bytes_for(const gpusem_insn *const *insns, size_t count)
 {
-    if (made->kind == RECORD_ROWS_KERNEL)
-        return !made->is_guarded && !made->operation.stage_count && !made->operation.flag;
-    return !made->is_guarded &&
-           (made->kind == RECORD_LOAD || made->kind == RECORD_STORE || made->kind == RECORD_LOAD_ONCE);
+    size_t bytes = count * BYTES_PER_INSN;
+    for (size_t i = 0; i < count; i++)
+        bytes += insns[i] && insns[i]->halves[0] ? BYTES_PER_INSN : 0;
+    return bytes;
 }
 
 static void fill(builder *of, const gpusem_insn *const *insns, uint64_t *addresses)
@@ -107,11 +108,13 @@ gpusem_status gpusem_prepare(const gpusem_insn *const *insns, size_t count,
     if (!example || !block || !HAS_MEMBER(options, passes_waits) ||
         options->lanes - 1 >= arch_of(example)->lanes)
         return GPUSEM_ERROR_ARGUMENT;
-    gpusem_prepared *made = aligned_alloc(ALIGNMENT, count * BYTES_PER_INSN);
+    const size_t bytes = bytes_for(insns, count);
+    gpusem_prepared *made = aligned_alloc(ALIGNMENT, bytes);
     uint64_t *addresses = malloc(count * sizeof *addresses);
     if (made && addresses) {
         *made = (gpusem_prepared){.example = example,
                                   .count = count,
+                                  .bytes = bytes,
                                   .register_stride = options->register_stride,
                                   .lane_stride = options->lane_stride,
                                   .lanes = options->lanes,
@@ -133,5 +136,5 @@ void gpusem_prepared_free(gpusem_prepared *block)
 
 size_t gpusem_prepared_bytes(const gpusem_prepared *block)
 {
-    return block ? block->count * BYTES_PER_INSN : 0;
+    return block ? block->bytes : 0;
 }

@@ -100,6 +100,17 @@ static void add_scalar_words(binding *to, const insn_port *port)
     }
 }
 
+/* A packed pair of f32 in registers: op_sel only picks the rows, and signs are staged row by row. */
+static void add_halves(binding *to, const insn_port *port)
+{
+    const unsigned low = port->operand.select.first / 32U + has_modifier(port, SEM_MODIFIER_SWAP_HALVES);
+    const unsigned high = has_modifier(port, SEM_MODIFIER_BOTH_HALVES) ? low : 1 - low;
+    if (port->flip)
+        add_stage(to, STAGE_PAIR_SIGNS, port);
+    add_row(to, register_row(to->of, port->number + low));
+    add_row(to, register_row(to->of, port->number + high));
+}
+
 static void add_source(binding *to, const insn_port *port)
 {
     const bool is_words = port->bits == 32 * rows_of(to, port);
@@ -116,6 +127,11 @@ static void add_source(binding *to, const insn_port *port)
     }
     if (port->slot != NO_SLOT && (port->home == HOME_SYMBOL || port->home == HOME_SPECIAL)) {
         (port->home == HOME_SYMBOL ? add_symbol : add_special)(to, port);
+        return;
+    }
+    if (port->access == ACCESS_MODIFIED && rows_of(to, port) == 2 && port->operand.floats == 2 &&
+        port->slot_bits == 64 && !port->clear) {
+        add_halves(to, port);
         return;
     }
     to->fits &= port->access != ACCESS_NONE;
@@ -239,6 +255,35 @@ static bool prepare_constant_move(builder *of, record *made)
     return made->operation.on_rows && made->rows[1];
 }
 
+static bool reads_result_of(const gpusem_insn *later, const gpusem_insn *earlier)
+{
+    bool found = false;
+    for (const insn_port *port = later->inputs; port < later->outputs; port++)
+        found |=
+            port->slot != NO_SLOT && port->home == HOME_LANES && port->number == earlier->outputs->number;
+    return found;
+}
+
+/* The halves run one after the other, in an order in which the first spoils no source of the second. */
+static enum record_kind prepare_dual(builder *of, record *made)
+{
+    gpusem_insn *const *halves = made->insn->halves;
+    const bool is_reversed = reads_result_of(halves[1], halves[0]);
+    record own[2] = {{.insn = halves[is_reversed]}, {.insn = halves[!is_reversed]}};
+    if (reads_result_of(own[1].insn, own[0].insn))
+        return RECORD_GENERAL;
+    uint32_t needs = 0;
+    for (record *each = own; each < own + 2; each++) {
+        each->kind = (uint8_t)gpusem_prepare_operation(of, each);
+        if (each->kind != RECORD_ROWS_KERNEL && each->kind != RECORD_OPERATION)
+            return RECORD_GENERAL;
+        needs |= each->needs | (suits_inner_loop(each) ? 0 : NEEDS_MORE);
+    }
+    made->halves = gpusem_pool_add(of, own, sizeof own);
+    made->needs = needs;
+    return made->halves ? RECORD_DUAL : RECORD_GENERAL;
+}
+
 enum record_kind gpusem_prepare_operation(builder *of, record *made)
 {
     const gpusem_insn *insn = made->insn;
@@ -248,7 +293,9 @@ enum record_kind gpusem_prepare_operation(builder *of, record *made)
                                                                        : RECORD_FAST;
     if (insn->step_path == STEP_FAST_ONCE && prepare_constant_load(made))
         return RECORD_LOAD_ONCE;
-    if (!insn->is_lanewise || insn->meaning.extra_outputs ||
+    if (insn->halves[0] && insn->kernel)
+        return prepare_dual(of, made);
+    if (!insn->steps_lanewise || insn->meaning.extra_outputs ||
         insn->outputs->declared_bits > insn->outputs->bits)
         return otherwise;
     if (prepare_constant_move(of, made))

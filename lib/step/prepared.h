@@ -24,6 +24,7 @@ enum record_kind {
     RECORD_IDLE,
     RECORD_ROWS_KERNEL,  /* a native_row_kernel */
     RECORD_OPERATION,    /* a kernel on arrays */
+    RECORD_DUAL,         /* two of those */
     RECORD_ONCE_ON_ROWS, /* a scalar or uniform operation, as one lane of a row kernel */
     RECORD_ONCE,         /* any other */
     RECORD_LOAD,
@@ -44,6 +45,7 @@ enum stage_kind {
     STAGE_UNIFORM_MASK, /* the same for a uniform predicate */
     STAGE_PORT,         /* by its port's access */
     STAGE_SIGNS,        /* a register under |x|, -x or ~x */
+    STAGE_PAIR_SIGNS,   /* two rows, each of which may be negated */
     STAGE_BANK,         /* these two fill one row of words for each 32 bits */
     STAGE_UNIFORM,
     STAGE_SPECIAL, /* its row is the address of a gpusem_special */
@@ -127,12 +129,13 @@ typedef struct record {
         access_record access;
         branch_record branch;
         stop_record stop;
+        const struct record *halves; /* in the pool, in the order in which they run */
     };
 } record;
 
 struct gpusem_prepared {
     const gpusem_insn *example; /* any that is not NULL; all accept the same warps */
-    size_t count;
+    size_t count, bytes;
     ptrdiff_t register_stride, lane_stride;
     uint32_t lanes, mode;
     bool passes_waits;
@@ -177,6 +180,14 @@ uintptr_t gpusem_pool_row(builder *to, uint64_t value, size_t bytes);
 static inline uintptr_t register_row(const builder *of, uint32_t number)
 {
     return (uintptr_t)((ptrdiff_t)number * of->block->register_stride) | 1;
+}
+
+static inline bool suits_inner_loop(const record *made)
+{
+    if (made->kind == RECORD_ROWS_KERNEL)
+        return !made->is_guarded && !made->operation.stage_count && !made->operation.flag;
+    return !made->is_guarded && (made->kind == RECORD_LOAD || made->kind == RECORD_STORE ||
+                                 made->kind == RECORD_LOAD_ONCE || made->kind == RECORD_DUAL);
 }
 
 /* These two fill in a record, and return its kind. */

@@ -43,6 +43,20 @@ static __attribute__((noinline)) bool step_unprepared(runner *own, const record 
             (own->block->passes_waits && (kind == GPUSEM_OUTCOME_WAIT || kind == GPUSEM_OUTCOME_COMMIT)));
 }
 
+/* Its halves' stages cannot fail, since they read no bank and no special register. */
+static __attribute__((noinline)) bool run_dual(runner *own, const gpusem_warp *warp, const record *each,
+                                               uint64_t active)
+{
+    const register_file file = {warp->registers, warp->register_stride, warp, SEM_WARP};
+    if ((each->needs & NEEDS_MODE) && warp->uniforms[GPUSEM_SCALAR_MODE] != own->block->mode)
+        return false;
+    for (const record *half = each->halves; half < each->halves + 2; half++) {
+        find_rows(own, half, file);
+        run_operation(own, file, half, active);
+    }
+    return true;
+}
+
 /* False if the record leaves it to the general step. Branches are not for this. */
 INLINE bool run_record(runner *own, register_file file, const record *each, uint64_t active, bool has_exec)
 {
@@ -55,6 +69,8 @@ INLINE bool run_record(runner *own, register_file file, const record *each, uint
         return !(has_exec && (each->needs & NEEDS_MODE) &&
                  warp->uniforms[GPUSEM_SCALAR_MODE] != own->block->mode) &&
                run_operation(own, file, each, active);
+    case RECORD_DUAL:
+        return run_dual(own, warp, each, active);
     case RECORD_ONCE:
         return run_once(own, warp, each->insn);
     case RECORD_LOAD_ONCE:
@@ -84,9 +100,16 @@ INLINE uint32_t unmet_needs(const runner *own, register_file file, uint64_t acti
 /* Runs records up to one whose needs are not met, or that is an irregular access, and returns that. It may
  * be the one after `last`. */
 INLINE const record *run_inner_loop(runner *own, register_file file, const record *each, const record *last,
-                                    uint32_t unmet)
+                                    uint32_t unmet, bool has_exec)
 {
     for (; each <= last && !(each->needs & unmet); each++) {
+        if (has_exec && file.lanes == SEM_WARP && each->kind == RECORD_DUAL) {
+            for (const record *half = each->halves; half < each->halves + 2; half++) {
+                find_rows(own, half, file);
+                half->operation.on_rows(half->operation.op, own->rows, file.lanes);
+            }
+            continue;
+        }
         find_rows(own, each, file);
         if (each->kind == RECORD_ROWS_KERNEL)
             each->operation.on_rows(each->operation.op, own->rows, file.lanes);
@@ -125,7 +148,7 @@ INLINE const record *run_records(runner *own, register_file file, course given, 
         uint64_t active = !has_exec               ? present
                           : file.lanes > SEM_WARP ? exec_of(warp)
                                                   : warp->uniforms[GPUSEM_SCALAR_EXEC];
-        each = run_inner_loop(own, file, each, last, unmet_needs(own, file, active, has_exec));
+        each = run_inner_loop(own, file, each, last, unmet_needs(own, file, active, has_exec), has_exec);
         if (each > last) {
             each = last;
             outcome->kind = GPUSEM_OUTCOME_NEXT;

@@ -121,6 +121,15 @@ INLINE bool run_stage(runner *own, register_file file, const gpusem_insn *insn, 
             store_at(to, i, 4, ((load_at(given, i, 4) & kept) ^ flip) + addend);
         return true;
     }
+    if (what.kind == STAGE_PAIR_SIGNS) {
+        const void *const high = own->rows[what.row + 1];
+        own->rows[what.row + 1] = to->bytes + sizeof *to / 2;
+        for (size_t i = 0; i < file.lanes; i += LANES) {
+            store_at(to, i, 4, load_at(given, i, 4) ^ (lane)port->flip);
+            store_at(to->bytes + sizeof *to / 2, i, 4, load_at(high, i, 4) ^ (lane)(port->flip >> 32));
+        }
+        return true;
+    }
     if (what.kind == STAGE_SPECIAL)
         return stage_special(own, given, to);
     if (port->home == HOME_BANK && !read_mapped_bank(file.warp, port, &(uint64_t){0}))

@@ -17,7 +17,8 @@ INLINE vec with_nans(const sem_op *op, vec a, vec b, vec c, vec d)
 {
     c &= op->invalid_first ? ~host_is_nan(host_input(op->flush, a) * host_input(op->flush, b))
                            : splat(ALL_ONES);
-    return choose(host_is_nan((real_vec)d), nan_value(op, LANE_FLOAT, a, b, c), d);
+    return choose(host_is_nan((real_vec)d),
+                  nan_value(op, LANE_FLOAT, a, op->negates_nan ? b ^ TOP_BIT : b, c), d);
 }
 
 /* What a kernel knows at compile time. `plain` means no clamp and no narrow source. */
@@ -77,7 +78,7 @@ INLINE void run_one(const sem_op *op, const uint64_t *in, uint64_t *out, special
         if (LANE_BITS == 32 && op->nan == SEM_NAN_CANONICAL)                                              \
             run(op, in, out, count, (specialization){code, inputs, true, true, true});                    \
         else                                                                                              \
-            run(op, in, out, count, (specialization){code, inputs, true, false, true});                   \
+            run(op, in, out, count * op->elements, (specialization){code, inputs, true, false, true});    \
     }                                                                                                     \
     static unsigned name##_direct(const sem_op *op, const void *a, const void *b, const void *c, void *d, \
                                   size_t count)                                                           \
@@ -179,7 +180,7 @@ native_kernel *NATIVE_BINDER(arithmetic)(const sem_op *op)
 
 native_shortcuts NATIVE_BINDER(shortcuts)(const sem_op *op)
 {
-    if (!is_own(op) || op->elements != 1)
+    if (!is_own(op) || (op->elements != 1 && (!is_plain(op) || op->nan == SEM_NAN_CANONICAL)))
         return (native_shortcuts){0};
     if (!is_plain(op))
         return (native_shortcuts){.scoped = general_scoped};
@@ -200,7 +201,8 @@ native_shortcuts NATIVE_BINDER(shortcuts)(const sem_op *op)
                      op = on_floats(op, SEM_NAN_CANONICAL, SEM_CLAMP_NONE))                                 \
     FIXED_ROW_KERNEL(name##_saturated, name##_step, inputs, 0,                                              \
                      op = on_floats(op, SEM_NAN_CANONICAL, SEM_CLAMP_UNIT))                                 \
-    FIXED_ROW_KERNEL(name##_passing, name##_step, inputs, 0, op = on_floats(op, SEM_NAN_ABC, SEM_CLAMP_NONE))
+    FIXED_ROW_KERNEL(name##_passing, name##_step, inputs, 0,                                                \
+                     op = on_floats(op, op.nan == SEM_NAN_BCA ? SEM_NAN_BCA : SEM_NAN_ABC, SEM_CLAMP_NONE))
 
 #define FLOAT_CANDIDATES(name) \
     FIRST_FITTING(IF_FITS(name##_usual), IF_FITS(name##_saturated), IF_FITS(name##_passing))
@@ -219,8 +221,45 @@ FLOAT_ROWS(subtract, SEM_CODE_FSUB, 2)
 FLOAT_ROWS(multiply, SEM_CODE_FMUL, 2)
 FLOAT_ROWS(fma, SEM_CODE_FMA, 3)
 
+/* AMD's packed f32, whose operands are two rows each. op_sel may make a row of the result a source of the
+ * other, so both are computed before either is stored. */
+INLINE uint64_t on_pairs(sem_op op, void *const *rows, size_t lanes, unsigned code, unsigned inputs)
+{
+    const void *in[6] = {0};
+    void *const out[] = {rows[0], rows[1]};
+#pragma GCC unroll 6
+    for (unsigned k = 0; k < 2 * inputs; k++)
+        in[k] = rows[2 + k];
+    EACH_VECTOR (i, lanes) {
+        vec d[2];
+#pragma GCC unroll 2
+        for (unsigned half = 0; half < 2; half++)
+            d[half] =
+                compute(&op, (specialization){code, inputs, true, false, true}, load_at(in[half], i, 4),
+                        load_at(in[2 + half], i, 4), inputs > 2 ? load_at(in[4 + half], i, 4) : splat(0));
+        store_at(out[0], i, 4, d[0]);
+        store_at(out[1], i, 4, d[1]);
+    }
+    return 0;
+}
+
+#define PAIR_ROWS(name, code, inputs)                                               \
+    static uint64_t name##_pairs(const sem_op *op, void *const *rows, size_t lanes) \
+    {                                                                               \
+        return on_pairs(*op, rows, lanes, code, inputs);                            \
+    }
+
+PAIR_ROWS(add, SEM_CODE_FADD, 2)
+PAIR_ROWS(multiply, SEM_CODE_FMUL, 2)
+PAIR_ROWS(fma, SEM_CODE_FMA, 3)
+
 native_row_kernel *NATIVE_AT_LEVEL(arithmetic_rows)(const sem_op *op)
 {
+    if (op->elements == 2 && is_own(op) && is_plain(op) && op->nan == SEM_NAN_ABC)
+        return op->code == SEM_CODE_FADD   ? add_pairs
+               : op->code == SEM_CODE_FMUL ? multiply_pairs
+               : op->code == SEM_CODE_FMA  ? fma_pairs
+                                           : NULL;
     switch (is_own(op) ? op->code : SEM_CODE_NONE) {
     case SEM_CODE_FADD:
         return FLOAT_CANDIDATES(add);

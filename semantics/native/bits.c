@@ -202,6 +202,24 @@ INLINE vec permute_bytes(const sem_op *op, operands *x)
 }
 ELEMENT_KERNEL(permute_bytes, 3)
 
+INLINE vec double_bits(const sem_op *op, operands *x)
+{
+    (void)op;
+    vec spread = x->a;
+#pragma GCC unroll 5
+    for (unsigned width = LANE_BITS / 4; width > 0; width /= 2)
+        spread = (spread | spread << width) & stripes(width);
+    return spread | spread << 1;
+}
+ELEMENT_KERNEL(double_bits, 1)
+
+INLINE vec step_random(const sem_op *op, operands *x)
+{
+    (void)op;
+    return next_random(x->a);
+}
+ELEMENT_KERNEL(step_random, 1)
+
 /* Loads every input before it stores, since a vector move may swap registers. */
 static void move_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
 {
@@ -283,6 +301,10 @@ native_kernel *NATIVE_BINDER(bits)(const sem_op *op)
         return quads_kernel;
     case SEM_CODE_PERMUTE_BYTES:
         return permute_bytes_kernel;
+    case SEM_CODE_DOUBLE_BITS:
+        return double_bits_kernel;
+    case SEM_CODE_NEXT_RANDOM:
+        return step_random_kernel;
     case SEM_CODE_FIND_NTH:
         return find_nth_kernel;
     case SEM_CODE_REVERSE:

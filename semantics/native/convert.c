@@ -17,7 +17,7 @@ typedef struct number {
 INLINE layout layout_of(unsigned type)
 {
     const sem_format *format = sem_format_of(type);
-    return (layout){*format, codes_of(type), low_ones(format->exponent_bits) >> 1};
+    return (layout){*format, codes_of(type), (lane)sem_bias(format)};
 }
 
 INLINE number from_magnitude(vec negative, vec magnitude)
@@ -46,6 +46,8 @@ INLINE number from_float(const sem_op *op, const layout *from, vec a)
         .infinite = less_signed(splat(from->codes.largest), magnitude),
         .nan = is_nan(from->codes, a),
     };
+    if (from->format.specials == SEM_SPECIALS_FNUZ)
+        x.nan = x.negative & is_zero(a & from->codes.magnitude);
     if (any(tiny & ~is_zero(magnitude)))
         x.exponent -= normalize(&x.significand);
     return x;
@@ -96,15 +98,24 @@ INLINE vec to_float(const sem_op *op, const layout *to, number x, vec noise)
         code &= ~(is_negative(lowest) & less_signed(code, splat(to->codes.min_normal)));
     code &= ~is_zero(x.significand);
 
-    vec stops = (rounds_toward_zero(op->rounding, x.negative) & ~x.infinite) | mask_if(op->finite);
+    vec stops = ((rounds_toward_zero(op->rounding, x.negative) | mask_if(op->stays_finite)) & ~x.infinite) |
+                mask_if(op->finite);
     code = min_unsigned(code | x.infinite, to->codes.largest + 1 + stops);
+    if (to->format.specials == SEM_SPECIALS_FNUZ)
+        x.negative &= ~is_zero(code);
     return code | (x.negative & to->codes.sign);
 }
 
 INLINE vec converted_nan(const sem_op *op, const layout *from, const layout *to, vec a)
 {
+    if (to->format.specials == SEM_SPECIALS_FNUZ)
+        return splat(to->codes.sign);
     if (op->nan == SEM_NAN_CANONICAL)
         return splat(to->codes.magnitude);
+    if (op->nan == SEM_NAN_DEFAULT)
+        return splat(to->codes.sign | (to->format.specials == SEM_SPECIALS_IEEE
+                                           ? to->codes.last_number | to->codes.min_normal >> 1
+                                           : to->codes.magnitude));
     if (op->keeps_signalling && op->a == op->d)
         return a;
     if (op->nan == SEM_NAN_WIDENED)
@@ -203,7 +214,10 @@ INLINE void pack(sem_op op, const void *const *in, void *const *out, size_t coun
             for (unsigned element = 0; element < op.elements; element++, index++) {
                 vec noise = op.noise ? noise_for(&op, load_at(in[sources], i, 4), index) : splat(0);
                 vec bits = a >> (element * from.format.storage);
-                d |= float_to_float(&op, &from, &to, bits, noise) << (index * to.format.storage);
+                const vec converted = sem_is_float(op.d) ? float_to_float(&op, &from, &to, bits, noise)
+                                                         : float_to_integer(&op, &from, &to, bits, noise) &
+                                                               low_ones(to.format.bits);
+                d |= converted << (index * to.format.storage);
             }
         }
         store_at(out[0], i, result_bytes, d);
@@ -266,6 +280,55 @@ INLINE sem_op plain_conversion(sem_op op, uint8_t d, uint8_t a, uint8_t inputs, 
     }
 
 #if LANE_BITS == 32
+/* Two f32 take two vectors of an array. */
+INLINE void load_elements(const sem_op *op, const void *array, size_t index, vec *elements)
+{
+    const unsigned width = sem_format_of(op->a)->storage;
+    if (op->elements * width == 64) {
+        separate(load_at(array, 2 * index, 4), load_at(array, 2 * index + LANES, 4), elements);
+        return;
+    }
+    elements[0] = load_at(array, index, (op->elements * width + 7) / 8);
+    elements[1] = elements[0] >> width % LANE_BITS;
+}
+
+INLINE void store_elements(const sem_op *op, void *array, size_t index, const vec *elements)
+{
+    const unsigned width = sem_format_of(op->d)->storage;
+    const unsigned bits = sem_result_floats(op) * width;
+    if (bits < 64) {
+        store_at(array, index, (bits + 7) / 8, elements[0] | elements[1] << width % LANE_BITS);
+        return;
+    }
+    vec joined[2];
+    interleave(elements[0], elements[1], joined);
+    store_at(array, 2 * index, 4, joined[0]);
+    store_at(array, 2 * index + LANES, 4, joined[1]);
+}
+
+static void small_float_kernel(const sem_op *operation, const void *const *in, void *const *out, size_t count)
+{
+    const sem_op op = *operation;
+    const layout from = layout_of(op.a);
+    const layout to = layout_of(op.d);
+    const lane counted_noise = ~(ALL_ONES >> (23 - to.format.fraction_bits));
+    for (size_t i = 0; i < count; i += LANES) {
+        const vec field = load_at(in[2], i, 4);
+        vec random = load_whole(op.inputs > 3 ? in[3] : NULL, i);
+        vec a[2];
+        vec d[2] = {0};
+        load_elements(&op, in[0], i, a);
+        a[1] = sem_is_float(op.b) ? load_at(in[1], i, 4) : a[1];
+        for (unsigned k = 0; k < sem_result_floats(&op); k++, random = next_random(random)) {
+            number x = from_float(&op, &from, a[k]);
+            x.exponent += to.format.bits < from.format.bits ? 127 - field : field - 127;
+            d[k] = finish_float(&op, &from, &to, a[k], x.nan | equal(field, splat(255)),
+                                to_float(&op, &to, x, random & counted_noise));
+        }
+        store_elements(&op, out[0], i, d);
+    }
+}
+
 FIXED_PACKING(to_f16x2, SEM_TYPE_F16, SEM_TYPE_F32, 2, 1)
 FIXED_PACKING(to_bf16x2, SEM_TYPE_BF16, SEM_TYPE_F32, 2, 1)
 FIXED_CONVERSION(from_signed, integer_to_float, SEM_TYPE_F32, SEM_TYPE_S32)
@@ -297,6 +360,10 @@ native_kernel *NATIVE_BINDER(convert)(const sem_op *op)
 {
     if (op->code == SEM_CODE_ROUND_INTEGRAL)
         return float_to_integral_kernel;
+#if LANE_BITS == 32
+    if (op->code == SEM_CODE_SMALL_FLOAT)
+        return small_float_kernel;
+#endif
     if (op->code != SEM_CODE_CONVERT)
         return NULL;
     if (specialized_kernel(op))

@@ -26,7 +26,7 @@ INLINE float_codes codes_of(unsigned type)
         .sign = format->is_signed ? magnitude + 1 : 0,
         .magnitude = magnitude,
         .min_normal = min_normal,
-        .one = magnitude >> 1 & -min_normal,
+        .one = (lane)sem_bias(format) << format->fraction_bits,
         .largest = largest,
         .last_number = largest + has_infinity,
     };

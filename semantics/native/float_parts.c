@@ -1,5 +1,5 @@
-/* Vector kernels for ldexp, frexp, fract and AMD's division steps, on normal numbers well within range. A
- * vector with any other value falls back on lane_float.c. */
+/* Vector kernels for ldexp, frexp, fract, AMD's division steps and its mixed fma, on normal numbers well
+ * within range. A vector with any other value falls back on lane_float.c. */
 #include "semantics/native/host_float.h"
 
 #define OWN_TYPE (LANE_BITS == 32 ? SEM_TYPE_F32 : SEM_TYPE_F64)
@@ -65,6 +65,37 @@ INLINE vec division_fixup(const sem_op *op, operands *x)
     return (x->a & LANE_FLOAT.magnitude) | ((x->b ^ x->c) & TOP_BIT);
 }
 
+#if LANE_BITS == 32
+enum {
+    F16_MIN_NORMAL = 0x38800000 /* as f32 */
+};
+
+INLINE vec mixed_source(const sem_op *op, unsigned index, vec bits)
+{
+    if (!(op->table >> index & 1))
+        return bits;
+    uint16_t halves[LANES];
+    store_bytes(halves, sizeof *halves, bits & 0xffff);
+    return flush_below(LANE_FLOAT, load_f16(halves), op->flushes_halves ? F16_MIN_NORMAL : 0);
+}
+
+/* An f16 result is rounded twice here, which is harmless unless the f32 is on a tie or is tiny. */
+INLINE vec mixed_fma(const sem_op *op, operands *x)
+{
+    const vec d = host_step(op->rounding, op->flush, SEM_CODE_FMA, mixed_source(op, 0, x->a),
+                            mixed_source(op, 1, x->b), mixed_source(op, 2, x->c));
+    x->flag = host_is_nan((real_vec)d);
+    if (op->d == SEM_TYPE_F32)
+        return d;
+    x->flag |= equal(d & 0x1fff, splat(0x1000)) |
+               less_unsigned((d & LANE_FLOAT.magnitude) - 1, splat(F16_MIN_NORMAL)) |
+               mask_if(op->rounding != SEM_ROUNDING_RN || op->stays_finite);
+    uint16_t halves[LANES];
+    store_f16(halves, 0, d);
+    return load_bytes(halves, sizeof *halves);
+}
+#endif
+
 static void run_scalar(const sem_op *op, const void *const *in, void *const *out, size_t first, size_t count)
 {
     const uint8_t types[] = {op->a, op->b, op->c, op->e};
@@ -111,6 +142,9 @@ PARTS_KERNEL(fraction, 1, true)
 PARTS_KERNEL(division_scale, 3, false)
 PARTS_KERNEL(division_fma, 4, true)
 PARTS_KERNEL(division_fixup, 3, false)
+#if LANE_BITS == 32
+PARTS_KERNEL(mixed_fma, 3, true)
+#endif
 
 native_kernel *NATIVE_BINDER(float_parts)(const sem_op *op)
 {
@@ -121,6 +155,9 @@ native_kernel *NATIVE_BINDER(float_parts)(const sem_op *op)
         [SEM_CODE_DIVISION_SCALE] = division_scale_kernel,
         [SEM_CODE_DIVISION_FMA] = division_fma_kernel,
         [SEM_CODE_DIVISION_FIXUP] = division_fixup_kernel,
+#if LANE_BITS == 32
+        [SEM_CODE_MIXED_FMA] = mixed_fma_kernel,
+#endif
     };
     return op->a == OWN_TYPE && op->code < sizeof kernels / sizeof *kernels ? kernels[op->code] : NULL;
 }

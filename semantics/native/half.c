@@ -97,7 +97,7 @@ static void plain_f16_fma_kernel(const sem_op *op, const void *const *arrays, vo
 }
 
 /* f16 whose rounding and flushing may differ from call to call, as under AMD's MODE. A rounding other than to
- * nearest, or a vector with a NaN, takes the scalar code. */
+ * nearest, FP16_OVFL, or a vector with a NaN, takes the scalar code. */
 static void general_f16_kernel(const sem_op *operation, const void *const *in, void *const *out, size_t count)
 {
     const sem_op op = *operation;
@@ -111,7 +111,8 @@ static void general_f16_kernel(const sem_op *operation, const void *const *in, v
         if (op.code == SEM_CODE_MAD)
             product = (real_vec)round_to_f16(flushed_result(&op, (vec)product));
         const vec sum = flushed_result(&op, add_to_odd(product, (real_vec)x.c));
-        if (__builtin_expect(op.rounding != SEM_ROUNDING_RN || any(host_is_nan((real_vec)sum)), false))
+        if (__builtin_expect(
+                op.rounding != SEM_ROUNDING_RN || op.stays_finite || any(host_is_nan((real_vec)sum)), false))
             gpusem_soft_elements(operation, in, out[0], i, LANES);
         else
             store_f16(out[0], i, clamp_float(&op, LANE_FLOAT, sum, splat(0)));

@@ -83,8 +83,11 @@ static soft ex2(soft x)
 {
     if (x.kind == SOFT_ZERO)
         return unit_value(false);
-    if (x.kind == SOFT_INFINITE || order_of(x) > 8)
+    if (x.kind == SOFT_INFINITE)
         return soft_special(x.negative ? SOFT_ZERO : SOFT_INFINITE, false);
+    /* Far out of range, but finite, so that it overflows as the operation says. */
+    if (order_of(x) > 8)
+        return (soft){1, x.negative ? -4096 : 4096, SOFT_FINITE, false};
     return power_of_two(shifted(x.significand, x.exponent + 112), x.negative);
 }
 

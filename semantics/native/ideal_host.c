@@ -241,6 +241,8 @@ INLINE void run(const sem_op *op, const void *const *in, void *out, size_t count
             /* A subnormal f32 is too coarse to keep NARROW_DOUBT. */
             unsure |= less_unsigned((y.low & LANE_FLOAT.magnitude) - 1, splat(LANE_FLOAT.min_normal));
         }
+        if (type == SEM_TYPE_F16 && op->stays_finite)
+            unsure |= equal(d & codes.magnitude, splat(codes.last_number));
         unsure = (unsure & ~nan) | y.unsure;
         if (__builtin_expect(any(nan | unsure), false))
             d = settle(op, unsure, a, b, choose(nan, nan_value(op, codes, a, b, splat(0)), d));

@@ -181,6 +181,33 @@ INLINE vec pack_saturate(const sem_op *op, operands *x)
 }
 WORD_KERNEL(pack_saturate, 3)
 
+INLINE vec shift_pack(const sem_op *op, operands *x)
+{
+    const unsigned bits = bits_of(op->piece);
+    const vec low = clamp_to_width(shift_right_as(x->a, x->c & 31, true), bits, is_signed_integer(op->piece));
+    const vec high =
+        clamp_to_width(shift_right_as(x->b, x->c & 31, true), bits, is_signed_integer(op->piece));
+    return high << bits | (low & low_ones(bits));
+}
+ELEMENT_KERNEL(shift_pack, 3)
+
+INLINE vec one_step(const sem_op *op, unsigned function, vec a, vec b)
+{
+    const vec count = b & (LANE_BITS - 1);
+    if (function == SEM_FUNCTION_SHL)
+        return shift_left(a, op->scale ? count & ~less_signed(splat(op->scale), count) : count);
+    return function == SEM_FUNCTION_ADD ? a + b : function == SEM_FUNCTION_OR ? a | b : a ^ b;
+}
+
+INLINE vec two_steps(const sem_op *op, operands *x)
+{
+    const vec d = one_step(op, op->secondary, one_step(op, op->function, x->a, x->b), x->c);
+    if (op->carry_out)
+        x->flag = less_unsigned(d, x->c) | ~is_zero(shift_right(x->a, LANE_BITS - (x->b & (LANE_BITS - 1))));
+    return d;
+}
+ELEMENT_KERNEL(two_steps, 3)
+
 static native_kernel *low_product_kernel(const sem_op *op)
 {
     PREFER(plain_multiply);
@@ -218,6 +245,10 @@ native_kernel *NATIVE_BINDER(integer)(const sem_op *op)
         return dpx_kernel;
     case SEM_CODE_ADD3:
         return LANE_BITS == 64 ? add_wide_kernel : NULL;
+    case SEM_CODE_TWO_STEPS:
+        return two_steps_kernel;
+    case SEM_CODE_SHIFT_PACK:
+        return shift_pack_kernel;
     case SEM_CODE_SAD:
         return sad_kernel;
     case SEM_CODE_SAD_ELEMENTS:
@@ -241,8 +272,21 @@ ROW_KERNEL(plain_multiply, multiply_low, 2, 0)
 ROW_KERNEL(plain_multiply_add, multiply_low, 3, 0)
 ROW_KERNEL(carrying_multiply_add, multiply_low, 3, 1)
 
+#define TWO_STEP_ROWS(name, first, second)                                               \
+    FIXED_ROW_KERNEL(name, two_steps, 3, 0, op = of_lanes(op, 3), op.function = (first), \
+                     op.secondary = (second), op.scale = 0)
+
+TWO_STEP_ROWS(add_add, SEM_FUNCTION_ADD, SEM_FUNCTION_ADD)
+TWO_STEP_ROWS(xor_add, SEM_FUNCTION_XOR, SEM_FUNCTION_ADD)
+TWO_STEP_ROWS(add_shift, SEM_FUNCTION_ADD, SEM_FUNCTION_SHL)
+TWO_STEP_ROWS(shift_add, SEM_FUNCTION_SHL, SEM_FUNCTION_ADD)
+TWO_STEP_ROWS(shift_or, SEM_FUNCTION_SHL, SEM_FUNCTION_OR)
+
 native_row_kernel *NATIVE_AT_LEVEL(integer_rows)(const sem_op *op)
 {
+    if (op->code == SEM_CODE_TWO_STEPS)
+        return FIRST_FITTING(IF_FITS(add_add), IF_FITS(xor_add), IF_FITS(add_shift), IF_FITS(shift_add),
+                             IF_FITS(shift_or));
     if (op->code == SEM_CODE_IMAD && op->part == SEM_PART_LOW)
         return FIRST_FITTING(IF_FITS(plain_multiply), IF_FITS(plain_multiply_add),
                              IF_FITS(carrying_multiply_add));

@@ -209,6 +209,12 @@ INLINE vec amount(const sem_op *op, vec count, unsigned width)
     return min_unsigned(count & counted, splat(width));
 }
 
+/* SEM_CODE_NEXT_RANDOM, on 32-bit lanes. */
+INLINE vec next_random(vec a)
+{
+    return a << 1 ^ (is_negative(a) & 0xc5);
+}
+
 /* A mask combined with a predicate input. */
 INLINE vec combine(const sem_op *op, vec mask, vec predicate)
 {

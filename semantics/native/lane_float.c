@@ -1,5 +1,5 @@
-/* Scalar code for AMD's float helpers: mullit, ldexp, frexp, fract, cube, trig_preop and the division
- * steps. */
+/* Scalar code for AMD's float helpers: mixed products, mullit, ldexp, frexp, fract, cube, trig_preop and the
+ * division steps. */
 #include "semantics/native/lanewise.h"
 
 static uint64_t step(sem_op op, unsigned code, uint64_t a, uint64_t b)
@@ -14,6 +14,39 @@ static uint64_t scaled(const sem_op *op, uint64_t a, int power)
     soft x = gpusem_soft_unpack(op, a);
     x.exponent += power;
     return gpusem_soft_pack(op, x, a);
+}
+
+static uint64_t widened(const sem_op *op, uint64_t half)
+{
+    const sem_op exact = {.d = SEM_TYPE_F32,
+                          .a = SEM_TYPE_F16,
+                          .flush = op->flushes_halves ? SEM_FLUSH_INPUTS : SEM_FLUSH_NONE};
+    const soft x = gpusem_soft_unpack(&exact, half);
+    return x.kind == SOFT_NAN ? (half & 0x8000) << 16 | 0x7fc00000 | (half & 0x3ff) << 13
+                              : gpusem_soft_pack(&exact, x, 0);
+}
+
+uint64_t gpusem_lane_mixed(const sem_op *op, lane_values *lane)
+{
+    uint64_t in[3];
+    for (unsigned i = 0; i < 3; i++)
+        in[i] = op->table >> i & 1 ? widened(op, lane->in[i]) : lane->in[i];
+    sem_op last = *op;
+    last.d = SEM_TYPE_F32;
+    last.stays_finite = 0;
+    last.code = op->code == SEM_CODE_MIXED_FMA ? SEM_CODE_FMA : SEM_CODE_FADD;
+    if (op->code == SEM_CODE_MIXED_MAD) {
+        in[0] = step(last, SEM_CODE_FMUL, in[0], in[1]);
+        in[1] = in[2];
+    }
+    const uint64_t single = gpusem_soft_arithmetic(&last, in[0], in[1], in[2]);
+    if (op->d == SEM_TYPE_F32)
+        return single;
+    if (gpusem_soft_unpack(op, single).kind == SOFT_NAN)
+        return (single >> 16 & 0x8000) | 0x7e00 | (single >> 13 & 0x3ff);
+    last.d = op->d;
+    last.stays_finite = op->stays_finite;
+    return gpusem_soft_arithmetic(&last, in[0], in[1], in[2]);
 }
 
 uint64_t gpusem_lane_lighting_mul(const sem_op *op, lane_values *lane)

@@ -35,6 +35,15 @@ uint64_t gpusem_lane_saturate(const sem_op *op, lane_values *lane)
     return clamped(op->d, exact);
 }
 
+uint64_t gpusem_lane_saturated_dot(const sem_op *op, lane_values *lane)
+{
+    const uint64_t *in = lane->in;
+    int128 sum = value_of(op->d, in[2]);
+    for (unsigned shift = 0; shift < 32; shift += sem_format_of(op->a)->bits)
+        sum += value_of(op->a, in[0] >> shift) * value_of(op->b, in[1] >> shift);
+    return clamped(op->d, sum);
+}
+
 uint64_t gpusem_lane_sad_windows(const sem_op *op, lane_values *lane)
 {
     const uint64_t *in = lane->in;

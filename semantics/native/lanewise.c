@@ -21,9 +21,13 @@ static lane_function *function_of(const sem_op *op)
         [SEM_CODE_DIVISION_SCALE] = gpusem_lane_division_scale,
         [SEM_CODE_DIVISION_FMA] = gpusem_lane_division_fma,
         [SEM_CODE_DIVISION_FIXUP] = gpusem_lane_division_fixup,
+        [SEM_CODE_MIXED_FMA] = gpusem_lane_mixed,
+        [SEM_CODE_MIXED_MAD] = gpusem_lane_mixed,
     };
     if (op->clamp == SEM_CLAMP_EXACT && op->code <= SEM_CODE_IMAD)
         return gpusem_lane_saturate;
+    if (op->clamp == SEM_CLAMP_EXACT && op->code == SEM_CODE_DOT)
+        return gpusem_lane_saturated_dot;
     return op->code < sizeof functions / sizeof *functions ? functions[op->code] : NULL;
 }
 
@@ -35,10 +39,13 @@ static size_t bytes_of(unsigned type)
 static void lanewise_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
 {
     lane_function *const function = function_of(op);
-    const size_t widths[] = {bytes_of(op->a), bytes_of(op->b), bytes_of(op->c), bytes_of(op->e)};
+    /* A dot product takes its factors as whole words. */
+    const bool is_dot = op->code == SEM_CODE_DOT;
+    const size_t widths[] = {is_dot ? 4 : bytes_of(op->a), is_dot ? 4 : bytes_of(op->b), bytes_of(op->c),
+                             bytes_of(op->e)};
     const size_t first_bytes = bytes_of(op->d);
     const size_t second_bytes = op->code == SEM_CODE_SAD_WINDOWS ? first_bytes : 1;
-    for (size_t lane = 0; lane < count; lane++) {
+    for (size_t lane = 0; lane < (is_dot ? count : count * op->elements); lane++) {
         lane_values values = {0};
         for (unsigned i = 0; i < op->inputs && i < 4; i++)
             values.in[i] = element_load((const char *)in[i] + lane * widths[i], widths[i]);
@@ -56,7 +63,7 @@ native_kernel *gpusem_native_lanewise(const sem_op *op)
 /* A power of two only moves the exponent field. */
 static uint64_t apply_power(const sem_op *op, lane_codes codes, uint64_t sign, uint64_t magnitude)
 {
-    const bool stays_finite = op->output_rounding == SEM_ROUNDING_RZ ||
+    const bool stays_finite = op->stays_finite || op->output_rounding == SEM_ROUNDING_RZ ||
                               op->output_rounding == (sign ? SEM_ROUNDING_RP : SEM_ROUNDING_RM);
     if (magnitude < codes.min_normal)
         return 0;
@@ -83,7 +90,7 @@ void gpusem_native_finish(const sem_op *op, void *results, size_t count)
 {
     const lane_codes codes = lane_codes_of(op->d);
     const size_t bytes = bytes_of(op->d);
-    count *= op->code == SEM_CODE_CONVERT ? op->inputs : 1;
+    count *= sem_result_floats(op);
     for (char *at = results; count-- > 0; at += bytes)
         element_store(at, bytes, finish(op, codes, element_load(at, bytes)));
 }

@@ -12,10 +12,10 @@ typedef struct lane_values {
 /* Returns the first output. */
 typedef uint64_t lane_function(const sem_op *op, lane_values *lane);
 
-lane_function gpusem_lane_saturate, gpusem_lane_sad_windows, gpusem_lane_normalize, gpusem_lane_insert_byte,
-    gpusem_lane_round_half_up, gpusem_lane_sixteenths;
-lane_function gpusem_lane_lighting_mul, gpusem_lane_ldexp, gpusem_lane_frexp, gpusem_lane_fract,
-    gpusem_lane_cube, gpusem_lane_two_over_pi;
+lane_function gpusem_lane_saturate, gpusem_lane_saturated_dot, gpusem_lane_sad_windows, gpusem_lane_normalize,
+    gpusem_lane_insert_byte, gpusem_lane_round_half_up, gpusem_lane_sixteenths;
+lane_function gpusem_lane_mixed, gpusem_lane_lighting_mul, gpusem_lane_ldexp, gpusem_lane_frexp,
+    gpusem_lane_fract, gpusem_lane_cube, gpusem_lane_two_over_pi;
 lane_function gpusem_lane_division_scale, gpusem_lane_division_fma, gpusem_lane_division_fixup;
 
 enum {

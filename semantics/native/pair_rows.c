@@ -85,6 +85,13 @@ INLINE pair extended(vec a, bool is_signed)
     return (pair){a, is_negative(a) & mask_if(is_signed)};
 }
 
+/* The first step of v_lshl_add_u64. */
+INLINE pair shift_a_little(const sem_op *op, pair a, vec given)
+{
+    const vec count = given & 63;
+    return shift_up(op, a, count & ~less_signed(splat(op->scale), count));
+}
+
 PAIR_KERNEL(add, 4, add_pairs(PAIR(0), PAIR(2)))
 PAIR_KERNEL(subtract, 4, subtract_pairs(PAIR(0), PAIR(2)))
 PAIR_KERNEL(multiply, 4, multiply_pairs(PAIR(0), PAIR(2)))
@@ -95,6 +102,7 @@ PAIR_KERNEL(signed_wide_add, 4, add_pairs(product_of(WORDS(0), WORDS(1), true), 
 PAIR_KERNEL(unsigned_wide_add, 4, add_pairs(product_of(WORDS(0), WORDS(1), false), PAIR(2)))
 PAIR_KERNEL(shift_up, 3, shift_up(op, PAIR(0), WORDS(2)))
 PAIR_KERNEL(shift_down, 3, shift_down(op, PAIR(0), WORDS(2)))
+PAIR_KERNEL(shift_add, 5, add_pairs(shift_a_little(op, PAIR(0), WORDS(2)), PAIR(3)))
 PAIR_KERNEL(signed_extend, 1, extended(WORDS(0), true))
 PAIR_KERNEL(unsigned_extend, 1, extended(WORDS(0), false))
 PAIR_KERNEL(move, 2, PAIR(0))
@@ -136,6 +144,10 @@ static native_row_kernel *kernel_for_pair(const sem_op *op)
         return takes_two && is_integer(op->b, 64) && !op->carry_in ? subtract_kernel : NULL;
     case SEM_CODE_IMAD:
         return product_kernel(op);
+    case SEM_CODE_TWO_STEPS:
+        return op->function == SEM_FUNCTION_SHL && op->secondary == SEM_FUNCTION_ADD && op->scale
+                   ? shift_add_kernel
+                   : NULL;
     case SEM_CODE_SHIFT_LEFT:
         return takes_two && is_integer(op->b, 32) ? shift_up_kernel : NULL;
     case SEM_CODE_SHIFT_RIGHT:

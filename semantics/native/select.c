@@ -180,28 +180,37 @@ INLINE vec ranked_pair(const sem_op *op, bool greater, vec a, vec b)
     if (!sem_is_float(op->a))
         return choose(less(a, b, is_signed_integer(op->a)) ^ mask_if(greater), a, b);
     float_codes codes = codes_of(op->a);
-    vec d = choose(is_nan(codes, a), b, extreme_of(mask_if(greater), codes, a, b));
+    const lane quiet = op->keeps_signalling ? 0 : codes.min_normal >> 1;
+    const vec a_nan = is_nan(codes, a);
+    vec d = extreme_of(mask_if(greater), codes, a, b);
+    if (op->nan_wins)
+        return choose(a_nan | is_nan(codes, b), choose(a_nan, a, b) | quiet, d);
+    if (op->passes_nans)
+        return d | (is_nan(codes, d) & quiet);
+    d = op->first_nan_stays ? d : choose(a_nan, b, d);
     if (op->keeps_signalling)
         return d;
-    d = choose(is_signalling(codes, b), b | codes.min_normal >> 1, d);
-    return choose(is_signalling(codes, a), a | codes.min_normal >> 1, d);
+    return choose(is_signalling(codes, a), a | quiet, choose(is_signalling(codes, b), b | quiet, d));
 }
 
 INLINE vec rank(const sem_op *op, operands *x)
 {
-    const bool greater = op->rank == SEM_RANK_GREATEST;
-    vec of_two = ranked_pair(op, greater, x->a, x->b);
+    const float_codes codes = codes_of(op->a);
+    const vec a = flush_input(op, codes, x->a);
+    const vec b = flush_input(op, codes, x->b);
+    const vec c = flush_input(op, codes, x->c);
+    const vec of_two =
+        ranked_pair(op, op->rank == SEM_RANK_GREATEST || op->rank == SEM_RANK_GREATEST_THEN_LEAST, a, b);
     if (op->inputs == 2)
         return of_two;
-    vec of_three = ranked_pair(op, greater, of_two, x->c);
+    const vec of_three =
+        ranked_pair(op, op->rank == SEM_RANK_GREATEST || op->rank == SEM_RANK_LEAST_THEN_GREATEST, of_two, c);
     if (op->rank != SEM_RANK_MIDDLE)
         return of_three;
-    vec middle =
-        ranked_pair(op, false, ranked_pair(op, true, x->a, x->b), ranked_pair(op, true, of_two, x->c));
+    const vec middle = ranked_pair(op, false, ranked_pair(op, true, a, b), ranked_pair(op, true, of_two, c));
     if (!sem_is_float(op->a))
         return middle;
-    float_codes codes = codes_of(op->a);
-    return choose(is_nan(codes, x->a) | is_nan(codes, x->b) | is_nan(codes, x->c), of_three, middle);
+    return choose(is_nan(codes, a) | is_nan(codes, b) | is_nan(codes, c), of_three, middle);
 }
 ELEMENT_KERNEL(rank, 3)
 
@@ -313,11 +322,18 @@ FIXED_ROW_KERNEL(picked_extreme, extreme, 3, 0, op = plain_extreme(op, true))
 FIXED_ROW_KERNEL(plain_sign, change_sign, 1, 0, op = shaped(op, 1, SEM_TYPE_F32, SEM_TYPE_F32, 0, 0, 0),
                  op.nan = SEM_NAN_CANONICAL)
 ROW_KERNEL(plain_select, select_by, 2, 1)
+FIXED_ROW_KERNEL(rank_of_two, rank, 2, 0, op = shaped(op, 1, SEM_TYPE_F32, SEM_TYPE_F32, SEM_TYPE_F32, 0, 0),
+                 op.nan_wins = 0)
+FIXED_ROW_KERNEL(rank_of_three, rank, 3, 0,
+                 op = shaped(op, 1, SEM_TYPE_F32, SEM_TYPE_F32, SEM_TYPE_F32, SEM_TYPE_F32, 0),
+                 op.nan_wins = 0)
 
 native_row_kernel *NATIVE_AT_LEVEL(select_rows)(const sem_op *op)
 {
     if (op->code == SEM_CODE_FMIN || op->code == SEM_CODE_FMAX)
         return FIRST_FITTING(IF_FITS(named_extreme), IF_FITS(picked_extreme));
+    if (op->code == SEM_CODE_RANK)
+        return FIRST_FITTING(IF_FITS(rank_of_two), IF_FITS(rank_of_three));
     if (op->code == SEM_CODE_FNEG || op->code == SEM_CODE_FABS)
         return IF_FITS(plain_sign);
     return op->code == SEM_CODE_COMPARE ? comparison_rows(op) : IF_FITS(plain_select);

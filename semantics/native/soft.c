@@ -130,7 +130,7 @@ static inline uint64_t round_finite(const sem_op *op, const sem_format *format, 
 {
     bool away = op->rounding == (x.negative ? SEM_ROUNDING_RM : SEM_ROUNDING_RP);
     bool nearest = op->rounding == SEM_ROUNDING_RN;
-    uint64_t overflow = infinity(format) - !(nearest || away);
+    uint64_t overflow = infinity(format) - (op->stays_finite || !(nearest || away));
     x = raised(x, 127);
     int field = x.exponent + 127 + bias(format);
     if (field > 2 * bias(format))
@@ -159,6 +159,7 @@ static uint64_t nan_result(const sem_op *op, const sem_format *format, uint64_t 
 {
     if (op->nan == SEM_NAN_CANONICAL)
         return sign_bit(format) - 1;
+    b ^= op->negates_nan ? sign_bit(format) : 0;
     const uint64_t abc[] = {a, b, c};
     const uint64_t bca[] = {b, c, a};
     const uint64_t *order = op->nan == SEM_NAN_BCA ? bca : abc;
@@ -214,8 +215,13 @@ uint64_t gpusem_soft_scaled(const sem_op *op, uint64_t a, uint64_t b, uint64_t c
 {
     soft result = compute(op, a, b, c);
     result.exponent += scale;
-    if (result.kind == SOFT_NAN && op->invalid_first &&
-        multiply(unpack(op, op->a, a), unpack(op, op->b, b)).kind == SOFT_NAN)
+    if (result.kind != SOFT_NAN || !(op->invalid_first || op->zero_wins))
+        return pack(op, result, a, b, c);
+    /* Some inputs are out of the running for the NaN's bits. */
+    const soft factors[] = {unpack(op, op->a, a), unpack(op, op->b, b)};
+    if (op->zero_wins && (factors[0].kind == SOFT_ZERO || factors[1].kind == SOFT_ZERO))
+        a = b = 0;
+    else if (op->invalid_first && multiply(factors[0], factors[1]).kind == SOFT_NAN)
         c = 0;
     return pack(op, result, a, b, c);
 }

@@ -249,3 +249,19 @@ void gpusem_ref_move(ref_context *z, const uint64_t *in, uint64_t *out)
         out[i] = ref_wrap(z->scratch, ref_width(op->d));
     }
 }
+
+/* s_bitreplicate_b64_b32. Vega 12. */
+void gpusem_ref_double_bits(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    for (unsigned i = 0; i < ref_width(z->op->d); i++)
+        out[0] |= ref_element(in[0], i / 2, 1) << i;
+}
+
+/* v_prng_b32: a product with x, modulo the polynomial. CDNA4 12.8. */
+void gpusem_ref_next_random(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const uint64_t polynomial = UINT64_C(1) << 32 | 1U << 7 | 1U << 6 | 1U << 2 | 1U;
+    const uint64_t product = in[0] << 1;
+    (void)z;
+    out[0] = product >> 32 ? product ^ polynomial : product;
+}

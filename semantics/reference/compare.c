@@ -132,27 +132,46 @@ static uint64_t extreme_of(const sem_op *op, unsigned wanted, uint64_t a, uint64
         order = ref_relation(has_sign(op, b) - has_sign(op, a));
     if (order != SEM_RELATION_UNORDERED)
         return order == wanted ? a : b;
-    if (!op->keeps_signalling && (is_signalling(op, a) || is_signalling(op, b)))
+    const bool a_is_nan = class_of(op, a) == SEM_CLASS_NAN;
+    const bool both_are = a_is_nan && class_of(op, b) == SEM_CLASS_NAN;
+    if (op->nan_wins || (op->passes_nans && both_are))
+        return gpusem_ref_nan(op, a_is_nan ? &a : &b);
+    if (!op->keeps_signalling && !op->passes_nans && (is_signalling(op, a) || is_signalling(op, b)))
         return gpusem_ref_nan(op, is_signalling(op, a) ? &a : &b);
-    return class_of(op, a) == SEM_CLASS_NAN ? b : a;
+    return !a_is_nan || (both_are && op->first_nan_stays) ? a : b;
 }
 
-/* v_min and v_max on floats; v_min3, v_max3, v_med3. The GCN3 and Vega manuals; the order of zeros in
- * v_med3_f32 is inferred from LLVM. */
+static uint64_t flushed(const sem_op *op, uint64_t bits)
+{
+    const bool is_zero = (op->flush & SEM_FLUSH_INPUTS) && class_of(op, bits) == SEM_CLASS_ZERO;
+    return is_zero ? bits & ~sem_ones(ref_width(op->a) - 1) : bits;
+}
+
+/* v_min and v_max on floats; v_min3, v_max3, v_med3, v_minmax, v_maxmin; their _num, minimum and maximum
+ * forms. The GCN3, Vega, RDNA3 and RDNA4 manuals; the order of zeros in v_med3_f32 is inferred from LLVM. */
 void gpusem_ref_rank(ref_context *z, const uint64_t *in, uint64_t *out)
 {
+    static const uint8_t steps[][2] = {
+        [SEM_RANK_LEAST] = {SEM_RELATION_LESS, SEM_RELATION_LESS},
+        [SEM_RANK_MIDDLE] = {SEM_RELATION_LESS, SEM_RELATION_LESS},
+        [SEM_RANK_GREATEST] = {SEM_RELATION_GREATER, SEM_RELATION_GREATER},
+        [SEM_RANK_GREATEST_THEN_LEAST] = {SEM_RELATION_GREATER, SEM_RELATION_LESS},
+        [SEM_RANK_LEAST_THEN_GREATEST] = {SEM_RELATION_LESS, SEM_RELATION_GREATER},
+    };
     const sem_op *op = z->op;
-    const unsigned wanted = op->rank == SEM_RANK_GREATEST ? SEM_RELATION_GREATER : SEM_RELATION_LESS;
-    out[0] = extreme_of(op, wanted, in[0], in[1]);
+    const uint64_t a = flushed(op, in[0]);
+    const uint64_t b = flushed(op, in[1]);
+    out[0] = extreme_of(op, steps[op->rank][0], a, b);
     if (op->inputs == 2)
         return;
-    const unsigned orders = relate(op, op->a, in[0], in[1]) | relate(op, op->a, in[1], in[2]);
-    if (op->rank != SEM_RANK_MIDDLE || (orders & SEM_RELATION_UNORDERED)) {
-        out[0] = extreme_of(op, wanted, out[0], in[2]);
+    const uint64_t c = flushed(op, in[2]);
+    if (op->rank != SEM_RANK_MIDDLE ||
+        ((relate(op, op->a, a, b) | relate(op, op->a, b, c)) & SEM_RELATION_UNORDERED)) {
+        out[0] = extreme_of(op, steps[op->rank][1], out[0], c);
         return;
     }
-    const uint64_t greater = extreme_of(op, SEM_RELATION_GREATER, in[0], in[1]);
-    out[0] = extreme_of(op, SEM_RELATION_GREATER, out[0], extreme_of(op, SEM_RELATION_LESS, greater, in[2]));
+    const uint64_t greater = extreme_of(op, SEM_RELATION_GREATER, a, b);
+    out[0] = extreme_of(op, SEM_RELATION_GREATER, out[0], extreme_of(op, SEM_RELATION_LESS, greater, c));
 }
 
 /* selp, slct; SEL, FSEL; v_cndmask_b32, s_cselect, s_cmov. PTX 9.7.6.3-4; Vega 12. */

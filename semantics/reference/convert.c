@@ -77,6 +77,30 @@ void gpusem_ref_convert(ref_context *z, const uint64_t *in, uint64_t *out)
         out[0] |= (uint32_t)(in[sources] << (index * sem_format_of(op->d)->storage));
 }
 
+/* The conversions of fp8, bf8, fp6, bf6 and fp4, and the stochastic ones to f16 and bf16. CDNA4 7.3 and RDNA4
+ * 7.6. The NaNs, which random bits count, and that infinity never saturates in 8 bits: rocjitsu on gfx1201.
+ */
+void gpusem_ref_small_float(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    const sem_format *from = sem_format_of(op->a);
+    const sem_format *to = sem_format_of(op->d);
+    const long scale = (long)in[2] - 127;
+    const unsigned random_bits = 23U - to->fraction_bits;
+    uint64_t random = op->rounding == SEM_ROUNDING_RS ? in[3] : 0;
+    for (unsigned i = 0; i < sem_result_floats(op); i++) {
+        const uint64_t bits = i < op->elements ? ref_element(in[0], i, from->storage) : in[1];
+        ref_real x;
+        gpusem_ref_decode(&x, op, op->a, bits);
+        mpfr_mul_2si(x.value, x.value, to->bits < from->bits ? -scale : scale, MPFR_RNDZ);
+        const uint64_t noise = random << 32 & ~sem_ones(64 - random_bits);
+        out[0] |= (mpfr_nan_p(x.value) || in[2] == 255 ? gpusem_ref_nan(op, &bits)
+                                                       : gpusem_ref_encode(op, x.value, false, noise))
+                  << i * to->storage;
+        gpusem_ref_next_random(z, &random, &random);
+    }
+}
+
 /* cvt.rni, .rzi, .rmi and .rpi within one float type; FRND; v_rndne, v_trunc, v_floor, v_ceil. PTX 9.7.9.21;
  * Vega 12. */
 void gpusem_ref_round_integral(ref_context *z, const uint64_t *in, uint64_t *out)

@@ -14,19 +14,26 @@ static int within(int lane, int size, int wanted)
     return wanted >= 0 && wanted < size ? lane - lane % size + wanted : OUTSIDE;
 }
 
-/* The _dpp form of every VOP1 and VOP2 instruction. The Vega manual, 13.3.9. A shift to the left
- * reads from a higher lane. */
-int gpusem_ref_dpp_source(const sem_dpp *dpp, int lane)
+/* The lane at position `wanted` of the other group in this lane's pair of groups. */
+static int across(int lane, int size, int wanted)
 {
+    return within(lane / size % 2 ? lane - size : lane + size, size, wanted);
+}
+
+/* Every _dpp form, and the v_permlane instructions. The Vega manual, 13.3.9; RDNA4 7.9. A shift to the left
+ * reads from a higher lane. */
+int gpusem_ref_dpp_source(const sem_dpp *dpp, int lane, int selected)
+{
+    const int argument = (int)dpp->argument;
     switch ((enum sem_dpp_kind)dpp->kind) {
     case SEM_DPP_QUAD_PERM:
-        return within(lane, QUAD, dpp->argument >> 2 * (lane % QUAD) & 3);
+        return within(lane, QUAD, argument >> 2 * (lane % QUAD) & 3);
     case SEM_DPP_ROW_SHL:
-        return within(lane, ROW, lane % ROW + (int)dpp->argument);
+        return within(lane, ROW, lane % ROW + argument);
     case SEM_DPP_ROW_SHR:
-        return within(lane, ROW, lane % ROW - (int)dpp->argument);
+        return within(lane, ROW, lane % ROW - argument);
     case SEM_DPP_ROW_ROR:
-        return within(lane, ROW, (lane + ROW - (int)dpp->argument) % ROW);
+        return within(lane, ROW, (lane + ROW - argument) % ROW);
     case SEM_DPP_WAVE_SHL:
         return within(lane, WAVE, lane + 1);
     case SEM_DPP_WAVE_ROL:
@@ -43,6 +50,20 @@ int gpusem_ref_dpp_source(const sem_dpp *dpp, int lane)
         return lane < ROW ? OUTSIDE : within(lane - ROW, ROW, ROW - 1);
     case SEM_DPP_ROW_BCAST31:
         return lane < 2 * ROW ? OUTSIDE : 2 * ROW - 1;
+    case SEM_DPP_ROW_SHARE:
+        return within(lane, ROW, argument);
+    case SEM_DPP_ROW_XMASK:
+        return within(lane, ROW, lane % ROW ^ argument);
+    case SEM_DPP_EIGHT:
+        return within(lane, 8, argument >> 3 * (lane % 8) & 7);
+    case SEM_DPP_OTHER_ROW:
+        return across(lane, ROW, lane % ROW);
+    case SEM_DPP_OTHER_HALF:
+        return across(lane, WAVE / 2, lane % (WAVE / 2));
+    case SEM_DPP_SELECT_IN_ROW:
+        return within(lane, ROW, selected);
+    case SEM_DPP_SELECT_ACROSS_ROWS:
+        return across(lane, ROW, selected);
     default:
         return OUTSIDE;
     }

@@ -21,8 +21,10 @@ static uint64_t nan_result(const sem_op *op, const uint64_t *in, const ref_real 
     unsigned first = op->nan == SEM_NAN_BCA ? 1 : 0;
     for (unsigned step = 0; step < 3; step++) {
         unsigned i = (first + step) % 3;
-        if (i < op->inputs && mpfr_nan_p(x[i].value))
-            return gpusem_ref_nan(op, &in[i]);
+        if (i >= op->inputs || !mpfr_nan_p(x[i].value))
+            continue;
+        const uint64_t sign = i == 1 && op->negates_nan ? sem_ones(ref_width(op->b)) / 2 + 1 : 0;
+        return gpusem_ref_nan(op, &(uint64_t){in[i] ^ sign});
     }
     return gpusem_ref_nan(op, NULL);
 }
@@ -97,7 +99,7 @@ uint64_t gpusem_ref_step(const sem_op *op, unsigned code, uint64_t a, uint64_t b
 
 /* add, sub, mul, fma, mad, and div, rcp and sqrt with a rounding mode; FADD, FMUL, FFMA and their D and H
  * forms; v_add, v_sub, v_mul, v_fma. IEEE 754's correctly rounded operations (PTX 9.7.3). NaN bits and order:
- * ptxv for NVIDIA, rocjitsu for AMD. */
+ * ptxv for NVIDIA, rocjitsu for AMD. That RDNA negates a NaN subtrahend is what pantheonsim recorded. */
 void gpusem_ref_arithmetic(ref_context *z, const uint64_t *in, uint64_t *out)
 {
     out[0] = gpusem_ref_float(z->op, in);

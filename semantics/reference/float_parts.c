@@ -26,6 +26,37 @@ void gpusem_ref_mad(ref_context *z, const uint64_t *in, uint64_t *out)
         gpusem_ref_step(z->op, SEM_CODE_FADD, gpusem_ref_step(z->op, SEM_CODE_FMUL, in[0], in[1]), in[2]);
 }
 
+static uint64_t half_as_single(ref_context *z, uint64_t half)
+{
+    const sem_op widening = {.d = SEM_TYPE_F32,
+                             .a = SEM_TYPE_F16,
+                             .flush = z->op->flushes_halves ? SEM_FLUSH_INPUTS : SEM_FLUSH_NONE,
+                             .nan = SEM_NAN_ABC};
+    ref_real x;
+    gpusem_ref_decode(&x, &widening, SEM_TYPE_F16, half);
+    return mpfr_nan_p(x.value) ? gpusem_ref_nan(&widening, &half)
+                               : gpusem_ref_encode(&widening, x.value, false, 0);
+}
+
+/* v_fma_mix_f32, v_fma_mixlo_f16, v_fma_mixhi_f16, and gfx900's v_mad_mix. RDNA3 7.5. That an f16 result is
+ * rounded only once is how rocjitsu has it; LLVM takes it to be rounded twice. */
+void gpusem_ref_mixed(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    uint64_t singles[3];
+    for (unsigned i = 0; i < 3; i++)
+        singles[i] = z->op->table >> i & 1 ? half_as_single(z, in[i] & 0xffff) : in[i];
+    sem_op step = *z->op;
+    if (step.code == SEM_CODE_MIXED_FMA) {
+        step.code = SEM_CODE_FMA;
+        out[0] = gpusem_ref_float(&step, singles);
+        return;
+    }
+    step.d = SEM_TYPE_F32;
+    step.stays_finite = 0;
+    const uint64_t product = gpusem_ref_step(&step, SEM_CODE_FMUL, singles[0], singles[1]);
+    out[0] = gpusem_ref_step(z->op, SEM_CODE_FADD, product, singles[2]);
+}
+
 /* v_mullit_f32. The conditions of the RDNA3 manual and of CLRX together, since the two differ. */
 void gpusem_ref_lighting_mul(ref_context *z, const uint64_t *in, uint64_t *out)
 {
@@ -135,6 +166,7 @@ static uint64_t finish_element(const sem_op *op, uint64_t bits)
 {
     sem_op last = {.d = op->d,
                    .rounding = op->output_rounding,
+                   .stays_finite = op->stays_finite,
                    .flush = op->output_power ? SEM_FLUSH_BOTH : SEM_FLUSH_NONE};
     ref_real x;
     gpusem_ref_decode(&x, &last, op->d, bits);
@@ -156,7 +188,7 @@ uint64_t gpusem_ref_finish(const sem_op *op, uint64_t result)
 {
     const unsigned width = ref_width(op->d);
     uint64_t finished = 0;
-    for (unsigned i = 0; i < (op->code == SEM_CODE_CONVERT ? op->inputs : 1U); i++)
+    for (unsigned i = 0; i < sem_result_floats(op); i++)
         finished |= finish_element(op, ref_element(result, i, width)) << i * width;
     return finished;
 }

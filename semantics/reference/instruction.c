@@ -17,29 +17,71 @@ uint64_t gpusem_ref_own_source(const ref_instruction *insn, unsigned index, unsi
     return gpusem_ref_source(&insn->sources[index], insn->sources[index].lanes[lane], lane);
 }
 
-/* The lane operand of v_readlane and v_writelane, of which the low six bits count. */
-static int named_lane(const ref_instruction *insn, unsigned lane)
+static unsigned place_in_wave(const ref_instruction *insn, unsigned lane)
 {
-    return (int)(gpusem_ref_own_source(insn, insn->wave->lane, lane) % SEM_MAX_LANES);
+    return insn->wave->lanes ? lane % insn->wave->lanes : lane;
 }
 
-/* The lane that the moved source comes from. The Vega manual on each instruction. DPP takes nothing from an
- * inactive lane, while v_readlane ignores EXEC. */
+/* The lane operand of v_readlane and v_writelane, which counts modulo the size of the wave. */
+static int named_lane(const ref_instruction *insn, unsigned lane)
+{
+    const uint64_t named = gpusem_ref_own_source(insn, insn->wave->lane, lane);
+    return (int)(lane - place_in_wave(insn, lane) + named % insn->wave->lanes);
+}
+
+/* The four bits with which v_permlane16 and its kin pick a lane of a row. */
+static int selected_place(const ref_instruction *insn, unsigned lane)
+{
+    const sem_wave *wave = insn->wave;
+    if (!wave->lane)
+        return 0;
+    const uint64_t low = gpusem_ref_own_source(insn, wave->lane, lane);
+    if (!wave->high_lanes)
+        return (int)(low % 16);
+    const uint64_t places = gpusem_ref_own_source(insn, wave->high_lanes, lane) << 32 | low;
+    return (int)(places >> 4 * (lane % 16) & 15);
+}
+
+static bool has_dpp(const ref_instruction *insn)
+{
+    return insn->crossing == SEM_CROSSING_DPP || insn->crossing == SEM_CROSSING_SWAP;
+}
+
+static int dpp_partner(const ref_instruction *insn, unsigned lane)
+{
+    return gpusem_ref_dpp_source(&insn->wave->dpp, (int)lane, selected_place(insn, lane));
+}
+
+/* The lane that the moved source comes from. The Vega and RDNA4 manuals on each instruction. DPP takes
+ * nothing from an inactive lane unless fi is set, while v_readlane ignores EXEC. */
 static int source_lane(const ref_instruction *insn, unsigned lane)
 {
     int from = (int)lane;
-    if (insn->crossing == SEM_CROSSING_DPP) {
-        from = gpusem_ref_dpp_source(&insn->wave->dpp, from);
-        return is_active(insn, from) ? from : NO_LANE;
+    if (has_dpp(insn)) {
+        from = dpp_partner(insn, lane);
+        if (!insn->wave->dpp.fetches_inactive && !is_active(insn, from))
+            return NO_LANE;
     }
     if (insn->crossing == SEM_CROSSING_READ)
         from = named_lane(insn, lane);
     if (insn->crossing == SEM_CROSSING_FIRST) {
-        from = 0;
-        while (insn->active && !is_active(insn, from))
-            from++;
+        const int first = (int)(lane - place_in_wave(insn, lane));
+        from = first;
+        for (int each = first + insn->wave->lanes - 1; each >= first; each--)
+            from = is_active(insn, each) ? each : from;
     }
     return from < (int)insn->lane_count ? from : NO_LANE;
+}
+
+/* v_permlane16_swap_b32, v_permlane32_swap_b32. CDNA4 12.8. A source lane that is missing counts as under
+ * DPP. */
+static uint64_t swapped_source(const ref_instruction *insn, unsigned index, unsigned lane)
+{
+    const unsigned replaced = dpp_partner(insn, lane) < (int)lane ? 0 : 1;
+    const int from = source_lane(insn, lane);
+    if (index != replaced || (from == NO_LANE && !insn->wave->dpp.bound_ctrl))
+        return gpusem_ref_own_source(insn, index, lane);
+    return from == NO_LANE ? 0 : gpusem_ref_own_source(insn, 1 - index, (unsigned)from);
 }
 
 /* NVIDIA's warp-wide instructions: the active lanes of this warp that the mask names, and this lane. */
@@ -63,10 +105,12 @@ static uint64_t read_source(const ref_instruction *insn, unsigned index, unsigne
         const uint64_t value = gpusem_ref_own_source(insn, index, lane);
         return index + 1 == insn->op->inputs ? members(insn, lane, value) : value;
     }
+    if (insn->crossing == SEM_CROSSING_SWAP)
+        return swapped_source(insn, index, lane);
     /* Modifiers apply after the move, even to the zero that stands in for a missing lane. */
     const ref_register *source = &insn->sources[index];
-    const int from = index == insn->wave->moved ? source_lane(insn, lane) : (int)lane;
-    return gpusem_ref_source(source, from == NO_LANE ? 0 : source->lanes[from], lane);
+    const int from = insn->wave->moved >> index & 1 ? source_lane(insn, lane) : (int)lane;
+    return gpusem_ref_source(source, from == NO_LANE ? 0 : source->lanes[from], place_in_wave(insn, lane));
 }
 
 /* False for a lane that keeps its old value, though EXEC does not leave it out. */
@@ -74,7 +118,8 @@ static bool gets_result(const ref_instruction *insn, unsigned lane)
 {
     const sem_dpp *dpp = &insn->wave->dpp;
     if (insn->crossing == SEM_CROSSING_DPP)
-        return gpusem_ref_dpp_enables(dpp, lane) && (dpp->bound_ctrl || source_lane(insn, lane) != NO_LANE);
+        return gpusem_ref_dpp_enables(dpp, place_in_wave(insn, lane)) &&
+               (dpp->bound_ctrl || source_lane(insn, lane) != NO_LANE);
     return insn->crossing != SEM_CROSSING_WRITE || named_lane(insn, lane) == (int)lane;
 }
 

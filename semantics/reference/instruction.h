@@ -37,8 +37,9 @@ uint64_t gpusem_ref_source(const ref_register *source, uint64_t content, unsigne
 /* What the result's register gets, where it held `old`. */
 uint64_t gpusem_ref_result(const ref_register *result, uint64_t value, uint64_t old);
 
-/* The lane that DPP reads for this one, or -1 if that is outside the row or the wave. */
-int gpusem_ref_dpp_source(const sem_dpp *dpp, int lane);
+/* The lane that DPP reads for this one, or -1 if that is outside the row or the wave. `selected` is the place
+ * in a row, for the kinds that select. */
+int gpusem_ref_dpp_source(const sem_dpp *dpp, int lane, int selected);
 
 /* Whether the row and bank masks let this lane be written. */
 bool gpusem_ref_dpp_enables(const sem_dpp *dpp, unsigned lane);

@@ -225,7 +225,7 @@ void gpusem_ref_average(ref_context *z, const uint64_t *in, uint64_t *out)
     }
 }
 
-/* dp4a, dp2a; IDP. PTX 9.7.1.23-24. */
+/* dp4a, dp2a; IDP; v_dot2, v_dot4 and v_dot8 on integers. PTX 9.7.1.23-24; CDNA3 12.10. */
 void gpusem_ref_dot(ref_context *z, const uint64_t *in, uint64_t *out)
 {
     const sem_op *op = z->op;
@@ -236,7 +236,7 @@ void gpusem_ref_dot(ref_context *z, const uint64_t *in, uint64_t *out)
         ref_load(z->b, ref_element(in[1], first_of_b + i, ref_width(op->b)), op->b);
         mpz_addmul(z->d, z->a, z->b);
     }
-    out[0] = ref_store(op, z->d);
+    out[0] = op->clamp == SEM_CLAMP_EXACT ? store_clamped(z->d, op->d) : ref_store(op, z->d);
 }
 
 /* cvt.pack; I2IP; v_cvt_pk_u16_u32, v_cvt_pk_i16_i32. PTX 9.7.9.22; Vega 12. */
@@ -250,4 +250,39 @@ void gpusem_ref_pack_saturate(ref_context *z, const uint64_t *in, uint64_t *out)
     mpz_mul_2exp(z->d, z->d, ref_width(op->d));
     mpz_add_ui(z->d, z->d, ref_store(op, z->b));
     out[0] = ref_wrap(z->d, 32);
+}
+
+static void apply_step(const sem_op *op, unsigned function, mpz_t value, mpz_srcptr other)
+{
+    if (function == SEM_FUNCTION_SHL) {
+        const unsigned long count = mpz_fdiv_ui(other, ref_width(op->d));
+        mpz_mul_2exp(value, value, op->scale && count > op->scale ? 0 : count);
+    } else {
+        (function == SEM_FUNCTION_ADD  ? mpz_add
+         : function == SEM_FUNCTION_OR ? mpz_ior
+                                       : mpz_xor)(value, value, other);
+    }
+}
+
+/* v_add3_u32, v_xad_u32, v_add_lshl_u32, v_lshl_add_u32, v_lshl_or_b32, s_lshl1_add_u32 and its kin: Vega 12.
+ * v_lshl_add_u64: CDNA3 12.11. */
+void gpusem_ref_two_steps(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const sem_op *op = z->op;
+    load_pair(z, in);
+    ref_load(z->c, in[2], op->c);
+    apply_step(op, op->function, z->a, z->b);
+    apply_step(op, op->secondary, z->a, z->c);
+    out[1] = mpz_sizeinbase(z->a, 2) > ref_width(op->d);
+    out[0] = ref_store(op, z->a);
+}
+
+/* v_sat_pk_u8_i16: Vega 12. v_ashr_pk_i8_i32, v_ashr_pk_u8_i32: CDNA4 12.11. */
+void gpusem_ref_shift_pack(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    for (unsigned i = 0; i < 2; i++) {
+        ref_load(z->d, in[i], z->op->a);
+        mpz_fdiv_q_2exp(z->d, z->d, in[2] % 32);
+        out[0] |= store_clamped(z->d, z->op->piece) << i * ref_width(z->op->piece);
+    }
 }

@@ -26,13 +26,13 @@ static float_mode mode_of(uint64_t mode, unsigned type)
     return found;
 }
 
-/* Every vector instruction on floats. The Vega manual, 3.5 and 6.4. */
+/* Every instruction on floats. The Vega manual, 3.5 and 6.4; RDNA4 7.2.3. */
 sem_op gpusem_ref_under_mode(const sem_op *op, uint64_t mode)
 {
     const float_mode source = mode_of(mode, op->a);
     const float_mode result = mode_of(mode, op->d);
-    const bool dx10_clamp = bit(mode, 8);
-    const bool ieee = bit(mode, 9);
+    const bool dx10_clamp = op->lacks_ieee_mode || bit(mode, 8);
+    const bool ieee = op->lacks_ieee_mode || bit(mode, 9);
     sem_op decided = *op;
 
     /* A conversion to or from f64 or f16 rounds by their field. */
@@ -46,10 +46,16 @@ sem_op gpusem_ref_under_mode(const sem_op *op, uint64_t mode)
         (op->flush & SEM_FLUSH_RESULT) || ((op->flush & SEM_FLUSH_MODE_RESULT) && result.flushes_result);
     decided.flush = (flushes_inputs ? SEM_FLUSH_INPUTS : 0) | (flushes_result ? SEM_FLUSH_RESULT : 0);
 
+    if (sem_is_mixed(op))
+        decided.flushes_halves = (op->flush & SEM_FLUSH_INPUTS) || mode_of(mode, SEM_TYPE_F16).flushes_inputs;
+
+    /* FP16_OVFL is for results of 16 bits and fewer. */
+    decided.stays_finite = op->has_overflow_mode && bit(mode, 23) && sem_format_of(op->d)->bits <= 16;
+
     /* Only in IEEE mode is a signalling NaN quieted, and only under DX10_CLAMP does clamp make a NaN zero. */
     decided.keeps_signalling = !ieee;
     decided.clamp_keeps_nan = !dx10_clamp;
-    if (ieee || !result.flushes_result)
+    if (!op->lacks_ieee_mode && (ieee || !result.flushes_result))
         decided.output_power = SEM_POWER_NONE;
     return decided;
 }

@@ -39,15 +39,13 @@ static uint64_t change_signs(const ref_register *source, uint64_t value)
 
 static uint64_t apply_modifiers(const ref_register *source, uint64_t value)
 {
-    if (has(source, SEM_MODIFIER_IS_ZERO))
-        value = value == 0;
     if (has(source, SEM_MODIFIER_SIGN_EXTEND))
         value = sign_extend(value, source->operand->select.width);
     const unsigned half = sem_half_bits(source->operand);
     if (has(source, SEM_MODIFIER_BOTH_HALVES))
         value = (value & sem_ones(half)) << half | (value & sem_ones(half));
-    if (has(source, SEM_MODIFIER_SWAP_WORDS))
-        value = value << 32 | value >> 32;
+    if (has(source, SEM_MODIFIER_SWAP_HALVES))
+        value = (value & sem_ones(half)) << half | value >> half;
     if (source->operand->float_bits)
         value = change_signs(source, value);
     else if (has(source, SEM_MODIFIER_NEGATE))
@@ -64,12 +62,13 @@ static uint64_t apply_modifiers(const ref_register *source, uint64_t value)
 }
 
 /* Every source of every instruction. SDWA's src0_sel and src1_sel with sext(), then abs and neg: the Vega
- * manual, 13.3.7. SASS's -a, |a|, ~a, !p and .H0_H0: as ptxas uses them. */
+ * manual, 13.3.7. VOP3P's op_sel and neg_hi: Vega 6.7. SASS's -a, |a|, ~a, !p and .H0_H0: as ptxas uses them.
+ */
 uint64_t gpusem_ref_source(const ref_register *source, uint64_t content, unsigned lane)
 {
     const sem_operand *operand = source->operand;
     uint64_t value = has(source, SEM_MODIFIER_LANES_BELOW) ? sem_ones(lane) : content + operand->value;
-    value = extract(value, operand->select);
+    value = extract(has(source, SEM_MODIFIER_IS_ZERO) ? value == 0 : value, operand->select);
     if (operand->modifiers)
         value = apply_modifiers(source, value);
     return extract(value, operand->field) & sem_ones(source->value_bits);

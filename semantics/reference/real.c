@@ -4,11 +4,6 @@
 
 #define HALF (UINT64_C(1) << 63)
 
-static int bias(const sem_format *format)
-{
-    return (int)sem_ones(format->exponent_bits - 1U);
-}
-
 static unsigned magnitude_bits(const sem_format *format)
 {
     return (unsigned)format->exponent_bits + format->fraction_bits;
@@ -81,8 +76,10 @@ static inline __attribute__((always_inline)) void decode(ref_real *real, const s
     uint64_t magnitude = magnitude_of(format, bits);
     uint64_t fraction = magnitude & sem_ones(format->fraction_bits);
     int field = (int)(magnitude >> format->fraction_bits);
-    int scale = -bias(format) - format->fraction_bits;
-    if (magnitude > largest_finite(format)) {
+    int scale = -sem_bias(format) - format->fraction_bits;
+    if (format->specials == SEM_SPECIALS_FNUZ && negative && magnitude == 0) {
+        gpusem_ref_init(real);
+    } else if (magnitude > largest_finite(format)) {
         bool infinite = format->specials == SEM_SPECIALS_IEEE && fraction == 0;
         set_special(real, infinite ? MPFR_INF_KIND : MPFR_NAN_KIND, negative);
     } else if (field > 0 || format->fraction_bits == 0) {
@@ -129,7 +126,7 @@ static inline __attribute__((always_inline)) uint64_t round_magnitude(const sem_
                                                                       bool inexact, uint64_t noise)
 {
     uint64_t significand = *(const mp_limb_t *)mpfr_custom_get_significand(number);
-    long field = mpfr_get_exp(number) - 1 + bias(format);
+    long field = mpfr_get_exp(number) - 1 + sem_bias(format);
     if (field > (long)sem_ones(format->exponent_bits))
         return UINT64_MAX;
     if (field < 0 && format->fraction_bits == 0)
@@ -179,11 +176,13 @@ static inline __attribute__((always_inline)) uint64_t encode(const sem_op *op, c
         bool toward_zero =
             op->rounding == SEM_ROUNDING_RZ || op->rounding == (negative ? SEM_ROUNDING_RP : SEM_ROUNDING_RM);
         if (magnitude > largest)
-            magnitude = toward_zero ? largest : largest + 1;
+            magnitude = toward_zero || op->stays_finite ? largest : largest + 1;
     }
+    if (format->specials == SEM_SPECIALS_FNUZ && magnitude == 0)
+        return 0;
     uint64_t limit = op->finite ? largest : UINT64_MAX;
     if (op->clamp == SEM_CLAMP_UNIT)
-        limit = (uint64_t)bias(format) << format->fraction_bits;
+        limit = (uint64_t)sem_bias(format) << format->fraction_bits;
     return assemble(format, negative, magnitude < limit ? magnitude : limit);
 }
 
@@ -202,12 +201,14 @@ uint64_t gpusem_ref_nan(const sem_op *op, const uint64_t *source)
     const sem_format *from = sem_format_of(op->a);
     if (op->clamp == SEM_CLAMP_UNIT)
         return 0;
-    if (op->nan == SEM_NAN_CANONICAL)
-        return assemble(to, false, sem_ones(magnitude_bits(to)));
+    if (to->specials == SEM_SPECIALS_FNUZ)
+        return assemble(to, true, 0);
+    if (op->nan == SEM_NAN_CANONICAL || (op->nan == SEM_NAN_DEFAULT && to->specials != SEM_SPECIALS_IEEE))
+        return assemble(to, op->nan == SEM_NAN_DEFAULT, sem_ones(magnitude_bits(to)));
 
     uint64_t infinity = largest_finite(to) + 1;
     uint64_t quiet = UINT64_C(1) << (to->fraction_bits - 1);
-    if (!source)
+    if (!source || op->nan == SEM_NAN_DEFAULT)
         return assemble(to, true, infinity | quiet);
 
     uint64_t bits = op->nan == SEM_NAN_WIDENED ? sem_ones(magnitude_bits(from)) : *source;

@@ -42,8 +42,8 @@ static const struct {
     [SEM_CODE_INSERT] = {gpusem_ref_insert, false},
     [SEM_CODE_EXTEND] = {gpusem_ref_extend, false},
     [SEM_CODE_MASK] = {gpusem_ref_mask, false},
-    [SEM_CODE_SHIFT_LEFT] = {gpusem_ref_shift, false},
-    [SEM_CODE_SHIFT_RIGHT] = {gpusem_ref_shift, false},
+    [SEM_CODE_SHIFT_LEFT] = {gpusem_ref_shift, true},
+    [SEM_CODE_SHIFT_RIGHT] = {gpusem_ref_shift, true},
     [SEM_CODE_FUNNEL_LEFT] = {gpusem_ref_funnel, false},
     [SEM_CODE_FUNNEL_RIGHT] = {gpusem_ref_funnel, false},
     [SEM_CODE_PAIR_LEFT] = {gpusem_ref_shift_pair, false},
@@ -84,7 +84,7 @@ static const struct {
     [SEM_CODE_PERMUTE_BYTES] = {gpusem_ref_permute_bytes, false},
     [SEM_CODE_CLASS_MASK] = {gpusem_ref_class_mask, false},
     [SEM_CODE_PICK] = {gpusem_ref_pick, false},
-    [SEM_CODE_RANK] = {gpusem_ref_rank, false},
+    [SEM_CODE_RANK] = {gpusem_ref_rank, true},
     [SEM_CODE_MAD] = {gpusem_ref_mad, false},
     [SEM_CODE_LIGHTING_MUL] = {gpusem_ref_lighting_mul, false},
     [SEM_CODE_LDEXP] = {gpusem_ref_ldexp, false},
@@ -99,6 +99,13 @@ static const struct {
     [SEM_CODE_INSERT_BYTE] = {gpusem_ref_insert_byte, false},
     [SEM_CODE_ROUND_HALF_UP] = {gpusem_ref_round_half_up, false},
     [SEM_CODE_SIXTEENTHS] = {gpusem_ref_sixteenths, false},
+    [SEM_CODE_TWO_STEPS] = {gpusem_ref_two_steps, false},
+    [SEM_CODE_SHIFT_PACK] = {gpusem_ref_shift_pack, false},
+    [SEM_CODE_DOUBLE_BITS] = {gpusem_ref_double_bits, false},
+    [SEM_CODE_NEXT_RANDOM] = {gpusem_ref_next_random, false},
+    [SEM_CODE_MIXED_FMA] = {gpusem_ref_mixed, false},
+    [SEM_CODE_MIXED_MAD] = {gpusem_ref_mixed, false},
+    [SEM_CODE_SMALL_FLOAT] = {gpusem_ref_small_float, false},
     [SEM_CODE_VIDEO] = {gpusem_ref_video, false},
     [SEM_CODE_VIDEO_MAD] = {gpusem_ref_video_mad, false},
     [SEM_CODE_VIDEO_SIMD] = {gpusem_ref_video_simd, false},
@@ -113,8 +120,6 @@ static void evaluate_lane(ref_context *context, ref_lane *lane)
     ref_operation *function = operations[op->code].function;
     if (op->elements == 1 || !operations[op->code].by_element) {
         function(context, lane->in, lane->out);
-        if (sem_has_finish(op))
-            lane->out[0] = gpusem_ref_finish(op, lane->out[0]);
         return;
     }
     unsigned width = sem_format_of(op->a)->storage;
@@ -183,6 +188,8 @@ void gpusem_ref_evaluate(const sem_op *op, ref_lane *lanes, size_t count)
             gpusem_ref_across_warp(&context, lanes + i - i % SEM_WARP, i % SEM_WARP, lanes[i].out);
         else
             evaluate_lane(&context, &lanes[i]);
+        if (sem_has_finish(op))
+            lanes[i].out[0] = gpusem_ref_finish(op, lanes[i].out[0]);
     }
     leave(&context, state);
 }

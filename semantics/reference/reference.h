@@ -2,9 +2,10 @@
  * serves (PTX; SASS; AMD) and the sources of its rule. A name stands for all its types and encodings, and a
  * SASS name for its uniform twin too. SASS has no manual, so its rules are inferred from the code that ptxas
  * 13.0 emits unless another source is named. "PTX" with a number is a section of NVIDIA's PTX ISA 9.1, and
- * "Vega" is AMD's manual for gfx9. ptxv and ptx_tests hold results from NVIDIA GPUs (docs/semantics.md).
- * rocjitsu is AMD's emulator, measured on later chips; ACO is Mesa's compiler, and CLRX an assembler with
- * notes on gfx6 and gfx7 (docs/gcn.md). */
+ * "Vega" is AMD's manual for gfx9, and "CDNA3" or "RDNA4" that for a later family. ptxv and ptx_tests hold
+ * results from NVIDIA GPUs (docs/semantics.md). rocjitsu is AMD's emulator, measured on later chips, and
+ * pantheonsim another, with recordings of gfx1030; ACO is Mesa's compiler, and CLRX an assembler with notes
+ * on gfx6 and gfx7 (docs/gcn.md). */
 #ifndef SEM_REFERENCE_H
 #define SEM_REFERENCE_H
 

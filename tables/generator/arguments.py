@@ -7,7 +7,7 @@ from .encoding import span
 from .lines import NONE, Attribute, Attributes, TableError
 from .operands import Parameter, Signature
 
-ARGUMENT = re.compile(r"([~-]?)(\w+)(?:\[([\d-]+)\])?(?:\+(size|any|again|second_input))?")
+ARGUMENT = re.compile(r"(~?)(\w+)(?:\[([\d-]+)\])?(?:\+(size|any|again|second_input))?")
 EXTRA_OUTPUTS = ("any", "again", "second_input")
 
 
@@ -19,7 +19,6 @@ class Argument(NamedTuple):
     first: int
     width: int
     inverts: bool = False
-    negates: bool = False
 
 
 def _read_argument(where: str, text: str, candidates: dict[str, int]) -> Argument:
@@ -33,7 +32,7 @@ def _read_argument(where: str, text: str, candidates: dict[str, int]) -> Argumen
         return Argument(0, "lanes_below", first, width)
     if match[2] not in candidates:
         raise TableError(where, f"there is no operand '{match[2]}' for this argument")
-    return Argument(candidates[match[2]], match[4] or "plain", first, width, match[1] == "~", match[1] == "-")
+    return Argument(candidates[match[2]], match[4] or "plain", first, width, match[1] == "~")
 
 
 def _is_data(parameter: Parameter) -> bool:

@@ -189,7 +189,6 @@ class Emitter(Pools):
                         f"ARGUMENT_{w.kind.upper()}",
                         _struct(w.first, w.width),
                         w.inverts,
-                        w.negates,
                     )
                     for w in row.arguments
                 ],

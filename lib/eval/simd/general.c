@@ -150,7 +150,7 @@ static __attribute__((noinline)) void scatter_merged(const gpusem_insn *insn, co
 
 INLINE void scatter_results(const gpusem_insn *insn, const lane_batch *batch, const lane_arrays *arrays)
 {
-    if (insn->wave.old) {
+    if (insn->wave.old || insn->meaning.crossing == SEM_CROSSING_DPP) {
         scatter_merged(insn, batch, arrays);
         return;
     }

@@ -10,14 +10,15 @@
 INLINE vec modify_input(const insn_port *port, vec value)
 {
     const bit_field field = port->operand.field;
-    value = (value & low_ones(port->slot_bits)) >> port->operand.select.first;
+    value &= low_ones(port->slot_bits);
     if (has_modifier(port, SEM_MODIFIER_IS_ZERO))
         value = is_zero(value) & 1;
-    /* Only a pair of f32 has halves in wide lanes. */
+    value >>= port->operand.select.first;
+    const unsigned half = sem_half_bits(&port->operand) % LANE_BITS;
     if (has_modifier(port, SEM_MODIFIER_BOTH_HALVES))
-        value = (value & low_ones(LANE_BITS / 2)) | value << LANE_BITS / 2;
-    if (LANE_BITS == 64 && has_modifier(port, SEM_MODIFIER_SWAP_WORDS))
-        value = value >> LANE_BITS / 2 | value << LANE_BITS / 2;
+        value = (value & low_ones(half)) | value << half;
+    if (has_modifier(port, SEM_MODIFIER_SWAP_HALVES))
+        value = value >> half | value << half;
     vec changed = (value & (lane)~port->clear) ^ (lane)port->flip;
     if (LANE_BITS == 64 && has_modifier(port, SEM_MODIFIER_KEEPS_NAN_SIGN))
         changed =

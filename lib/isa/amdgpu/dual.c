@@ -81,6 +81,9 @@ gpusem_status gpusem_gcn_build_halves(draft *written, const gcn_view *view, mean
     if (written->halves[0] && written->halves[0]->kernel && written->halves[1]->kernel) {
         result->extra_inputs = MOST_INPUTS;
         result->extra_outputs = 2;
+        const sem_op *ops[] = {&written->halves[0]->meaning.op, &written->halves[1]->meaning.op};
+        result->op.rounding = ops[0]->rounding ? ops[0]->rounding : ops[1]->rounding;
+        result->op.flush = ops[0]->flush | ops[1]->flush;
     }
     return GPUSEM_OK;
 }

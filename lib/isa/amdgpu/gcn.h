@@ -322,8 +322,31 @@ bool gpusem_gcn_is_symbol(span text);
 /* Replaces the draft's operands with those of its code. */
 void gpusem_gcn_spell_operands(draft *written, const gcn_view *view);
 
+/* Whether an instruction's result depends on MODE, other than as one of its operation's inputs. */
+bool gpusem_gcn_takes_mode(const gcn_view *view);
+
+/* Whether the first result's old value is an input, besides those of the operation. */
+bool gpusem_gcn_takes_old(const gcn_view *view);
+
+/* The operands that name a lane, of which there are up to two. ROLE_NONE ends them. */
+const enum role *gpusem_gcn_lane_roles(const gcn_view *view);
+
+/* What op_sel, op_sel_hi, neg_lo and neg_hi make of the operation, and of one source. */
+void gpusem_gcn_plan_packing(const gcn_view *view, sem_op *op);
+void gpusem_gcn_unpack_source(const gcn_view *view, const table_parameter *parameter, unsigned flags,
+                              insn_port *port);
+
+/* The ports that an argument takes: one, but for an operand of 32 elements, which has one for every two
+ * registers. */
+static inline unsigned gpusem_gcn_ports_of(const gcn_view *view, const table_argument *argument)
+{
+    const bool is_block = view->meaning->packing == PACKING_BLOCK && argument->kind == ARGUMENT_PLAIN;
+    return is_block ? (parameter_type(&form_parameters(view->form)[argument->parameter])->bits + 63U) / 64
+                    : 1;
+}
+
 /* Adds to the meaning what the operands decide. */
-void gpusem_gcn_plan(const gcn_view *view, const machine_code *code, meaning *result);
+void gpusem_gcn_plan(const gcn_view *view, const table_argument *arguments, meaning *result);
 
 /* The symbols may be NULL. Columns count from `text` and from `start`. */
 gpusem_status gpusem_gcn_parse_statement(const gpusem_target *target, const char *text,

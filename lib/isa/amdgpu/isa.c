@@ -41,7 +41,7 @@ static gpusem_status complete(draft *written, const variant *chosen, meaning *re
     const gcn_view view = view_from(written->target, chosen, &written->code);
     written->code.size = gpusem_gcn_size(&view);
     gpusem_gcn_spell_operands(written, &view);
-    gpusem_gcn_plan(&view, &written->code, result);
+    gpusem_gcn_plan(&view, row_arguments(chosen->row), result);
     return result->packing == PACKING_DUAL ? gpusem_gcn_build_halves(written, &view, result, error)
                                            : GPUSEM_OK;
 }

@@ -14,6 +14,8 @@ library_sources += files(
   'parse.c',
   'parse_operands.c',
   'plain.c',
+  'packed.c',
+  'plan.c',
   'ports.c',
   'print.c',
   'read_fields.c',

@@ -228,7 +228,7 @@ static void shape_input(gpusem_insn *insn, insn_port *port)
     if (part) {
         port->operand.select.first = part->bits.first;
         port->operand.modifiers |= (part->fills_both ? SEM_MODIFIER_BOTH_HALVES : 0) |
-                                   (part->swaps ? SEM_MODIFIER_SWAP_WORDS : 0) |
+                                   (part->swaps ? SEM_MODIFIER_SWAP_HALVES : 0) |
                                    (part->negates_high ? SEM_MODIFIER_NEGATE_HIGH : 0);
     }
     const sass_view view = view_of(insn);
