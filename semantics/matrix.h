@@ -11,12 +11,19 @@ enum sem_matrix_input {
     SEM_MATRIX_B,     /* transposed: n rows of k */
     SEM_MATRIX_C,     /* m rows of n, which is a multiple of 8 */
     SEM_MATRIX_PICKS, /* if A is sparse: a byte for each stored element of A, giving its k */
+    /* If the operation is scaled: a byte for each block of each of the m rows of A, and of the n of B. */
+    SEM_MATRIX_SCALES_A,
+    SEM_MATRIX_SCALES_B,
 };
 
 enum {
     SEM_MATRIX_MAX_SIDE = 32,
     SEM_MATRIX_MAX_ELEMENTS = 256, /* of D */
     SEM_MATRIX_MAX_FLOAT_K = 64,
+    /* EXACT and GROUPED may be longer. */
+    SEM_MATRIX_MAX_LONG_K = 192,
+    SEM_MATRIX_MAX_LONG_FACTORS = 1024, /* in A */
+    SEM_MATRIX_MAX_SCALES = 8,          /* in a row */
     SEM_MATRIX_MAX_FACTOR_BYTES = 2048, /* of A or B */
 };
 
@@ -30,6 +37,29 @@ static inline unsigned sem_products(const sem_op *op)
 static inline unsigned sem_sum_type(const sem_op *op)
 {
     return op->c == SEM_TYPE_F16 && op->d != SEM_TYPE_F16 ? op->d : op->c;
+}
+
+/* How many scales a row has in one operation. */
+static inline unsigned sem_scales(const sem_op *op)
+{
+    return op->scale_type ? op->k / op->scale_block : 0;
+}
+
+/* The scale that goes with k in a row of SEM_MATRIX_SCALES_A or SEM_MATRIX_SCALES_B, without a sign bit. */
+static inline uint8_t sem_scale_at(const sem_op *op, const void *scales, size_t row, size_t k)
+{
+    const uint8_t code = ((const uint8_t *)scales)[row * sem_scales(op) + k / op->scale_block];
+    return sem_format_of(op->scale_type)->is_signed ? code & 0x7f : code;
+}
+
+/* SEM_CODE_FLOAT_DOT as the product of one row and one column. Its inputs are then the arrays above. */
+static inline sem_op sem_dot_as_matrix(const sem_op *op)
+{
+    sem_op product = *op;
+    product.m = 1;
+    product.n = 1;
+    product.k = product.block = 32 / sem_format_of(op->a)->storage;
+    return product;
 }
 
 static inline uint64_t sem_packed_element(const void *array, size_t index, unsigned type)

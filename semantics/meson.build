@@ -9,6 +9,8 @@ semantics_sources = files(
   'native/lane_float.c',
   'native/lane_integer.c',
   'native/lanewise.c',
+  'native/matrix_steps.c',
+  'native/matrix_wide.c',
   'native/native.c',
   'native/scalar.c',
   'native/simplify.c',
@@ -31,6 +33,8 @@ if with_reference
     'reference/instruction.c',
     'reference/integer.c',
     'reference/matrix.c',
+    'reference/matrix_blocks.c',
+    'reference/matrix_terms.c',
     'reference/mode.c',
     'reference/operands.c',
     'reference/real.c',
@@ -51,7 +55,9 @@ portable_kernels = files(
   'native/select.c',
   'native/video.c',
 )
-word_kernels = files('native/carries.c', 'native/level.c', 'native/matrix.c', 'native/pair_rows.c', 'native/sfu.c')
+word_kernels = files(
+  'native/carries.c', 'native/level.c', 'native/matrix.c', 'native/matrix_nearest.c', 'native/pair_rows.c', 'native/sfu.c',
+)
 baseline_kernels = portable_kernels + files('native/arithmetic_portable.c')
 kernel_builds = [
   ['baseline', 32, [], baseline_kernels + word_kernels],

@@ -36,6 +36,7 @@ enum sem_code {
     SEM_CODE_SAD_WINDOWS,  /* the same on bytes, for four windows of a; each sum goes onto a `piece` of e:c */
     SEM_CODE_AVERAGE,      /* of each byte of a and b, and the low bit of that of c */
     SEM_CODE_DOT,          /* c + the products of a's elements with a part of b's */
+    SEM_CODE_FLOAT_DOT,    /* c + the products of the floats in two words, by `accumulation` */
     SEM_CODE_PACK_SATURATE, /* c, a, b from the top down, a and b clamped to type d */
 
     SEM_CODE_LOGIC,       /* `table` of a, b, c; a second output is (d != 0) combined with a predicate */
@@ -394,8 +395,8 @@ enum sem_tally {
     SEM_TALLY_SAME,
 };
 
-/* How c and the products become one element of D. A running sum is f16 only if both c and d are; otherwise
- * a float one is as wide as c or f32, and is rounded to d last of all, to nearest even. */
+/* How c and the products become one element of D. A running sum has 16 bits only if both c and d do;
+ * otherwise a float one is as wide as c or f32, and is rounded to d last of all, to nearest even. */
 enum sem_accumulation {
     SEM_ACCUMULATION_INTEGER, /* exactly, then wrapped or clamped. Bits are multiplied by `combine` */
     /* Block by block, in ascending k:
@@ -414,6 +415,33 @@ enum sem_accumulation {
      * terms of one ALIGNED block. A term's exponent is the sum of its scales', and counts unless all its
      * products are zero. */
     SEM_ACCUMULATION_GROUPED,
+    /* Each block's products, times any scales, and the running sum are added exactly, and rounded to nearest
+     * even. `flush` applies. An exact zero is +0, and NaN is negative with only the quiet bit. */
+    SEM_ACCUMULATION_EXACT,
+    /* In f32 and under `flush`: each product is an FMA with +0. A block's are added in pairs, and then in
+     * pairs of pairs, and FADD brings that in. */
+    SEM_ACCUMULATION_PAIRWISE,
+    /* The next three go block by block, with the exponents of ALIGNED. In some products, p is the largest
+     * exponent of those that are not zero, and e is that of the running sum, c. "Down" is toward minus
+     * infinity. A block ends by rounding to nearest even; bf16 is the top half of such an f32.
+     *
+     * 1. The products are cut to multiples of 2^(p - 24), and added. Of 8-bit factors, the even and the odd k
+     *    do that apart, and both sums go down to the coarser unit.
+     * 2. With m = max(p, e), that goes down to a multiple of 2^(m - 32), and c to one of 2^(m - 24). With
+     *    8-bit factors, c is dropped if e < m - 25.
+     * 3. Their sum goes down to 32 significant bits, and to a multiple of 2^-157.
+     * A product of 2^128 or more is infinite. NaN is as for EXACT. */
+    SEM_ACCUMULATION_TWO_STAGE,
+    /* Each term is cut to n units of 2^max(p - 24, e - 26). A product with c's sign bit adds n to c's, and
+     * any other adds -n - 1, even a zero. Subnormals of bf16 and f32 are zeros. Three zeros give +0, and so
+     * does any zero result. A NaN factor gives 0xffc00a3d, 0xfe3d or 0xfffd. Failing that, invalid products
+     * give EXACT's NaN, and failing that a NaN c is quieted. */
+    SEM_ACCUMULATION_COMPLEMENTED,
+    /* The products of each 32 bits of factors go down to 2^(p - 24), with their own p, and are added. Those
+     * sums and c go down to 2^max(p - 24, e - 26), where a smaller c counts 0 unless that unit is at most the
+     * least normal number. Zero is +0. NaNs are as for COMPLEMENTED, but with 8-bit factors an invalid
+     * operation counts as a NaN factor. */
+    SEM_ACCUMULATION_FLOORED,
 };
 
 /* Which results are not guaranteed, because the manual, the compiler and recordings disagree or are
@@ -526,6 +554,7 @@ typedef struct sem_op {
     uint8_t floor;           /* number: minus the lowest exponent that an f32 sum aligns to; 0 for none */
     uint8_t half_floor;      /* number: the same for f16 */
     uint8_t sparse;          /* number: A has only half of the k elements of each row */
+    uint8_t sparse_singly;   /* number: its 4-bit elements are kept one by one, and not in pairs */
     uint8_t scale_type;      /* sem_type: of a matrix's block scales, if it has any. A sign bit is ignored */
     uint8_t scale_block;     /* number: of consecutive k that share a scale */
     uint8_t m;               /* number: A is m x k, and B is k x n */

@@ -197,6 +197,10 @@ enum fragments {
     FRAGMENTS_USUAL,
     FRAGMENTS_TRANSPOSED, /* as usual for the product of the transposes */
     FRAGMENTS_QUADS,      /* each pair of quads has a product of its own */
+    /* AMD's; see lib/core/wave_fragments.c. */
+    FRAGMENTS_BLOCKS,   /* MFMA, which may compute several products side by side */
+    FRAGMENTS_REPEATED, /* gfx11's WMMA: each 16 lanes have all of A and B, and a sum has a word to itself */
+    FRAGMENTS_SHARED,   /* gfx12's: the wave has each element once */
 };
 
 /* What ptxas makes of a PTX instruction's immediates, if that is not what registers with their values give.
@@ -285,11 +289,17 @@ typedef struct meaning {
     uint8_t atomic_count; /* number: of elements in memory, each of which the operation is applied to */
     uint8_t fragments;    /* fragments */
     uint8_t padded;       /* number: f16 fragments of A and B repeat, so as to fill eight registers */
-    uint8_t selector;     /* number: of the lanes whose metadata counts */
-    uint8_t a_by_columns; /* number: for FRAGMENTS_QUADS */
-    uint8_t b_by_rows;    /* number */
-    uint8_t column_major; /* number: of a matrix in memory */
-    uint16_t list_count;  /* number */
+    uint8_t selector;     /* number: of the lanes whose metadata counts. On AMD, of a part of a register */
+    uint8_t blocks;       /* number: an MFMA's products, if it has several */
+    uint8_t permutes_b;   /* number: it takes blgp */
+    uint8_t cbsz;         /* number: with `selector` as abid */
+    uint8_t blgp;         /* number */
+    uint8_t negated_products;   /* number: bit 0 for the even ones, and bit 1 for the odd ones */
+    uint8_t addend_signs;       /* number: the gpusem_operand_flags of C */
+    uint8_t a_by_columns;       /* number: for FRAGMENTS_QUADS */
+    uint8_t b_by_rows;          /* number */
+    uint8_t column_major;       /* number: of a matrix in memory */
+    uint16_t list_count;        /* number */
     uint8_t types[TABLE_ROLES]; /* where modifiers can change an operand's type: its index in `types` */
 } meaning;
 
@@ -618,6 +628,9 @@ enum role {
     ROLE_H,                /* h */
     ROLE_IMMEDIATE,        /* i: a scalar load's offset, or a truth table */
     ROLE_A16,              /* a16 */
+    ROLE_ABID,             /* abid */
+    ROLE_INDEX_KEY,        /* index_key */
+    ROLE_NEG,              /* neg */
     ROLE_BITOP3,           /* bitop3 */
     ROLE_BLGP,             /* blgp */
     ROLE_BYTE_SEL,         /* byte_sel */

@@ -4,7 +4,7 @@ import ctypes as c
 
 from support import Lanes, library
 
-A, B, C, D = range(4)
+A, B, C, D, SCALE_A, SCALE_B = range(6)
 
 
 class Fragment(c.Structure):
@@ -15,6 +15,10 @@ class Fragment(c.Structure):
 
 class Matrix(c.Structure):
     _fields_ = [("base", c.c_void_p), ("row_stride", c.c_ssize_t), ("column_stride", c.c_ssize_t)]
+
+
+class Options(c.Structure):
+    _fields_ = [("size", c.c_size_t), ("jobs", c.c_size_t), ("scale_a", Matrix), ("scale_b", Matrix)]
 
 
 def fragment(insn, role):
@@ -29,16 +33,19 @@ def place(insn, role, lane, element):
     return tuple(found)
 
 
-def multiply(insn, engine, a, b, c_rows):
+def multiply(insn, engine, a, b, c_rows, scales=()):
     """On lists of rows of bits. None if the call refuses."""
-    arrays = [
-        (c.c_uint64 * max(1, len(m) * len(m[0])))(*(x for row in m for x in row)) for m in (a, b, c_rows)
-    ]
-    arrays.append((c.c_uint64 * len(arrays[C]))())
-    columns = len(c_rows[0])
-    lengths = [len(b), columns, columns, columns]
-    matrices = (Matrix * 4)(*(Matrix(c.addressof(m), 8 * n, 8) for m, n in zip(arrays, lengths, strict=True)))
-    if library().gpusem_eval_matrix(insn.handle, engine, matrices, len(a), columns, len(b)) != 0:
+    given = a, b, c_rows, c_rows, *scales
+    arrays = [(c.c_uint64 * max(1, len(m) * len(m[0])))(*(x for row in m for x in row)) for m in given]
+    arrays[D] = (c.c_uint64 * len(arrays[C]))()
+    views = [Matrix(c.addressof(array), 8 * len(m[0]), 8) for array, m in zip(arrays, given, strict=True)]
+    columns, options = len(c_rows[0]), Options(c.sizeof(Options), 1, *views[SCALE_A:])
+    arguments = insn.handle, engine, (Matrix * 4)(*views[:SCALE_A]), len(a), columns, len(b)
+    if (
+        library().gpusem_eval_matrix_with(*arguments, c.byref(options))
+        if scales
+        else library().gpusem_eval_matrix(*arguments)
+    ):
         return None
     return [arrays[D][i * columns : (i + 1) * columns] for i in range(len(a))]
 

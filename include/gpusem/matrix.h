@@ -51,10 +51,11 @@ typedef struct gpusem_matrix {
 } gpusem_matrix;
 
 /* D = A x B + C as a chain of this instruction computes it on its target, in ascending k. A is rows x depth
- * and B is depth x columns, whatever the instruction's shape: zeros fill the last step. `matrices` is indexed
- * by gpusem_matrix_role, and D may be C. This also serves wgmma, whose scale operands are ignored, and wmma
- * on sm_70. For a sparse instruction, pass A in full: it is GPUSEM_ERROR_ARGUMENT if A does not have the
- * sparsity pattern's zeros. D must not overlap A or B. It allocates nothing, and takes up to 64 kB of stack.
+ * and B is depth x columns, whatever the instruction's shape: zeros fill the last step. `matrices` has A, B,
+ * C and D, and D may be C. Any block scales are 1. This also serves wgmma, whose scale operands are ignored,
+ * and wmma on sm_70. For a sparse instruction, pass A in full: it is GPUSEM_ERROR_ARGUMENT if A does not have
+ * the sparsity pattern's zeros. D must not overlap A or B. It allocates nothing, and takes up to 64 kB of
+ * stack.
  */
 GPUSEM_API gpusem_status gpusem_eval_matrix(const gpusem_insn *insn, gpusem_engine engine,
                                             const gpusem_matrix *matrices, size_t rows, size_t columns,
@@ -64,6 +65,9 @@ GPUSEM_API gpusem_status gpusem_eval_matrix(const gpusem_insn *insn, gpusem_engi
 typedef struct gpusem_matrix_options {
     size_t size;
     size_t jobs; /* the most threads that compute, the caller's included; 0 counts as 1 */
+    /* For a block-scaled instruction. Without a base, all of those scales are 1. A last block that the depth
+     * does not fill has a scale too. */
+    gpusem_matrix scale_a, scale_b;
 } gpusem_matrix_options;
 
 /* The same bits as gpusem_eval_matrix(), sooner for large matrices. Each job allocates up to 1.6 MB, so that

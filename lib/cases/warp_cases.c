@@ -5,6 +5,7 @@
 #include "lib/cases/edges.h"
 #include "lib/core/fragments.h"
 #include "lib/util/random.h"
+#include "semantics/matrix.h"
 
 static uint64_t state_of(uint64_t seed, uint64_t number)
 {
@@ -61,7 +62,9 @@ static uint64_t float_element(const sem_format *format, unsigned distribution, b
     const uint64_t magnitude =
         (uint64_t)field << format->fraction_bits |
         (distribution == VALUES_INTEGRAL ? 0 : noise & sem_ones(format->fraction_bits));
-    return ((noise >> 63) << (format->bits - 1) | (random_below(state, 16) ? magnitude : 0)) << format->pad;
+    return ((noise >> 63 & format->is_signed) << (format->bits - 1) |
+            (random_below(state, 16) ? magnitude : 0))
+           << format->pad;
 }
 
 static uint64_t matrix_element(unsigned type, const edge_list *edges, unsigned distribution, bool is_sum,
@@ -87,35 +90,68 @@ static uint64_t legal_metadata(const sem_op *op, uint64_t *state)
     return word;
 }
 
-static void fill_slot(const gpusem_insn *insn, const insn_port *port, uint64_t seed, uint64_t first,
-                      size_t count, uint64_t *values, size_t stride)
+/* Mostly near 1, so that the products of several blocks show in one sum. */
+static uint64_t scale_element(unsigned type, unsigned distribution, uint64_t *state)
+{
+    const sem_format *format = sem_format_of(type);
+    if (distribution == VALUES_EDGES && random_below(state, 32) == 0)
+        return (uint64_t[]){0, 1, 0x7e, 0x7f, 0xfe, 0xff}[random_below(state, 6)];
+    if (distribution == VALUES_RANDOM_BITS)
+        return random_word(state);
+    return float_element(format, distribution, false, state) &
+           sem_ones((unsigned)format->exponent_bits + format->fraction_bits);
+}
+
+/* What a port of a matrix instruction holds. */
+typedef struct content {
+    gpusem_matrix_role role; /* GPUSEM_MATRIX_D stands for the metadata */
+    const insn_port *model;  /* whose values it gets */
+    unsigned slot;
+} content;
+
+static void fill_slot(const gpusem_insn *insn, content of, uint64_t seed, uint64_t first, size_t count,
+                      uint64_t *inputs)
 {
     const sem_op *op = &insn->meaning.op;
-    const size_t position = (size_t)(port - insn->inputs);
-    const bool is_metadata = op->sparse && position + 1 == insn->port_counts[GPUSEM_INPUT];
-    const bool is_sum = position >= gpusem_fragment_registers(&insn->meaning, GPUSEM_MATRIX_A) +
-                                        gpusem_fragment_registers(&insn->meaning, GPUSEM_MATRIX_B);
-    const unsigned type = port->type->element;
+    const bool is_metadata = of.role == GPUSEM_MATRIX_D;
+    const unsigned type = element_type_of(op, of.role);
     const unsigned width = sem_format_of(type)->storage;
     edge_list edges = {.count = 1};
-    if (sem_is_float(type))
+    if (sem_is_float(type) && of.role < GPUSEM_MATRIX_D)
         gpusem_list_edges(op, type, &edges);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t state = state_of(seed + position, first + i);
+    for (size_t i = 0; of.slot != NO_SLOT && i < count; i++) {
+        const unsigned distribution = (unsigned)((first + i) / SEM_WARP % DISTRIBUTIONS);
+        uint64_t state = state_of(seed + (size_t)(of.model - insn->inputs), first + i);
         uint64_t value = is_metadata ? legal_metadata(op, &state) : 0;
-        for (unsigned shift = 0; !is_metadata && shift < port->slot_bits; shift += width)
-            value |= (matrix_element(type, &edges, (unsigned)((first + i) / SEM_WARP % DISTRIBUTIONS), is_sum,
-                                     &state) &
-                      sem_ones(width))
-                     << shift;
-        values[i * stride] = value;
+        for (unsigned shift = 0; !is_metadata && shift < of.model->slot_bits; shift += width) {
+            const uint64_t element =
+                of.role > GPUSEM_MATRIX_D
+                    ? scale_element(type, distribution, &state)
+                    : matrix_element(type, &edges, distribution, of.role == GPUSEM_MATRIX_C, &state);
+            value |= (element & sem_ones(width)) << shift;
+        }
+        inputs[i * insn->slot_counts[GPUSEM_INPUT] + of.slot] = value;
+    }
+}
+
+/* Legal ones, which all lanes of a warp share. In SASS they are fields of one slot. */
+static void fill_selectors(const gpusem_insn *insn, const insn_port *ports, uint64_t seed, uint64_t index,
+                           uint64_t *inputs)
+{
+    const unsigned count = sem_scales(&insn->meaning.op);
+    uint64_t state = state_of(~seed, index / SEM_WARP);
+    for (unsigned i = 0; i < 4; i++) {
+        const insn_port *port = &ports[i / 2 * SCALE_PORTS + SCALE_BYTE + i % 2];
+        const uint64_t value = i % 2 ? random_below(&state, i + 1) : random_below(&state, 4 / count) * count;
+        const unsigned shift = port->operand.select.first;
+        if (port->slot != NO_SLOT)
+            inputs[port->slot] = (shift ? inputs[port->slot] : 0) | value << shift;
     }
 }
 
 void gpusem_matrix_cases(const gpusem_insn *insn, uint64_t seed, uint64_t first, size_t count,
                          uint64_t *inputs)
 {
-    const size_t slots = insn->slot_counts[GPUSEM_INPUT];
     const insn_port *ports = insn->inputs;
     for (gpusem_matrix_role role = GPUSEM_MATRIX_A; role <= GPUSEM_MATRIX_D; role++) {
         const bool is_metadata = role == GPUSEM_MATRIX_D;
@@ -125,9 +161,16 @@ void gpusem_matrix_cases(const gpusem_insn *insn, uint64_t seed, uint64_t first,
             /* Registers that repeat an element of the fragment get equal values. */
             const insn_port *model =
                 &ports[is_metadata ? i : i % gpusem_distinct_registers(&insn->meaning, role)];
-            if (ports[i].slot != NO_SLOT)
-                fill_slot(insn, model, seed, first, count, inputs + ports[i].slot, slots);
+            fill_slot(insn, (content){role, model, ports[i].slot}, seed, first, count, inputs);
         }
         ports += registers;
     }
+    if (!insn->meaning.op.scale_type)
+        return;
+    for (unsigned i = 0; i < 2; i++) {
+        const insn_port *port = &ports[i * SCALE_PORTS + SCALE_DATA];
+        fill_slot(insn, (content){GPUSEM_MATRIX_SCALE_A + i, port, port->slot}, seed, first, count, inputs);
+    }
+    for (size_t i = 0; i < count; i++)
+        fill_selectors(insn, ports, seed, first + i, inputs + i * insn->slot_counts[GPUSEM_INPUT]);
 }

@@ -117,13 +117,34 @@ uint32_t gpusem_read_metadata(const meaning *of, const void *metadata, uint8_t *
     return illegal;
 }
 
+/* One lane of each quad has the scales of a column. Two have those of a row and of the row 8 below it. */
+bool gpusem_read_scales(const sem_op *op, gpusem_matrix_role role, const void *const ports[SCALE_PORTS],
+                        uint8_t *scales)
+{
+    const bool is_a = role == GPUSEM_MATRIX_SCALE_A;
+    const size_t count = sem_scales(op);
+    const size_t byte = element_load(ports[SCALE_BYTE], 2);
+    const size_t thread = element_load(ports[SCALE_THREAD], 2);
+    const size_t threads = is_a ? 2 : 4;
+    for (size_t line = 0; line < (is_a ? op->m : op->n); line++) {
+        const size_t lane = line % 8 * 4 + thread % threads * (4 / threads) + line / 8;
+        memcpy(scales + line * count, (const char *)ports[SCALE_DATA] + 4 * lane + byte % 4 / count * count,
+               count);
+    }
+    bool is_legal = byte < 4 && byte % count == 0 && thread < threads;
+    for (size_t lane = 1; lane < SEM_WARP; lane++)
+        is_legal &= element_load((const char *)ports[SCALE_BYTE] + 2 * lane, 2) == byte &&
+                    element_load((const char *)ports[SCALE_THREAD] + 2 * lane, 2) == thread;
+    return is_legal;
+}
+
 void gpusem_plan_matrix_ports(meaning *result)
 {
     const sem_op *op = &result->op;
     if (result->fragments == FRAGMENTS_UNKNOWN || op->m == GROUP_ROWS ||
         (op->sparse && result->selector >= gpusem_selector_count(op)))
         return;
-    result->extra_inputs = op->sparse;
+    result->extra_inputs = (uint8_t)(op->sparse + (op->scale_type ? 2 * SCALE_PORTS : 0));
     for (gpusem_matrix_role role = GPUSEM_MATRIX_A; role <= GPUSEM_MATRIX_C; role++)
         result->extra_inputs += (uint8_t)gpusem_fragment_registers(result, role);
     result->extra_outputs = (uint8_t)gpusem_fragment_registers(result, GPUSEM_MATRIX_D);
@@ -141,6 +162,8 @@ const gpusem_type *gpusem_fragment_type(const isa_tables *tables, const sem_op *
 static bool is_in_registers(const gpusem_insn *insn, gpusem_matrix_role role)
 {
     const gpusem_form *form = insn->chosen.form;
+    if (role > GPUSEM_MATRIX_D)
+        return false;
     if (insn->meaning.op.m != GROUP_ROWS)
         return insn->meaning.fragments != FRAGMENTS_UNKNOWN;
     return role >= GPUSEM_MATRIX_C ||
@@ -150,17 +173,19 @@ static bool is_in_registers(const gpusem_insn *insn, gpusem_matrix_role role)
 gpusem_status gpusem_insn_fragment(const gpusem_insn *insn, gpusem_matrix_role role,
                                    gpusem_fragment *fragment)
 {
-    if (!insn || (unsigned)role > GPUSEM_MATRIX_D)
+    if (!insn || (unsigned)role > GPUSEM_MATRIX_SCALE_B)
         return GPUSEM_ERROR_ARGUMENT;
     const meaning *of = &insn->meaning;
     const sem_op *op = &of->op;
     if (!of->fragments || !op->m || element_type_of(op, role) == SEM_TYPE_NONE)
         return GPUSEM_ERROR_UNSUPPORTED;
+    const uint32_t rows[] = {op->m, op->k, op->m, op->m, op->m, sem_scales(op)};
+    const uint32_t columns[] = {sem_products(op), op->n, op->n, op->n, sem_scales(op), op->n};
     const gpusem_fragment described = {
         .size = sizeof described,
         .type = gpusem_fragment_type(insn->target->tables, op, role),
-        .rows = role == GPUSEM_MATRIX_B ? op->k : op->m,
-        .columns = role == GPUSEM_MATRIX_A ? sem_products(op) : op->n,
+        .rows = rows[role],
+        .columns = columns[role],
         .products = of->fragments == FRAGMENTS_QUADS ? QUAD_PRODUCTS : 1,
         .lanes = op->m == GROUP_ROWS ? 4 * SEM_WARP : SEM_WARP,
         .elements = is_in_registers(insn, role)

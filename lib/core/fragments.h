@@ -9,7 +9,7 @@
 /* A sem_type, or SEM_TYPE_NONE if the instruction has no such matrix. */
 static inline unsigned element_type_of(const sem_op *op, gpusem_matrix_role role)
 {
-    const uint8_t types[] = {op->a, op->b, op->c, op->d};
+    const uint8_t types[] = {op->a, op->b, op->c, op->d, op->scale_type, op->scale_type};
     return types[role];
 }
 
@@ -34,7 +34,21 @@ unsigned gpusem_selector_count(const sem_op *op);
  * illegal. */
 uint32_t gpusem_read_metadata(const meaning *of, const void *metadata, uint8_t *picks);
 
-/* Counts the registers of A, B, C and any metadata, and those of D; or none, if they cannot be evaluated. */
+/* What a block-scaled mma takes for A's scales, and again for B's. They follow any metadata. */
+enum scale_port {
+    SCALE_DATA,
+    SCALE_BYTE,
+    SCALE_THREAD,
+    SCALE_PORTS
+};
+
+/* The scales of A or B, as semantics/matrix.h has them, from the 32 lanes' words and their 16-bit selectors.
+ * Returns whether those are legal, and the same in every lane. */
+bool gpusem_read_scales(const sem_op *op, gpusem_matrix_role role, const void *const ports[SCALE_PORTS],
+                        uint8_t *scales);
+
+/* Counts the registers of A, B, C, any metadata and any scales, and those of D; or none, if they cannot be
+ * evaluated. */
 void gpusem_plan_matrix_ports(meaning *result);
 
 /* The type of the tables that fills a register with the matrix's elements. */

@@ -14,7 +14,27 @@ enum {
     LEAST_PRODUCTS = 1 << 18, /* that are worth starting a thread for */
 };
 
-/* Leaves a product that is empty without rows and columns. */
+/* Whether the kernels take these attributes together. A table's rows always fit, but a descriptor may not. */
+static bool is_supported(const sem_op *op)
+{
+    const bool is_grouped = op->accumulation == SEM_ACCUMULATION_GROUPED;
+    if (op->code != SEM_CODE_MATRIX || op->k == 0 || !op->a || !op->b || !op->c || !op->d ||
+        sem_is_float(op->a) != (op->accumulation != SEM_ACCUMULATION_INTEGER))
+        return false;
+    if (op->accumulation == SEM_ACCUMULATION_ALIGNED && (op->block == 0 || op->k > SEM_MATRIX_MAX_FLOAT_K))
+        return false;
+    if (!op->scale_type)
+        return !is_grouped;
+    if (op->scale_block < 16 || op->k % op->scale_block || sem_scales(op) > SEM_MATRIX_MAX_SCALES ||
+        op->d != SEM_TYPE_F32)
+        return false;
+    if (!is_grouped)
+        return op->scale_type == SEM_TYPE_UE8M0;
+    return op->a == SEM_TYPE_E2M1 && op->b == SEM_TYPE_E2M1 && op->scale_block >= op->block << op->sparse &&
+           sem_products(op) <= SEM_MATRIX_MAX_LONG_K / 2;
+}
+
+/* Leaves a product that is empty without rows and columns, and any other without scales. */
 static gpusem_status plan(const gpusem_target *target, const sem_op *op, gpusem_engine engine,
                           const gpusem_matrix *matrices, size_t rows, size_t columns, size_t depth,
                           matrix_product *work)
@@ -22,7 +42,7 @@ static gpusem_status plan(const gpusem_target *target, const sem_op *op, gpusem_
     *work = (matrix_product){0};
     if ((unsigned)engine > GPUSEM_ENGINE_REFERENCE || !matrices)
         return GPUSEM_ERROR_ARGUMENT;
-    if (op->code != SEM_CODE_MATRIX || op->scale_type || !gpusem_engine_available(engine))
+    if (!is_supported(op) || !gpusem_engine_available(engine))
         return GPUSEM_ERROR_UNSUPPORTED;
     if (rows == 0 || columns == 0)
         return GPUSEM_OK;
@@ -32,7 +52,7 @@ static gpusem_status plan(const gpusem_target *target, const sem_op *op, gpusem_
             return GPUSEM_ERROR_ARGUMENT;
     }
     *work = (matrix_product){.op = *op, .engine = engine, .rows = rows, .columns = columns, .depth = depth};
-    memcpy(work->matrices, matrices, sizeof work->matrices);
+    memcpy(work->matrices, matrices, sizeof *matrices * (GPUSEM_MATRIX_D + 1));
     work->op.m = PANEL_LINES;
     work->op.n = PANEL_LINES;
     work->kernel = gpusem_native_bind(&work->op, target->level);
@@ -52,16 +72,25 @@ gpusem_status gpusem_multiply(const gpusem_target *target, const sem_op *op, gpu
 {
     matrix_product work;
     const gpusem_status status = plan(target, op, engine, matrices, rows, columns, depth, &work);
-    if (status == GPUSEM_OK && work.rows > 0)
-        run_on_stack(&work);
-    return status;
+    if (status != GPUSEM_OK || work.rows == 0)
+        return status;
+    if (op->scale_type)
+        memcpy(work.matrices, matrices, sizeof work.matrices);
+    run_on_stack(&work);
+    return GPUSEM_OK;
 }
 
 gpusem_status gpusem_eval_matrix(const gpusem_insn *insn, gpusem_engine engine, const gpusem_matrix *matrices,
                                  size_t rows, size_t columns, size_t depth)
 {
-    return insn ? gpusem_multiply(insn->target, &insn->meaning.op, engine, matrices, rows, columns, depth)
-                : GPUSEM_ERROR_ARGUMENT;
+    if (!insn)
+        return GPUSEM_ERROR_ARGUMENT;
+    matrix_product work;
+    const gpusem_status status =
+        plan(insn->target, &insn->meaning.op, engine, matrices, rows, columns, depth, &work);
+    if (status == GPUSEM_OK && work.rows > 0)
+        run_on_stack(&work);
+    return status;
 }
 
 static size_t tiles_in(size_t length)
@@ -89,7 +118,7 @@ typedef struct share {
 static void advance(matrix_product *work, gpusem_matrix_role role, bool by_rows, size_t count)
 {
     gpusem_matrix *matrix = &work->matrices[role];
-    if (role >= GPUSEM_MATRIX_C || work->depth > 0)
+    if (matrix->base && (role == GPUSEM_MATRIX_C || role == GPUSEM_MATRIX_D || work->depth > 0))
         matrix->base =
             (char *)matrix->base + (ptrdiff_t)count * (by_rows ? matrix->row_stride : matrix->column_stride);
 }
@@ -109,6 +138,7 @@ static void *run_share(void *given) /* NOLINT(misc-no-recursion): each call halv
     const size_t kept = tiles_in(*length) * (own.jobs - other.jobs) / own.jobs * PANEL_LINES;
     *(by_rows ? &other.work.rows : &other.work.columns) -= kept;
     advance(&other.work, by_rows ? GPUSEM_MATRIX_A : GPUSEM_MATRIX_B, by_rows, kept);
+    advance(&other.work, by_rows ? GPUSEM_MATRIX_SCALE_A : GPUSEM_MATRIX_SCALE_B, by_rows, kept);
     advance(&other.work, GPUSEM_MATRIX_C, by_rows, kept);
     advance(&other.work, GPUSEM_MATRIX_D, by_rows, kept);
     *length = kept;
@@ -132,6 +162,13 @@ gpusem_status gpusem_eval_matrix_with(const gpusem_insn *insn, gpusem_engine eng
     share all = {.jobs = options ? options->jobs : 1};
     const gpusem_status status =
         plan(insn->target, &insn->meaning.op, engine, matrices, rows, columns, depth, &all.work);
+    if (options && HAS_MEMBER(options, scale_b)) {
+        if (status == GPUSEM_OK && !insn->meaning.op.scale_type &&
+            (options->scale_a.base || options->scale_b.base))
+            return GPUSEM_ERROR_ARGUMENT;
+        all.work.matrices[GPUSEM_MATRIX_SCALE_A] = options->scale_a;
+        all.work.matrices[GPUSEM_MATRIX_SCALE_B] = options->scale_b;
+    }
     size_t products = 0;
     if (__builtin_mul_overflow(rows * columns, depth, &products))
         products = SIZE_MAX;

@@ -11,6 +11,7 @@ enum {
 typedef struct matrices {
     _Alignas(32) unsigned char of[4][SEM_MATRIX_MAX_FACTOR_BYTES]; /* by gpusem_matrix_role */
     uint8_t picks[SEM_MATRIX_MAX_FACTOR_BYTES / 2];
+    uint8_t scales[2][SEM_MATRIX_MAX_SIDE * SEM_MATRIX_MAX_SCALES];
 } matrices;
 
 /* An element's byte offset. One narrower than a byte has to be the first in its register. */
@@ -132,7 +133,7 @@ void gpusem_plan_tiles(gpusem_insn *insn)
     }
 }
 
-/* Returns the rows whose metadata is illegal. */
+/* Returns the rows whose metadata or scale selectors are illegal. */
 static uint32_t gather_matrices(const gpusem_insn *insn, const lane_arrays *arrays, unsigned first,
                                 matrices *all)
 {
@@ -156,7 +157,16 @@ static uint32_t gather_matrices(const gpusem_insn *insn, const lane_arrays *arra
         }
         port += of->padded && role != GPUSEM_MATRIX_C ? gpusem_fragment_registers(of, role) : count;
     }
-    return of->op.sparse ? gpusem_read_metadata(of, warp_of(insn, arrays, port, first), all->picks) : 0;
+    uint32_t illegal =
+        of->op.sparse ? gpusem_read_metadata(of, warp_of(insn, arrays, port++, first), all->picks) : 0;
+    for (unsigned i = 0; of->op.scale_type && i < 2; i++, port += SCALE_PORTS) {
+        const void *const ports[] = {warp_of(insn, arrays, port + SCALE_DATA, first),
+                                     warp_of(insn, arrays, port + SCALE_BYTE, first),
+                                     warp_of(insn, arrays, port + SCALE_THREAD, first)};
+        if (!gpusem_read_scales(&of->op, GPUSEM_MATRIX_SCALE_A + i, ports, all->scales[i]))
+            illegal = (uint32_t)sem_ones(of->op.m);
+    }
+    return illegal;
 }
 
 void gpusem_multiply_fragments(const gpusem_insn *insn, lane_arrays *arrays, unsigned lanes,
@@ -169,8 +179,12 @@ void gpusem_multiply_fragments(const gpusem_insn *insn, lane_arrays *arrays, uns
         matrices all;
         const uint32_t illegal_rows = gather_matrices(insn, arrays, first, &all);
         for (size_t at = 0; at < (of->fragments == FRAGMENTS_QUADS ? 4 * QUAD_BYTES : 1); at += QUAD_BYTES) {
-            const void *const in[] = {all.of[GPUSEM_MATRIX_A] + at, all.of[GPUSEM_MATRIX_B] + at,
-                                      all.of[GPUSEM_MATRIX_C] + at, all.picks};
+            const void *const in[] = {all.of[GPUSEM_MATRIX_A] + at,
+                                      all.of[GPUSEM_MATRIX_B] + at,
+                                      all.of[GPUSEM_MATRIX_C] + at,
+                                      all.picks,
+                                      all.scales[0],
+                                      all.scales[1]};
             function(insn, in, all.of[GPUSEM_MATRIX_D] + at, illegal_rows);
         }
         const size_t start = (size_t)first * insn->outputs->bytes;

@@ -3,7 +3,6 @@
 #include "lib/eval/matrix_tiles.h"
 
 #include "lib/core/fragments.h"
-#include "semantics/matrix.h"
 #include "semantics/native/element.h"
 
 #ifdef GPUSEM_WITH_REFERENCE
@@ -52,14 +51,26 @@ static uint64_t element_of(const matrix_product *work, gpusem_matrix_role role, 
     return format->bits < 8 ? (value & sem_ones(format->bits)) << format->pad : value;
 }
 
+/* The scale that goes with k in a row of A or a column of B. It is 1 outside the matrix. */
+static uint8_t scale_of(const matrix_product *work, bool is_a, size_t line, size_t k)
+{
+    const gpusem_matrix_role role = is_a ? GPUSEM_MATRIX_SCALE_A : GPUSEM_MATRIX_SCALE_B;
+    const sem_format *format = sem_format_of(work->op.scale_type);
+    const size_t block = k / work->op.scale_block;
+    if (!work->matrices[role].base || k >= work->depth || line >= (is_a ? work->rows : work->columns))
+        return (uint8_t)(sem_bias(format) << format->fraction_bits);
+    return *(const uint8_t *)cell_of(work, role, is_a ? line : block, is_a ? block : line);
+}
+
 /* Compresses one row of a sparse A. Half of each group of cells is kept: the non-zero ones, and then the
  * first of the others. False if more than half are non-zero. */
 static bool pick_row(const matrix_product *work, size_t row, size_t first, uint8_t *picks)
 {
     const sem_format *format = sem_format_of(work->op.a);
-    const unsigned cell = format->storage == 4 ? 2 : 1;
+    const unsigned cell = format->storage == 4 && !work->op.sparse_singly ? 2 : 1;
     const unsigned cells = format->storage == 32 ? 2 : 4;
-    const uint64_t significant = sem_ones(format->bits - (unsigned)sem_is_float(work->op.a)) << format->pad;
+    const bool has_negative_zero = sem_is_float(work->op.a) && format->specials != SEM_SPECIALS_FNUZ;
+    const uint64_t significant = sem_ones(format->bits - (unsigned)has_negative_zero) << format->pad;
     for (unsigned group = 0; group < work->op.k; group += cell * cells) {
         unsigned kept = 0;
         for (unsigned i = 0; i < cell * cells; i++)
@@ -103,9 +114,12 @@ static void pack(const matrix_product *work, gpusem_matrix_role role, size_t lin
     const unsigned type = element_type_of(op, role);
     const size_t count = is_a ? sem_products(op) : op->k;
     size_t at = 0;
+    uint8_t *scales = to->packed.scales;
     memset(to->packed.elements, 0, of.depth / op->k * step_bytes(op, role));
     for (size_t first = of.first; first < of.first + of.depth; first += op->k) {
         for (size_t own = line; own < line + SIDE; own++) {
+            for (size_t i = 0; i < sem_scales(op); i++)
+                *scales++ = scale_of(work, is_a, own, first + i * op->scale_block);
             if (is_a && op->sparse)
                 pick_row(work, own, first, to->packed.picks + at);
             for (size_t i = 0; i < count; i++, at++) {
@@ -129,11 +143,22 @@ static void read_panel(const matrix_product *work, gpusem_matrix_role role, size
     }
     const gpusem_matrix *matrix = &work->matrices[role];
     const size_t depth = least(of.depth, work->depth - of.first);
-    const panel_source from = role == GPUSEM_MATRIX_A
-                                  ? (panel_source){cell_of(work, role, line, of.first), matrix->row_stride,
-                                                   matrix->column_stride, work->rows - line, depth}
-                                  : (panel_source){cell_of(work, role, of.first, line), matrix->column_stride,
-                                                   matrix->row_stride, work->columns - line, depth};
+    const bool is_a = role == GPUSEM_MATRIX_A;
+    uint8_t scales[SIDE * SEM_MATRIX_MAX_SCALES];
+    for (size_t i = 0; work->op.scale_type && i < of.depth / work->op.scale_block * SIDE; i++)
+        scales[i] = scale_of(work, is_a, line + i % SIDE, of.first + i / SIDE * work->op.scale_block);
+    const panel_source from = is_a ? (panel_source){cell_of(work, role, line, of.first),
+                                                    matrix->row_stride,
+                                                    matrix->column_stride,
+                                                    work->rows - line,
+                                                    depth,
+                                                    scales}
+                                   : (panel_source){cell_of(work, role, of.first, line),
+                                                    matrix->column_stride,
+                                                    matrix->row_stride,
+                                                    work->columns - line,
+                                                    depth,
+                                                    scales};
     work->fast->unpack(&work->op, element_type_of(&work->op, role), &from, of.depth, &to->unpacked);
 }
 
@@ -173,8 +198,11 @@ static tile *run_packed(const matrix_product *work, const matrix_panel *a, const
     for (size_t i = 0; i < steps; i++) {
         op.c = of.first || i ? op.d : op.c;
         const void *const in[] = {a->packed.elements + i * step_bytes(&op, GPUSEM_MATRIX_A),
-                                  b->packed.elements + i * step_bytes(&op, GPUSEM_MATRIX_B), &sums[i % 2],
-                                  a->packed.picks + (op.sparse ? i * SIDE * sem_products(&op) : 0)};
+                                  b->packed.elements + i * step_bytes(&op, GPUSEM_MATRIX_B),
+                                  &sums[i % 2],
+                                  a->packed.picks + (op.sparse ? i * SIDE * sem_products(&op) : 0),
+                                  a->packed.scales + i * SIDE * sem_scales(&op),
+                                  b->packed.scales + i * SIDE * sem_scales(&op)};
         void *const d = &sums[1 - i % 2];
 #ifdef GPUSEM_WITH_REFERENCE
         if (work->engine == GPUSEM_ENGINE_REFERENCE) {

@@ -2,6 +2,7 @@
 #ifndef LIB_EVAL_MATRIX_TILES_H
 #define LIB_EVAL_MATRIX_TILES_H
 
+#include "semantics/matrix.h"
 #include "semantics/native/panels.h"
 
 #include <gpusem/matrix.h>
@@ -10,8 +11,8 @@ typedef struct matrix_product {
     sem_op op; /* of one tile of PANEL_LINES x PANEL_LINES */
     gpusem_engine engine;
     native_kernel *kernel;
-    const native_panel_kernels *fast; /* if any */
-    gpusem_matrix matrices[4];        /* by gpusem_matrix_role */
+    const native_panel_kernels *fast;                  /* if any */
+    gpusem_matrix matrices[GPUSEM_MATRIX_SCALE_B + 1]; /* by role. Scales without a base are all 1 */
     size_t rows, columns, depth;
 } matrix_product;
 
@@ -21,7 +22,8 @@ typedef union matrix_panel {
     native_panel unpacked;
     struct {
         unsigned char elements[sizeof(float) * PANEL_LINES * PANEL_DEPTH];
-        uint8_t picks[PANEL_LINES * PANEL_DEPTH];
+        uint8_t picks[PANEL_LINES * SEM_MATRIX_MAX_LONG_K / 2];
+        uint8_t scales[PANEL_LINES * SEM_MATRIX_MAX_SCALES];
     } packed;
 } matrix_panel;
 

@@ -23,7 +23,8 @@ typedef struct native_width {
 typedef struct native_kernels {
     native_width widths[2]; /* for 32- and 64-bit lanes */
     native_row_binder *row_binders[NATIVE_MAX_BINDERS];
-    native_binder *matrix; /* takes any SEM_CODE_MATRIX; its kernels take the arrays of semantics/matrix.h */
+    native_binder
+        *matrix; /* takes SEM_CODE_FLOAT_DOT, and SEM_CODE_MATRIX on the arrays of semantics/matrix.h */
     native_register_kernel *matrix_in_registers; /* if any */
     const struct native_panel_kernels *panels;   /* if any */
 } native_kernels;

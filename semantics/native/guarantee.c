@@ -120,6 +120,8 @@ uint64_t gpusem_native_guaranteed(const sem_op *op, const uint64_t *in)
         return video_guaranteed(op, in);
     if (!inputs_are_defined(op, in))
         return 0;
+    if (op->code == SEM_CODE_FLOAT_DOT)
+        return gpusem_native_dot_is_guaranteed(op, in) ? UINT64_MAX : 0;
     if (sem_uses_sfu(op))
         return sfu_guaranteed(op, in);
     uint64_t doubt = op->doubt_underflow ? underflow_doubt(op, in) : 0;

@@ -25,7 +25,7 @@ void NATIVE_AT_LEVEL(unit)(const sem_op *op, unsigned type, const void *a, void 
         NATIVE_AT_LEVEL(arithmetic_rows)
 native_row_binder ROW_BINDERS;
 
-native_binder NATIVE_AT_LEVEL(matrix);
+native_binder NATIVE_AT_LEVEL(matrix), NATIVE_AT_LEVEL(nearest_sums);
 extern const struct native_panel_kernels NATIVE_AT_LEVEL(panel_kernels);
 
 /* The matrix fast path. Returns false, leaving D undefined, for an operation or a value that it does not

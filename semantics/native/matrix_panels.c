@@ -58,8 +58,9 @@ INLINE void read_codes(const panel_source *from, size_t first, size_t bytes, siz
 }
 
 /* Returns the exponents, and stores the values. `normalizes` gives a subnormal its own exponent, as widening
- * does. */
-INLINE vec decode(const sem_format *format, bool normalizes, vec codes, float *values, vec *unusual)
+ * does. `scale` is a power of two. */
+INLINE vec decode(const sem_format *format, bool normalizes, vec codes, vec scale, float *values,
+                  vec *unusual)
 {
     const unsigned digits = format->fraction_bits;
     const unsigned pad = format->bits < 8 ? 0 : format->pad;
@@ -69,7 +70,7 @@ INLINE vec decode(const sem_format *format, bool normalizes, vec codes, float *v
     const vec magnitude = codes >> pad & all;
     const vec is_nothing = is_zero(magnitude);
     const vec field = max_signed(magnitude >> digits, splat(1));
-    const vec exponent = (field - low_ones(format->exponent_bits - 1U)) & ~is_nothing;
+    const vec exponent = (field + scale - low_ones(format->exponent_bits - 1U)) & ~is_nothing;
     const real_vec value =
         real_of_integer(magnitude - ((field - 1) << digits)) * (real_vec)((exponent + 127 - digits) << 23);
     *unusual |= less_signed(splat(last_finite), magnitude) |
@@ -94,11 +95,18 @@ static void unpack(const sem_op *op, unsigned type, const panel_source *from, si
             read_codes(from, line, 2, depth, codes);
         else
             read_codes(from, line, 4, depth, codes);
-        for (size_t k = 0; k < depth; k += 2) {
+        vec scale = splat(0);
+        for (size_t k = 0, next = op->scale_type ? 0 : depth; k < depth; k += 2) {
+            if (k == next) {
+                scale = load_at(from->scales, k / op->scale_block * PANEL_LINES + line, 1) - 127;
+                unusual |= equal(scale, splat(UINT8_MAX - 127));
+                next += op->scale_block;
+            }
             /* SPLIT sums every other pair of an instruction's products first. */
             const size_t at = is_split(op) ? (k & ~in_step) + (k & in_step) / 4 * 2 + (k & 2) * op->k / 4 : k;
-            const vec even = decode(&format, normalizes, codes[k], &to->values[at][line], &unusual);
-            const vec odd = decode(&format, normalizes, codes[k + 1], &to->values[at + 1][line], &unusual);
+            const vec even = decode(&format, normalizes, codes[k], scale, &to->values[at][line], &unusual);
+            const vec odd =
+                decode(&format, normalizes, codes[k + 1], scale, &to->values[at + 1][line], &unusual);
             store_at(to->exponents[at / 2], line, sizeof(lane), odd << 16 | (even & 0xffff));
         }
     }

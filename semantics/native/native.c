@@ -65,7 +65,7 @@ static bool needs_wide_lanes(const sem_op *op)
 
 native_kernel *gpusem_native_bind(const sem_op *op, enum native_level level)
 {
-    if (op->code == SEM_CODE_MATRIX)
+    if (op->code == SEM_CODE_MATRIX || op->code == SEM_CODE_FLOAT_DOT)
         return levels[level]->matrix(op);
     if (op->code >= SEM_CODE_INCREMENT)
         return sem_is_warp_wide(op) ? gpusem_native_warp(op) : gpusem_native_update(op);

@@ -15,6 +15,8 @@ typedef struct panel_source {
     const char *base;
     ptrdiff_t line_stride, k_stride;
     size_t lines, depth;
+    const uint8_t
+        *scales; /* if the operation is scaled: those of all PANEL_LINES, for one block after the other */
 } panel_source;
 
 typedef struct native_panel {

@@ -19,4 +19,7 @@ bool gpusem_native_is_corner(const sem_op *op, const uint64_t *in);
 /* The guaranteed bits of all of D, as masks that are laid out like it. */
 void gpusem_native_matrix_guaranteed(const sem_op *op, const void *const *in, void *masks);
 
+/* Of SEM_CODE_FLOAT_DOT. */
+bool gpusem_native_dot_is_guaranteed(const sem_op *op, const uint64_t *in);
+
 #endif

@@ -43,6 +43,7 @@ ref_operation gpusem_ref_count, gpusem_ref_swap;
 
 void gpusem_ref_across_warp(ref_context *z, const ref_lane *warp, unsigned lane, uint64_t *out);
 void gpusem_ref_multiply_matrices(ref_context *z, const void *const *in, void *d);
+ref_operation gpusem_ref_float_dot;
 
 /* One element of FADD, FSUB, FMUL, FMA, FDIV, RCP or SQRT. */
 uint64_t gpusem_ref_float(const sem_op *op, const uint64_t *in);

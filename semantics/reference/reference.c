@@ -27,6 +27,7 @@ static const struct {
     [SEM_CODE_DPX] = {gpusem_ref_dpx, true},
     [SEM_CODE_SAD] = {gpusem_ref_sad, true},
     [SEM_CODE_DOT] = {gpusem_ref_dot, false},
+    [SEM_CODE_FLOAT_DOT] = {gpusem_ref_float_dot, false},
     [SEM_CODE_PACK_SATURATE] = {gpusem_ref_pack_saturate, false},
     [SEM_CODE_LOGIC] = {gpusem_ref_logic, false},
     [SEM_CODE_LOGIC_PAIR] = {gpusem_ref_logic_pair, false},

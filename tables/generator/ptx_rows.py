@@ -36,16 +36,19 @@ def _parameters(pick: Pick, operand: Operand, settings: dict[str, str]) -> Signa
     type_name = operand.type or settings.get(f"type_{operand.name}", usual)
     if type_name not in tables.types:
         raise TableError(operand.where, f"operand '{operand.name}' has no known type")
-    operand.check_flags(*FLAGS, *tables.values)
-    tables.usage.used.update(("values", flag) for flag in operand.flags)
-    names, in_braces, implied = _elements(operand)
+    elements, in_braces, implied = _elements(operand)
+    names = [each.partition("+")[0] for each in elements]
+    own_flags = [set(each.split("+")[1:]) for each in elements]
+    all_flags = operand.flags.union(*own_flags)
+    operand._replace(flags=all_flags).check_flags(*FLAGS, *tables.values)
+    tables.usage.used.update(("values", flag) for flag in all_flags)
     flags = operand.flags - {"optional"} | implied | ({"updates"} if operand.access == "x" else set())
     return tuple(
         Parameter(
             name,
             operand.access != "r",
             tables.types[type_name],
-            flags,
+            flags | own_flags[index],
             operand.bar,
             opens=in_braces and index == 0,
             closes=in_braces and index == len(names) - 1,

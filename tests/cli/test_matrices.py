@@ -47,7 +47,7 @@ def product(insn, a, b, c):
 def to_registers(insn, role, values):
     """`values` has a matrix for each product."""
     name, bits = element_type(insn, role)
-    packed, shift = max(32 // bits, 1), 2 * (name == "e2m1")
+    packed, shift = max(32 // bits, 1), 2 * (name == "e2m1" and bits == 8)
     registers = [[0] * 32 for _ in range(matrices.fragment(insn, role).elements // packed)]
     for lane in range(32):
         for element in range(len(registers) * packed):
@@ -62,7 +62,7 @@ def spread(insn, generator, stored):
     """A sparse A in full, and the metadata that the manual's figures give for it."""
     bits = element_type(insn, A)[1]
     each = {32: 1, 4: 4}.get(bits, 2)
-    selector = int(insn.text.split()[-1], 0)
+    selector = 0 if "block_scale" in insn.text else int(insn.text.split()[-1], 0)
     metadata, full = [generator.choice([0x44444444, 0xEEEEEEEE]) for _ in range(32)], []
     for row, values in enumerate(stored):
         full.append([])
@@ -126,6 +126,9 @@ def test_fragments_give_the_plain_product(target, least):
         if shapes[A].columns < shapes[B].rows:
             a[0], metadata = spread(insn, generator, a[0])
             registers.append(metadata)
+        if scales := matrices.fragment(insn, matrices.SCALE_A):
+            one = 0x01010101 * (127 if library().gpusem_type_name(scales.type) == b"ue8m0x4" else 0x38)
+            registers += [[one * (slot.bits == 32)] * 32 for slot in insn.inputs[len(registers) :]]
         expected = [product(insn, *each) for each in zip(a, b, c, strict=True)]
         assert matrices.run_warp(insn, NATIVE, registers) == to_registers(insn, D, expected), insn.text
 

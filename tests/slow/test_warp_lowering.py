@@ -104,7 +104,7 @@ def test_lowered_code_gives_the_guaranteed_bits(family, fewest):
         ("sm_75", r"m16n8k8|m8n8k16", 10),
         ("sm_90", r"m16n8k(8|16)\S*(f16|tf32|f64)", 30),
         ("sm_100a", r"m16n8k16\S*(f16|s8)", 30),
-        ("sm_120a", r"m16n8k32\S*e[23]m", 40),
+        ("sm_120a", r"m16n8k32\S*e[23]m|mxf4|sp\S*mxf8\S*e5m2", 90),
     ],
 )
 def test_so_do_other_tensor_cores(chip, pattern, fewest):

@@ -275,13 +275,48 @@ static insn_port *add_fragment(gpusem_insn *insn, uint8_t index, gpusem_matrix_r
     return port;
 }
 
+/* One word of an operand that is in general registers. */
+static insn_port word_port(gpusem_insn *insn, uint8_t index, unsigned word, gpusem_matrix_role role)
+{
+    insn_port port = operand_port(insn, index, GPUSEM_INPUT);
+    port.bits = port.slot_bits = 32;
+    port.type = gpusem_fragment_type(insn->target->tables, &insn->meaning.op, role);
+    port.name = word ? port.high_name : port.name;
+    port.high_name = NULL;
+    port.number += word;
+    return port;
+}
+
+/* The last operands are A's scales, after any metadata in one pair; B's scales; a uniform word with the byte
+ * and the thread of A's, and then of B's; and any sparsity selector. */
+static void connect_scales(gpusem_insn *insn, insn_port *port)
+{
+    static const bit_field selectors[2][2] = {{{0, 2}, {2, 1}}, {{3, 2}, {5, 2}}};
+    const sem_op *op = &insn->meaning.op;
+    const uint8_t first = (uint8_t)(insn->chosen.form->parameter_count - 3 - op->sparse);
+    if (op->sparse) {
+        *port = word_port(insn, first, 0, GPUSEM_MATRIX_SCALE_A);
+        port++->type = parameter_type(&form_parameters(insn->chosen.form)[first + 1]);
+    }
+    port[SCALE_DATA] = word_port(insn, first, op->sparse, GPUSEM_MATRIX_SCALE_A);
+    port[SCALE_PORTS + SCALE_DATA] = word_port(insn, first + 1, 0, GPUSEM_MATRIX_SCALE_B);
+    insn_port selector = operand_port(insn, first + 2, GPUSEM_INPUT);
+    selector.bits = 16;
+    for (size_t i = 0; i < 4; i++) {
+        selector.operand.select = selectors[i / 2][i % 2];
+        port[i / 2 * SCALE_PORTS + SCALE_BYTE + i % 2] = selector;
+    }
+}
+
 /* The operands are D, A, B, C, a predicate on most chips, and any metadata with its selector. */
 static void connect_matrices(gpusem_insn *insn)
 {
     insn_port *port = insn->inputs;
     for (gpusem_matrix_role role = GPUSEM_MATRIX_A; role <= GPUSEM_MATRIX_C; role++)
         port = add_fragment(insn, (uint8_t)(role + 1), role, port);
-    if (insn->meaning.op.sparse)
+    if (insn->meaning.op.scale_type)
+        connect_scales(insn, port);
+    else if (insn->meaning.op.sparse)
         *port = operand_port(insn, (uint8_t)(insn->chosen.form->parameter_count - 2), GPUSEM_INPUT);
     add_fragment(insn, 0, GPUSEM_MATRIX_D, insn->outputs);
 }
