@@ -50,19 +50,21 @@ def multiply(insn, engine, a, b, c_rows, scales=()):
     return [arrays[D][i * columns : (i + 1) * columns] for i in range(len(a))]
 
 
-def run_warp(insn, engine, registers):
-    """From 32 values for each input slot, to 32 for each output slot."""
-    arrays = [(c.c_uint64 * 32)(*lanes) for lanes in registers]
-    results = [(c.c_uint64 * 32)() for _ in insn.outputs]
+def run_warp(insn, engine, registers, mask=2**64 - 1):
+    """From a value for each lane of each input slot, to the same for each output slot."""
+    count = len(registers[0])
+    arrays = [(c.c_uint64 * count)(*lanes) for lanes in registers]
+    results = [(c.c_uint64 * count)() for _ in insn.outputs]
     sources, destinations = (
         (Lanes * len(m))(*(Lanes(c.addressof(x), 8) for x in m)) for m in (arrays, results)
     )
-    assert library().gpusem_eval_lanes(insn.handle, engine, sources, destinations, 32, 2**32 - 1) == 0
+    assert library().gpusem_eval_lanes(insn.handle, engine, sources, destinations, count, mask) == 0
     return [list(lanes) for lanes in results]
 
 
 def guaranteed(insn, registers):
-    inputs = (c.c_uint64 * (32 * len(registers)))(*(lanes[i] for i in range(32) for lanes in registers))
-    masks = (c.c_uint64 * (32 * len(insn.outputs)))()
-    assert library().gpusem_guaranteed_lanes(insn.handle, inputs, masks, 32, 2**32 - 1) == 0
+    count = len(registers[0])
+    inputs = (c.c_uint64 * (count * len(registers)))(*(lanes[i] for i in range(count) for lanes in registers))
+    masks = (c.c_uint64 * (count * len(insn.outputs)))()
+    assert library().gpusem_guaranteed_lanes(insn.handle, inputs, masks, count, 2**64 - 1) == 0
     return [masks[slot :: len(insn.outputs)] for slot in range(len(insn.outputs))]

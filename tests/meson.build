@@ -76,11 +76,11 @@ python_tests = {
     'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'cuda_driver', 'hw_patches',
     'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets',
     'gcn_assembly', 'gcn_intrinsics',
-    'tensor_cores', 'containers', 'flow',
+    'tensor_cores', 'amd_matrices', 'containers', 'flow',
   ],
   'cli': [
     'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'hw_resume', 'recordings', 'sfu_table',
-    'sass_regs', 'gcn_commands', 'matrices', 'block_scales', 'docs', 'abi', 'untidy_input', 'layout', 'planted', 'line_readers',
+    'sass_regs', 'gcn_commands', 'matrices', 'block_scales', 'wave_matrices', 'docs', 'abi', 'untidy_input', 'layout', 'planted', 'line_readers',
     'gcn_directives',
   ],
   'kernels': ['kernels', 'minisim', 'run', 'gcn_cases', 'ptx_modules'],
@@ -91,6 +91,7 @@ python_tests = {
   ],
 }
 also_slow = [
+  'wave_matrices', 'amd_matrices',
   'gcn_intrinsics', 'ptxas_legality', 'ptxas_lowering', 'llvm', 'gcn_sets', 'tensor_cores', 'gcn_cases', 'sass_encodings',
   'sass_listings', 'gcn_encodings', 'hw_patches', 'hw_resume', 'cuda_formats', 'compiler_output', 'flow', 'generator',
   'hw', 'run', 'containers',

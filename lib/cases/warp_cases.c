@@ -3,7 +3,7 @@
 #include "lib/cases/warp_cases.h"
 
 #include "lib/cases/edges.h"
-#include "lib/core/fragments.h"
+#include "lib/core/wave_fragments.h"
 #include "lib/util/random.h"
 #include "semantics/matrix.h"
 
@@ -62,9 +62,9 @@ static uint64_t float_element(const sem_format *format, unsigned distribution, b
     const uint64_t magnitude =
         (uint64_t)field << format->fraction_bits |
         (distribution == VALUES_INTEGRAL ? 0 : noise & sem_ones(format->fraction_bits));
-    return ((noise >> 63 & format->is_signed) << (format->bits - 1) |
-            (random_below(state, 16) ? magnitude : 0))
-           << format->pad;
+    const uint64_t kept = random_below(state, 16) ? magnitude : 0;
+    const bool has_sign = format->is_signed && (kept || format->specials != SEM_SPECIALS_FNUZ);
+    return ((noise >> 63 & has_sign) << (format->bits - 1) | kept) << format->pad;
 }
 
 static uint64_t matrix_element(unsigned type, const edge_list *edges, unsigned distribution, bool is_sum,
@@ -107,6 +107,7 @@ typedef struct content {
     gpusem_matrix_role role; /* GPUSEM_MATRIX_D stands for the metadata */
     const insn_port *model;  /* whose values it gets */
     unsigned slot;
+    unsigned distinct_lanes; /* which the others repeat */
 } content;
 
 static void fill_slot(const gpusem_insn *insn, content of, uint64_t seed, uint64_t first, size_t count,
@@ -116,12 +117,14 @@ static void fill_slot(const gpusem_insn *insn, content of, uint64_t seed, uint64
     const bool is_metadata = of.role == GPUSEM_MATRIX_D;
     const unsigned type = element_type_of(op, of.role);
     const unsigned width = sem_format_of(type)->storage;
+    const unsigned lanes = arch_of(insn)->lanes;
     edge_list edges = {.count = 1};
     if (sem_is_float(type) && of.role < GPUSEM_MATRIX_D)
         gpusem_list_edges(op, type, &edges);
     for (size_t i = 0; of.slot != NO_SLOT && i < count; i++) {
-        const unsigned distribution = (unsigned)((first + i) / SEM_WARP % DISTRIBUTIONS);
-        uint64_t state = state_of(seed + (size_t)(of.model - insn->inputs), first + i);
+        const unsigned distribution = (unsigned)((first + i) / lanes % DISTRIBUTIONS);
+        uint64_t state = state_of(seed + (size_t)(of.model - insn->inputs),
+                                  (first + i) & ~(uint64_t)(lanes - of.distinct_lanes));
         uint64_t value = is_metadata ? legal_metadata(op, &state) : 0;
         for (unsigned shift = 0; !is_metadata && shift < of.model->slot_bits; shift += width) {
             const uint64_t element =
@@ -149,9 +152,31 @@ static void fill_selectors(const gpusem_insn *insn, const insn_port *ports, uint
     }
 }
 
+/* Of one of AMD's instructions. A sparse one adds onto D, and has its indices in place of C. */
+static content content_in_wave(const gpusem_insn *insn, const insn_port *port)
+{
+    const enum role role = form_parameters(insn->chosen.form)[port->parameter].role;
+    content found = {GPUSEM_MATRIX_C, port, port->slot, arch_of(insn)->lanes};
+    if (role == ROLE_A || role == ROLE_B) {
+        found.role = role == ROLE_A ? GPUSEM_MATRIX_A : GPUSEM_MATRIX_B;
+        found.distinct_lanes =
+            gpusem_wave_fragment(&insn->meaning, found.distinct_lanes, found.role).distinct_lanes;
+    } else if (role == ROLE_F || role == ROLE_G) {
+        found.role = GPUSEM_MATRIX_SCALE_A;
+    } else if (role == ROLE_C && insn->meaning.op.sparse) {
+        found.role = GPUSEM_MATRIX_D;
+    }
+    return found;
+}
+
 void gpusem_matrix_cases(const gpusem_insn *insn, uint64_t seed, uint64_t first, size_t count,
                          uint64_t *inputs)
 {
+    if (has_wave_fragments(&insn->meaning)) {
+        for (const insn_port *port = insn->inputs; port < insn->outputs; port++)
+            fill_slot(insn, content_in_wave(insn, port), seed, first, count, inputs);
+        return;
+    }
     const insn_port *ports = insn->inputs;
     for (gpusem_matrix_role role = GPUSEM_MATRIX_A; role <= GPUSEM_MATRIX_D; role++) {
         const bool is_metadata = role == GPUSEM_MATRIX_D;
@@ -161,7 +186,7 @@ void gpusem_matrix_cases(const gpusem_insn *insn, uint64_t seed, uint64_t first,
             /* Registers that repeat an element of the fragment get equal values. */
             const insn_port *model =
                 &ports[is_metadata ? i : i % gpusem_distinct_registers(&insn->meaning, role)];
-            fill_slot(insn, (content){role, model, ports[i].slot}, seed, first, count, inputs);
+            fill_slot(insn, (content){role, model, ports[i].slot, SEM_WARP}, seed, first, count, inputs);
         }
         ports += registers;
     }
@@ -169,7 +194,8 @@ void gpusem_matrix_cases(const gpusem_insn *insn, uint64_t seed, uint64_t first,
         return;
     for (unsigned i = 0; i < 2; i++) {
         const insn_port *port = &ports[i * SCALE_PORTS + SCALE_DATA];
-        fill_slot(insn, (content){GPUSEM_MATRIX_SCALE_A + i, port, port->slot}, seed, first, count, inputs);
+        fill_slot(insn, (content){GPUSEM_MATRIX_SCALE_A + i, port, port->slot, SEM_WARP}, seed, first, count,
+                  inputs);
     }
     for (size_t i = 0; i < count; i++)
         fill_selectors(insn, ports, seed, first + i, inputs + i * insn->slot_counts[GPUSEM_INPUT]);

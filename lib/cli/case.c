@@ -275,7 +275,7 @@ static void store(case_register *to, const gpusem_slot *slot, unsigned lane, con
 
 unsigned inputs_of_case(test_case *current, uint64_t *inputs)
 {
-    const unsigned together = lanes_together(current->insn);
+    const unsigned together = current->is_wave ? wave_lanes(current->insn) : lanes_together(current->insn);
     const unsigned lanes = (current->lanes + together - 1) / together * together;
     for (unsigned lane = 0; lane < lanes; lane++)
         inputs_of_lane(current, lane, inputs + lane * gpusem_insn_slot_count(current->insn, GPUSEM_INPUT));

@@ -35,7 +35,7 @@ typedef struct test_case {
     unsigned lanes;
     uint64_t active; /* after evaluation: the lanes whose guard held */
     size_t register_count;
-    case_register registers[2 * MAX_SLOTS]; /* those that are written come first */
+    case_register registers[3 * MAX_SLOTS]; /* those that are written come first */
 } test_case;
 
 enum value_role {

@@ -3,6 +3,7 @@
 #include "lib/core/fragments.h"
 
 #include "lib/core/insn.h"
+#include "lib/core/wave_fragments.h"
 #include "semantics/matrix.h"
 #include "semantics/native/element.h"
 
@@ -150,19 +151,34 @@ void gpusem_plan_matrix_ports(meaning *result)
     result->extra_outputs = (uint8_t)gpusem_fragment_registers(result, GPUSEM_MATRIX_D);
 }
 
-const gpusem_type *gpusem_fragment_type(const isa_tables *tables, const sem_op *op, gpusem_matrix_role role)
+static const gpusem_type *type_with(const isa_tables *tables, unsigned element, unsigned elements,
+                                    unsigned bits)
 {
-    const unsigned element = element_type_of(op, role);
     const gpusem_type *type = tables->types;
-    while (type->element != element || type->elements != elements_per_register(op, role) || type->bits < 32)
+    while (type->element != element || type->elements != elements || type->bits < bits)
         type++;
     return type;
+}
+
+const gpusem_type *gpusem_fragment_type(const isa_tables *tables, const sem_op *op, gpusem_matrix_role role)
+{
+    return type_with(tables, element_type_of(op, role), elements_per_register(op, role), 32);
+}
+
+static void describe_wave_fragment(const gpusem_insn *insn, gpusem_matrix_role role,
+                                   gpusem_fragment *described)
+{
+    const wave_fragment own = gpusem_wave_fragment(&insn->meaning, described->lanes, role);
+    const unsigned packed = own.element_bits == 6 ? 16 : (32 + own.element_bits - 1) / own.element_bits;
+    described->type = type_with(insn->target->tables, element_type_of(&insn->meaning.op, role), packed, 0);
+    described->products = own.products;
+    described->elements = own.elements;
 }
 
 static bool is_in_registers(const gpusem_insn *insn, gpusem_matrix_role role)
 {
     const gpusem_form *form = insn->chosen.form;
-    if (role > GPUSEM_MATRIX_D)
+    if (role > GPUSEM_MATRIX_D || has_wave_fragments(&insn->meaning))
         return false;
     if (insn->meaning.op.m != GROUP_ROWS)
         return insn->meaning.fragments != FRAGMENTS_UNKNOWN;
@@ -181,17 +197,20 @@ gpusem_status gpusem_insn_fragment(const gpusem_insn *insn, gpusem_matrix_role r
         return GPUSEM_ERROR_UNSUPPORTED;
     const uint32_t rows[] = {op->m, op->k, op->m, op->m, op->m, sem_scales(op)};
     const uint32_t columns[] = {sem_products(op), op->n, op->n, op->n, sem_scales(op), op->n};
-    const gpusem_fragment described = {
+    gpusem_fragment described = {
         .size = sizeof described,
-        .type = gpusem_fragment_type(insn->target->tables, op, role),
         .rows = rows[role],
         .columns = columns[role],
         .products = of->fragments == FRAGMENTS_QUADS ? QUAD_PRODUCTS : 1,
-        .lanes = op->m == GROUP_ROWS ? 4 * SEM_WARP : SEM_WARP,
+        .lanes = op->m == GROUP_ROWS ? 4 * SEM_WARP : arch_of(insn)->lanes,
         .elements = is_in_registers(insn, role)
                         ? gpusem_fragment_registers(of, role) * elements_per_register(op, role)
                         : 0,
     };
+    if (has_wave_fragments(of) && role <= GPUSEM_MATRIX_D)
+        describe_wave_fragment(insn, role, &described);
+    else
+        described.type = gpusem_fragment_type(insn->target->tables, op, role);
     return copy_sized(fragment, &described);
 }
 
@@ -204,6 +223,11 @@ gpusem_status gpusem_insn_place(const gpusem_insn *insn, gpusem_matrix_role role
         return status != GPUSEM_OK ? status : GPUSEM_ERROR_UNSUPPORTED;
     if (!place || lane >= fragment.lanes || element >= fragment.elements)
         return GPUSEM_ERROR_ARGUMENT;
-    *place = gpusem_fragment_place(&insn->meaning, role, lane, element);
+    if (has_wave_fragments(&insn->meaning)) {
+        const wave_fragment own = gpusem_wave_fragment(&insn->meaning, fragment.lanes, role);
+        *place = gpusem_wave_place(&own, lane, element);
+    } else {
+        *place = gpusem_fragment_place(&insn->meaning, role, lane, element);
+    }
     return GPUSEM_OK;
 }

@@ -15,4 +15,5 @@ library_sources += files(
   'type.c',
   'variant.c',
   'version.c',
+  'wave_fragments.c',
 )

@@ -1,6 +1,6 @@
 /* Prepares an instruction, once, for the native engine: its modifiers, its kernel, and whether that can take
  * the caller's arrays in place. */
-#include "lib/eval/eval.h"
+#include "lib/eval/matrix_wave.h"
 
 static uint64_t float_signs(const sem_operand *operand)
 {
@@ -115,7 +115,9 @@ static void choose_level(gpusem_insn *insn)
 static void bind_compound(gpusem_insn *insn)
 {
     const gpusem_insn *half = insn->halves[0];
-    insn->compound = half ? gpusem_evaluate_dual : gpusem_evaluate_block;
+    const bool is_matrix = has_wave_fragments(&insn->meaning);
+    insn->compound = half ? gpusem_evaluate_dual : is_matrix ? gpusem_multiply_wave : gpusem_evaluate_block;
+    insn->runs_without_lanes = is_matrix;
     insn->kernel = half ? half->kernel : gpusem_native_bind(&insn->meaning.op, insn->target->level);
 }
 
@@ -128,7 +130,7 @@ void gpusem_insn_bind(gpusem_insn *insn)
         prepare_port(port, port < insn->outputs);
     if (output_count == 0)
         return;
-    if (of->packing == PACKING_DUAL || of->packing == PACKING_BLOCK) {
+    if (of->packing == PACKING_DUAL || of->packing == PACKING_BLOCK || has_wave_fragments(of)) {
         bind_compound(insn);
         return;
     }

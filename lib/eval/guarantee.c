@@ -1,5 +1,5 @@
 /* Which bits of a result are guaranteed for given inputs. */
-#include "lib/eval/eval.h"
+#include "lib/eval/matrix_wave.h"
 #include "semantics/native/scalar.h"
 
 static void slots_to_inputs(const insn_port *first, unsigned count, const uint64_t *slots, uint64_t *inputs)
@@ -199,7 +199,8 @@ gpusem_status gpusem_guaranteed_lanes(const gpusem_insn *insn, const uint64_t *i
     mask &= sem_ones(lanes);
     memset(masks, 0, lanes * results * sizeof *masks);
     if (insn->meaning.op.code == SEM_CODE_MATRIX) {
-        guarantee_matrices(insn, inputs, masks, lanes, mask);
+        (has_wave_fragments(&insn->meaning) ? gpusem_guarantee_wave : guarantee_matrices)(insn, inputs, masks,
+                                                                                          lanes, mask);
         return GPUSEM_OK;
     }
     const uint64_t all[] = {UINT64_MAX, UINT64_MAX};

@@ -9,6 +9,7 @@ library_sources += files(
   'matrix.c',
   'matrix_lanes.c',
   'matrix_tiles.c',
+  'matrix_wave.c',
   'mode.c',
 )
 if with_reference

@@ -145,7 +145,7 @@ void gpusem_step_operation(step_state *step)
     }
     if ((!step->lanes && !arch_of(insn)->has_exec) || !bind(step, &bound))
         return;
-    if (insn->meaning.crossing &&
+    if (insn->meaning.crossing && !arch_of(insn)->has_exec &&
         !gpusem_have_converged(step, members_needed(step, &bound), GPUSEM_OUTCOME_CONVERGE))
         return;
     lane_batch batch = {.inputs = bound.sources,

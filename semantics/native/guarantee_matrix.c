@@ -59,7 +59,10 @@ static void include(extent *seen, term each)
 static bool is_exact(const sem_op *op, extent seen)
 {
     const bool has_halves = op->d == SEM_TYPE_F16;
-    const int precision = has_halves ? 11 : op->result_bits ? op->result_bits : 23;
+    const int precision = op->result_bits && !has_halves ? op->result_bits
+                          : op->d == SEM_TYPE_BF16       ? 8
+                          : has_halves                   ? 11
+                                                         : 23;
     const int highest = seen.highest + (seen.terms > 1 ? soft_top_bit(seen.terms - 1) + 1 : 0);
     return seen.terms == 0 || (highest - seen.lowest < precision &&
                                seen.lowest >= (has_halves ? -24 : -126) && (has_halves || highest < 128));
@@ -69,7 +72,7 @@ static bool float_is_guaranteed(const sem_op *op, const void *const *in, unsigne
                                 uint64_t d)
 {
     const soft result = unpack_element(op->d, d);
-    /* MODE can make f16 saturate, though the instruction does not list it among its sources. */
+    /* MODE's FP16_OVFL makes an f16 sum saturate, which is not modelled. */
     if (op->accumulation >= SEM_ACCUMULATION_TWO_STAGE && !op->doubt)
         return op->d != SEM_TYPE_F16 || result.kind < SOFT_INFINITE;
     extent seen = {.lowest = INT_MAX, .highest = INT_MIN};
@@ -93,8 +96,8 @@ static bool float_is_guaranteed(const sem_op *op, const void *const *in, unsigne
     const bool may_be_negative_zero =
         seen.terms ? seen.has_negative && seen.lowest < (op->d == SEM_TYPE_F16 ? -24 : -149)
                    : c.value.negative;
-    const bool may_flush =
-        op->doubt_subnormal && (seen.has_subnormal || seen.lowest < 1 - sem_bias(sem_format_of(op->d)));
+    const bool may_flush = (op->flush || op->doubt_subnormal) &&
+                           (seen.has_subnormal || seen.lowest < 1 - sem_bias(sem_format_of(op->d)));
     return !seen.has_special && result.kind < SOFT_INFINITE && !may_flush &&
            !(result.kind == SOFT_ZERO && may_be_negative_zero) &&
            (op->doubt != SEM_DOUBT_INEXACT || is_exact(op, seen));
@@ -146,5 +149,7 @@ bool gpusem_native_dot_is_guaranteed(const sem_op *op, const uint64_t *in)
 {
     const sem_op product = sem_dot_as_matrix(op);
     const uint64_t d = gpusem_native_once(op, in);
-    return float_is_guaranteed(&product, (const void *const[]){&in[0], &in[1], &in[2]}, 0, 0, d);
+    /* No capture has the clamp set. */
+    return !op->output_clamp &&
+           float_is_guaranteed(&product, (const void *const[]){&in[0], &in[1], &in[2]}, 0, 0, d);
 }

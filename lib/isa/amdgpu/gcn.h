@@ -345,6 +345,19 @@ static inline unsigned gpusem_gcn_ports_of(const gcn_view *view, const table_arg
                     : 1;
 }
 
+/* For u8 and u4. */
+static inline uint8_t signed_type(uint8_t type)
+{
+    return type == SEM_TYPE_U8 ? SEM_TYPE_S8 : SEM_TYPE_S4;
+}
+
+/* A matrix instruction has a port for each pair of registers of each operand, or one for a constant. */
+unsigned gpusem_gcn_matrix_ports(const gcn_view *view, const table_parameter *parameter);
+void gpusem_gcn_plan_matrix(const gcn_view *view, meaning *result);
+
+/* Fills in the operation's side of such a port. */
+void gpusem_gcn_shape_matrix_port(const gcn_view *view, const sem_op *op, insn_port *port);
+
 /* Adds to the meaning what the operands decide. */
 void gpusem_gcn_plan(const gcn_view *view, const table_argument *arguments, meaning *result);
 

@@ -11,6 +11,7 @@ library_sources += files(
   'isa.c',
   'listed_words.c',
   'macros.c',
+  'matrix.c',
   'parse.c',
   'parse_operands.c',
   'plain.c',

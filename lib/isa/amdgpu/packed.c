@@ -26,11 +26,6 @@ static bool takes_unknown_half(const gcn_view *view, const table_parameter *sour
            (is_high || (has_second && view->meaning->packing == PACKING_PAIRS));
 }
 
-static uint8_t as_signed(uint8_t type)
-{
-    return type == SEM_TYPE_U8 ? SEM_TYPE_S8 : SEM_TYPE_S4;
-}
-
 void gpusem_gcn_plan_packing(const gcn_view *view, sem_op *op)
 {
     const enum packing packing = view->meaning->packing;
@@ -38,8 +33,8 @@ void gpusem_gcn_plan_packing(const gcn_view *view, sem_op *op)
     if (packing == PACKING_MIXED)
         op->table = (uint8_t)gpusem_gcn_setting(view, ROLE_OP_SEL_HI);
     if (packing == PACKING_SIGNS) {
-        op->a = negations & 1 ? as_signed(op->a) : op->a;
-        op->b = negations & 2 ? as_signed(op->b) : op->b;
+        op->a = negations & 1 ? signed_type(op->a) : op->a;
+        op->b = negations & 2 ? signed_type(op->b) : op->b;
         negations &= ~3U;
     }
     /* The manuals allow negation only of floats. */
@@ -87,6 +82,14 @@ void gpusem_gcn_unpack_source(const gcn_view *view, const table_parameter *param
         return;
     if (packing == PACKING_PAIRS && parameter_type(parameter)->elements == 2)
         unpack_pair(view, parameter, &port->operand);
+    else if (view->meaning->op.code == SEM_CODE_FLOAT_DOT && parameter->role == ROLE_C && !flags)
+        /* neg_hi is the magnitude in v_dot4, and does nothing in v_dot2, where LLVM sets it to negate. */
+        set_float_signs(&port->operand,
+                        (is_listed(view, ROLE_NEG_LO, parameter) ? GPUSEM_OPERAND_NEGATE : 0) |
+                            (is_listed(view, ROLE_NEG_HI, parameter) && packing != PACKING_PAIRS
+                                 ? GPUSEM_OPERAND_ABSOLUTE
+                                 : 0),
+                        parameter_type(parameter)->bits, 1);
     else if (packing == PACKING_WORDS)
         port->operand.select = (bit_field){is_listed(view, ROLE_OP_SEL, parameter) ? 32 : 0, 32};
     else if (packing == PACKING_MIXED && is_listed(view, ROLE_OP_SEL_HI, parameter))

@@ -56,6 +56,9 @@ static bool is_in_doubt(const gcn_view *view, const table_parameter *parameter, 
 {
     const gpusem_type *type = parameter_type(parameter);
     const sem_op *op = &view->meaning->op;
+    /* LLVM and the manuals differ on whether a dot product repeats a constant in both halves. */
+    if (op->code == SEM_CODE_FLOAT_DOT && type->elements > 1)
+        return found.kind == TAKES_INLINE && found.code != CODE_ZERO;
     if (found.kind == TAKES_INLINE && type->bits == 16)
         return (is_inline_float(found.code) && type->kind != GPUSEM_TYPE_FLOAT) ||
                (found.code != CODE_ZERO && gpusem_gcn_selection(view, parameter).first >= 16);
@@ -97,6 +100,10 @@ void gpusem_gcn_plan(const gcn_view *view, const table_argument *arguments, mean
     }
     if (op->code == SEM_CODE_NONE) {
         op->inputs = op->outputs = result->extra_outputs = 0;
+        return;
+    }
+    if (op->code == SEM_CODE_MATRIX) {
+        gpusem_gcn_plan_matrix(view, result);
         return;
     }
     op->has_overflow_mode = view->arch->has_overflow_mode;

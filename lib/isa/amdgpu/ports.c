@@ -247,6 +247,26 @@ static uint8_t find_moved(const gpusem_insn *insn, const table_argument *argumen
     return moved;
 }
 
+static void connect_matrices(gpusem_insn *insn, const gcn_view *view)
+{
+    insn_port *next[] = {[GPUSEM_INPUT] = insn->inputs, [GPUSEM_OUTPUT] = insn->outputs};
+    for (uint8_t i = 0; i < view->form->parameter_count; i++) {
+        const table_parameter *parameter = &form_parameters(view->form)[i];
+        for (unsigned element = 0; element < gpusem_gcn_matrix_ports(view, parameter); element++) {
+            insn_port port = slot_side(insn, view, i, element);
+            gpusem_gcn_shape_matrix_port(view, &insn->meaning.op, &port);
+            if (parameter->flags & GPUSEM_PARAMETER_READ)
+                *next[GPUSEM_INPUT]++ = port;
+            if (parameter->flags & GPUSEM_PARAMETER_WRITE)
+                *next[GPUSEM_OUTPUT]++ = port;
+        }
+    }
+    insn->slot_counts[GPUSEM_INPUT] =
+        number_slots(insn->inputs, insn->port_counts[GPUSEM_INPUT], NULL, false);
+    insn->slot_counts[GPUSEM_OUTPUT] =
+        number_slots(insn->outputs, insn->port_counts[GPUSEM_OUTPUT], NULL, false);
+}
+
 void gpusem_gcn_connect(gpusem_insn *insn, const draft *written)
 {
     const sem_op *op = &insn->meaning.op;
@@ -255,6 +275,10 @@ void gpusem_gcn_connect(gpusem_insn *insn, const draft *written)
     if (op->code == SEM_CODE_NONE)
         return;
     const gcn_view view = view_of(insn);
+    if (op->code == SEM_CODE_MATRIX) {
+        connect_matrices(insn, &view);
+        return;
+    }
     const table_argument *const arguments = row_arguments(insn->chosen.row);
     insn_port *port = insn->inputs;
     for (unsigned i = 0; i < op->inputs; i++) {
