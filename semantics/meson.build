@@ -71,7 +71,8 @@ foreach level : [['avx2', 'x86_64', avx2_flags, files('native/fp8.c')], ['neon',
     level_flags = level[2] + ['-DNATIVE_USES_FLOATS', '-DNATIVE_USES_' + level[0].to_upper()]
     host_kernels = portable_kernels + files('native/arithmetic.c', 'native/float_parts.c')
     host_word_kernels = files(
-      'native/half.c', 'native/ideal_host.c', 'native/matrix_host.c', 'native/matrix_panels.c', 'native/matrix_registers.c',
+      'native/half.c', 'native/ideal_host.c', 'native/matrix_host.c', 'native/matrix_panels.c',
+      'native/matrix_panel_sums.c', 'native/matrix_registers.c',
     )
     kernel_builds += [
       [level[0], 32, level_flags, host_kernels + word_kernels + host_word_kernels + level[3]],

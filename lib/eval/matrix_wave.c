@@ -2,7 +2,9 @@
  * read before anything is written, because D may overlap any source. */
 #include "lib/eval/matrix_wave.h"
 
+#include "lib/eval/product.h"
 #include "semantics/matrix.h"
+#include "semantics/native/panels.h"
 #include "semantics/native/scalar.h"
 
 #ifdef GPUSEM_WITH_REFERENCE
@@ -290,6 +292,27 @@ static void compute(const gpusem_insn *insn, const sem_op *op, task wanted, cons
         insn->kernel(op, in, &d, 0);
 }
 
+/* The matrix call is faster than the instruction's kernel, where it has panels for the operation. */
+static bool multiply_on_panels(wave *of)
+{
+    const sem_op *op = &of->op;
+    const ptrdiff_t bytes = sem_format_of(op->a)->storage / 8;
+    const ptrdiff_t scales = sem_scales(op);
+    if (op->sparse || of->insn->meaning.blocks || sem_format_of(op->b)->storage != 8 * bytes ||
+        !gpusem_native_panels(op, of->insn->target->level))
+        return false;
+    const gpusem_matrix matrices[] = {
+        {of->factors[0], op->k * bytes, bytes},
+        {of->factors[1], bytes, op->k * bytes},
+        {of->sums, op->n * (ptrdiff_t)sizeof(float), sizeof(float)},
+        {of->results, op->n * (ptrdiff_t)sizeof(float), sizeof(float)},
+        {of->scales[0], scales, 1},
+        {of->scales[1], 1, scales},
+    };
+    return gpusem_multiply(of->insn->target, op, GPUSEM_ENGINE_NATIVE, matrices, op->m, op->n, op->k) ==
+           GPUSEM_OK;
+}
+
 /* As many rows at a time as a kernel takes. `rows` counts those of all products. */
 static void multiply(wave *of, size_t rows, task wanted)
 {
@@ -331,7 +354,8 @@ static void run_wave(wave *of, task wanted)
     change_signs(of, &at.fragment, settings->addend_signs & GPUSEM_OPERAND_ABSOLUTE ? 3 : 0,
                  settings->addend_signs & GPUSEM_OPERAND_NEGATE ? 3 : 0);
     gather(of, &at, of->sums);
-    multiply(of, (size_t)at.fragment.products * of->op.m, wanted);
+    if (wanted != TASK_NATIVE || !multiply_on_panels(of))
+        multiply(of, (size_t)at.fragment.products * of->op.m, wanted);
     /* The other half of each word stays as it was. */
     if (at.fragment.element_bits > sem_format_of(of->op.d)->storage) {
         read_operand(of, ROLE_D, 0);

@@ -10,7 +10,7 @@ enum {
 /* A product has 26 bits of fraction. Widened to f16, every subnormal e4m3 is a normal number. */
 INLINE factors unpack_factor(const sem_op *op, unsigned type, vec codes)
 {
-    factors made = unpack(type, codes, 13);
+    factors made = unpack_floats(type, codes, 13);
     if (op->accumulation != SEM_ACCUMULATION_SPLIT || type != SEM_TYPE_E4M3)
         return made;
     for (unsigned i = 0; i < sem_format_of(type)->fraction_bits; i++) {
@@ -24,7 +24,7 @@ INLINE factors unpack_factor(const sem_op *op, unsigned type, vec codes)
 /* A scale is a power of two or NaN. */
 INLINE vec scaled_exponent(vec exponent, vec scales)
 {
-    return choose(equal(scales, splat(UINT8_MAX)), splat(NAN_EXPONENT), exponent + scales - 127);
+    return choose(equal(scales, splat(UINT8_MAX)), splat(EXPONENT_OF_NAN), exponent + scales - 127);
 }
 
 /* A row of A, from its element `first`, and the LANES columns of B that each of its elements meets. */
@@ -54,9 +54,9 @@ INLINE vec aligned_block(const sem_op *op, const products *terms, const uint8_t 
                          vec codes, bool is_half)
 {
     const unsigned type = is_half ? SEM_TYPE_F16 : SEM_TYPE_F32;
-    const factors sum = unpack(type, codes, 26);
+    const factors sum = unpack_floats(type, codes, 26);
     const unsigned floor = is_half ? op->half_floor : op->floor;
-    vec top = max_signed(sum.exponent, splat(floor ? -floor : (lane)(ZERO_EXPONENT / 2)));
+    vec top = max_signed(sum.exponent, splat(floor ? -floor : (lane)(EXPONENT_OF_ZERO / 2)));
     for (unsigned i = 0; i < count; i++)
         top = max_signed(top, product_at(terms, order[i]).exponent);
 

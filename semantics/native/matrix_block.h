@@ -5,6 +5,7 @@
 #define SEM_NATIVE_MATRIX_BLOCK_H
 
 #include "semantics/native/host_float.h"
+#include "semantics/native/panels.h"
 
 enum {
     /* Within these exponents nothing leaves f32's range, and no floor of an f32 sum matters. */
@@ -32,6 +33,20 @@ typedef struct block_factors {
     unsigned count;
 } block_factors;
 
+/* Those of a row of one panel and LANES columns of another, from k on. */
+INLINE block_factors factors_in(const native_panel *a, const native_panel *b, size_t k, size_t row,
+                                size_t column, unsigned count)
+{
+    return (block_factors){&a->values[k][row],
+                           &a->exponents[k / 2][row],
+                           PANEL_LINES,
+                           (size_t)4 * PANEL_LINES,
+                           (const void *)&b->values[k][column],
+                           (const void *)&b->exponents[k / 2][column],
+                           PANEL_LINES / LANES,
+                           count};
+}
+
 /* The block, 8 or 16, of a dense instruction from f16 or bf16 into f32. 0 for any other. */
 INLINE unsigned block_of_halves(const sem_op *op)
 {
@@ -58,6 +73,17 @@ INLINE vec exponents_of(vec codes, bool is_bfloat, vec *out_of_range)
     return choose((vec)is_nothing, (vec)((shorts){0} + ZERO_EXPONENT), (vec)exponent);
 }
 
+/* The values of the f16 or bf16 in the low halves, and then of those in the high halves. */
+INLINE void widen_pairs(vec pairs, bool is_bfloat, real_vec *values)
+{
+    if (is_bfloat) {
+        values[0] = (real_vec)(pairs << 16);
+        values[1] = (real_vec)(pairs & 0xffff0000);
+    } else {
+        widen_f16_pairs(pairs, values);
+    }
+}
+
 /* Reads eight f16 or bf16 from each of LANES columns of B, into eight vectors of values and four of
  * exponents. */
 INLINE void read_columns(const void *const *columns, bool is_bfloat, real_vec *values, vec *exponents,
@@ -67,12 +93,7 @@ INLINE void read_columns(const void *const *columns, bool is_bfloat, real_vec *v
     load_transposed(columns, pairs);
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++) {
-        if (is_bfloat) {
-            values[2 * i] = (real_vec)(pairs[i] << 16);
-            values[2 * i + 1] = (real_vec)(pairs[i] & 0xffff0000);
-        } else {
-            widen_f16_pairs(pairs[i], &values[2 * i]);
-        }
+        widen_pairs(pairs[i], is_bfloat, &values[2 * i]);
         exponents[i] = exponents_of(pairs[i], is_bfloat, out_of_range);
     }
 }
@@ -96,8 +117,8 @@ INLINE vec is_beyond_reach(sum_range range)
            less_signed(splat((127 + SUM_REACH) << 23), range.greatest);
 }
 
-/* The greatest exponent of the products and the sum, as an f32's exponent field. The low half is junk. */
-INLINE vec top_exponent(block_factors of, vec sum)
+/* The greatest exponent of the even products in the low half, and of the odd ones in the high half. */
+INLINE vec top_of_pairs(block_factors of)
 {
     vec top = splat(0);
 #pragma GCC unroll 16
@@ -106,6 +127,13 @@ INLINE vec top_exponent(block_factors of, vec sum)
         const vec products = (vec)(a + (shorts)of.b_exponents[i * of.b_step]);
         top = i ? max_signed_halves(top, products) : products;
     }
+    return top;
+}
+
+/* The greatest exponent of the products and the sum, as an f32's exponent field. The low half is junk. */
+INLINE vec top_exponent(block_factors of, vec sum)
+{
+    const vec top = top_of_pairs(of);
     return max_signed_halves(max_signed_halves(top, sum & LANE_FLOAT.last_number), top << 16);
 }
 
@@ -115,11 +143,17 @@ INLINE vec unit_of(vec top, unsigned kept_bits)
     return subtract_halves_to_zero(top, splat(kept_bits << 23 | 0xffff));
 }
 
+/* Of a power of two. That of zero is finite. */
+INLINE real_vec inverse_of(vec unit)
+{
+    return (real_vec)(2 * LANE_FLOAT.one - unit);
+}
+
 /* The sum and the products as one integer, in units of `unit`, which is a power of two. Sets the top bit of
  * `out_of_range` if that overflows a lane. */
 INLINE vec add_block(block_factors of, vec unit, real_vec sum, vec *out_of_range)
 {
-    const real_vec scale = (real_vec)(2 * LANE_FLOAT.one - unit);
+    const real_vec scale = inverse_of(unit);
     vec total = host_truncate(sum * scale);
 #pragma GCC unroll 2
     for (size_t first = 0; first < of.count; first += LONGEST_RUN) {
@@ -133,5 +167,9 @@ INLINE vec add_block(block_factors of, vec unit, real_vec sum, vec *out_of_range
     }
     return total;
 }
+
+/* The `multiply` of panels.h for the accumulations other than ALIGNED and SPLIT, on usual panels. */
+bool NATIVE_AT_LEVEL(sum_panels)(const sem_op *op, const native_panel *a, const native_panel *b, size_t depth,
+                                 const void *c, void *d);
 
 #endif

@@ -9,9 +9,9 @@
 /* Stand-in exponents. Added up, they make a product with a zero sort below any other, and one with an
  * infinity or a NaN above. */
 enum {
-    ZERO_EXPONENT = -4096,
-    INFINITE_EXPONENT = 16384,
-    NAN_EXPONENT = 4 * INFINITE_EXPONENT,
+    EXPONENT_OF_ZERO = -4096,
+    EXPONENT_OF_INFINITY = 16384,
+    EXPONENT_OF_NAN = 4 * EXPONENT_OF_INFINITY,
 };
 
 /* The value is significand * 2^(exponent - point), for a point that its user knows. */
@@ -35,7 +35,7 @@ INLINE vec column_at(const void *array, size_t index, size_t row_length, unsigne
     return codes;
 }
 
-INLINE factors unpack(unsigned type, vec codes, unsigned point)
+INLINE factors unpack_floats(unsigned type, vec codes, unsigned point)
 {
     const sem_format *format = sem_format_of(type);
     const unsigned digits = format->fraction_bits;
@@ -49,13 +49,23 @@ INLINE factors unpack(unsigned type, vec codes, unsigned point)
         has_infinity ? all & ~low_ones(digits) : all - (format->specials == SEM_SPECIALS_NAN_ONLY);
     const vec is_nan = format->specials == SEM_SPECIALS_FNUZ ? is_zero(magnitude) & negative
                                                              : less_signed(splat(last_number), magnitude);
-    vec exponent =
-        choose(is_zero(magnitude), splat((lane)ZERO_EXPONENT), field - is_subnormal - (lane)sem_bias(format));
+    vec exponent = choose(is_zero(magnitude), splat((lane)EXPONENT_OF_ZERO),
+                          field - is_subnormal - (lane)sem_bias(format));
     if (has_infinity)
-        exponent = choose(equal(magnitude, splat(last_number)), splat(INFINITE_EXPONENT), exponent);
+        exponent = choose(equal(magnitude, splat(last_number)), splat(EXPONENT_OF_INFINITY), exponent);
     return (factors){((magnitude & low_ones(digits)) | (~is_subnormal & (lane)1 << digits))
                          << (point - digits),
-                     choose(is_nan, splat(NAN_EXPONENT), exponent), negative};
+                     choose(is_nan, splat(EXPONENT_OF_NAN), exponent), negative};
+}
+
+INLINE vec signed_significand(factors of)
+{
+    return negate_where(of.negative, of.significand);
+}
+
+INLINE vec shift_down(vec a, vec count)
+{
+    return shift_right_as(a, count, true);
 }
 
 INLINE factors product_of(factors a, factors b)
@@ -66,7 +76,7 @@ INLINE factors product_of(factors a, factors b)
 /* Whether a term with this exponent is infinite or NaN. */
 INLINE vec is_special(vec exponent)
 {
-    return less_signed(splat(INFINITE_EXPONENT / 2), exponent);
+    return less_signed(splat(EXPONENT_OF_INFINITY / 2), exponent);
 }
 
 /* Masks of what has been seen among some terms. */
@@ -77,7 +87,7 @@ typedef struct specials {
 INLINE void note_special(specials *seen, factors term)
 {
     const vec counts = is_special(term.exponent);
-    seen->nan |= less_signed(splat(3 * INFINITE_EXPONENT), term.exponent);
+    seen->nan |= less_signed(splat(3 * EXPONENT_OF_INFINITY), term.exponent);
     seen->zero_times_infinity |= counts & is_zero(term.significand);
     seen->positive |= counts & ~term.negative;
     seen->negative |= counts & term.negative;

@@ -1,21 +1,11 @@
 /* TWO_STAGE, COMPLEMENTED and FLOORED, whose blocks end by rounding to nearest even. A vector holds adjacent
  * columns of one row of D, or the lanes of a dot product. A product has 24 bits of fraction. */
-#include "semantics/native/matrix_factors.h"
+#include "semantics/native/two_stage.h"
 
 enum {
     LONGEST_BLOCK = 16,
     FACTOR_POINT = 12,
 };
-
-INLINE vec signed_significand(factors of)
-{
-    return negate_where(of.negative, of.significand);
-}
-
-INLINE vec shift_down(vec a, vec count)
-{
-    return shift_right_as(a, count, true);
-}
 
 /* Of every `step`-th term. */
 INLINE vec top_exponent(const factors *terms, size_t count, size_t step)
@@ -31,12 +21,12 @@ INLINE factors flushed(factors of, unsigned point)
 {
     const vec is_subnormal = is_zero(of.significand >> point);
     return (factors){of.significand & ~is_subnormal,
-                     choose(is_subnormal, splat((lane)ZERO_EXPONENT), of.exponent), of.negative};
+                     choose(is_subnormal, splat((lane)EXPONENT_OF_ZERO), of.exponent), of.negative};
 }
 
 static factors unpack_factor(const sem_op *op, unsigned type, vec codes)
 {
-    const factors made = unpack(type, codes, FACTOR_POINT);
+    const factors made = unpack_floats(type, codes, FACTOR_POINT);
     const bool flushes = op->accumulation == SEM_ACCUMULATION_COMPLEMENTED && type == SEM_TYPE_BF16;
     return flushes ? flushed(made, FACTOR_POINT) : made;
 }
@@ -56,11 +46,11 @@ static vec with_specials(const sem_op *op, const factors *terms, size_t count, v
         factors term = terms[i];
         if (is_two_stage)
             term.exponent += less_signed(splat(127), term.exponent + (term.significand >> 25)) &
-                             (INFINITE_EXPONENT * 3 / 4) & ~is_special(term.exponent);
+                             (EXPONENT_OF_INFINITY * 3 / 4) & ~is_special(term.exponent);
         note_special(&products, term);
     }
     specials all = products;
-    note_special(&all, unpack(op->d, c, 24));
+    note_special(&all, unpack_floats(op->d, c, 24));
     result = choose(all.positive | all.negative, (all.negative & sign) | infinity, result);
     result = choose(makes_nan(all), splat(invalid), result);
     if (is_two_stage)
@@ -79,12 +69,6 @@ INLINE vec sum_toward_zero(const factors *terms, size_t count, size_t step, vec 
     return sum;
 }
 
-/* The magnitude of a signed `high` with the byte `low` after its point, but for that byte. */
-INLINE vec high_magnitude(vec high, vec low)
-{
-    return (high ^ is_negative(high)) - (is_negative(high) & is_zero(low));
-}
-
 INLINE vec two_stage_block(const sem_op *op, const factors *terms, size_t count, vec codes)
 {
     const bool is_split = count == LONGEST_BLOCK;
@@ -94,28 +78,9 @@ INLINE vec two_stage_block(const sem_op *op, const factors *terms, size_t count,
         const vec own = top_exponent(terms + first, count - first, 2);
         sum += shift_down(sum_toward_zero(terms + first, count - first, 2, own), p - own);
     }
-    const factors c = unpack(SEM_TYPE_F32, codes, 24);
-    const vec m = max_signed(max_signed(p, c.exponent), splat((lane)-126));
-    const vec is_dropped = less_signed(splat(25), m - c.exponent) & mask_if(is_split);
-
-    /* The total is high + low / 256, in units of 2^(m - 24). */
-    const vec shift = m - p;
-    const vec high =
-        shift_down(sum, shift) + (shift_down(signed_significand(c), m - c.exponent) & ~is_dropped);
-    vec low =
-        choose(less_signed(shift, splat(8)), shift_left(sum, 8 - shift), shift_down(sum, shift - 8)) & 0xff;
-    const vec excess = max_signed(8 - leading_zeros(high_magnitude(high, low) | 1), (lane)-125 - m);
-    low &= shift_left(splat(ALL_ONES), max_signed(excess, splat(0)));
-
-    /* 32 bits of its magnitude, of which the last may stand for several. */
-    const vec top = high_magnitude(high, low);
-    const vec rest = negate_where(is_negative(high), low) & 0xff;
-    const vec is_short = is_zero(top >> 24);
-    const vec magnitude =
-        choose(is_short, top << 8 | rest, top << 2 | rest >> 6 | (~is_zero(rest & 0x3f) & 1));
-    const vec result =
-        round_magnitude(SEM_TYPE_F32, true, false, magnitude, m - 26 - (is_short & 6)) | (high & TOP_BIT);
-    return any(less_signed(splat(126), m)) ? with_specials(op, terms, count, codes, result) : result;
+    const vec result = second_stage(sum, p, codes, is_split);
+    const vec is_huge = less_signed(splat(126), p) | equal(codes << 1 >> 24, splat(0xff));
+    return any(is_huge) ? with_specials(op, terms, count, codes, result) : result;
 }
 
 /* The end of a block of COMPLEMENTED or FLOORED: total * 2^unit, negated where `flips`. */
@@ -131,7 +96,7 @@ INLINE vec finish(unsigned type, bool flushes, vec total, vec flips, vec unit)
 INLINE vec complemented_block(const sem_op *op, unsigned type, const factors *terms, size_t count, vec codes)
 {
     const bool is_half = type == SEM_TYPE_F16;
-    const factors c = is_half ? unpack(type, codes, 26) : flushed(unpack(type, codes, 26), 26);
+    const factors c = is_half ? unpack_floats(type, codes, 26) : flushed(unpack_floats(type, codes, 26), 26);
     const vec p = top_exponent(terms, count, 1);
     const vec top = max_signed(p, c.exponent);
     const vec unit =
@@ -142,14 +107,14 @@ INLINE vec complemented_block(const sem_op *op, unsigned type, const factors *te
         total +=
             shift_right(terms[i].significand, unit + 24 - terms[i].exponent) ^ terms[i].negative ^ c.negative;
     const vec result =
-        finish(type, true, total & less_signed(splat((lane)(ZERO_EXPONENT / 2)), top), c.negative, unit);
+        finish(type, true, total & less_signed(splat((lane)(EXPONENT_OF_ZERO / 2)), top), c.negative, unit);
     return any(is_special(top)) ? with_specials(op, terms, count, codes, result) : result;
 }
 
 INLINE vec floored_block(const sem_op *op, unsigned type, const factors *terms, size_t count, size_t group,
                          vec codes)
 {
-    const factors c = unpack(type, codes, 26);
+    const factors c = unpack_floats(type, codes, 26);
     const vec least = splat((lane)(1 - sem_bias(sem_format_of(type))));
     const vec p = top_exponent(terms, count, 1);
     const vec unit = max_signed(p - 24, max_signed(c.exponent, least) - 26);

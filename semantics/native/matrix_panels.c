@@ -1,8 +1,8 @@
-/* The kernels of panels.h, for ALIGNED and SPLIT accumulation from any float type into f32 or f16. */
+/* The kernels of panels.h. ALIGNED and SPLIT sum here, from any float type into f32 or f16, and the other
+ * accumulations in matrix_panel_sums.c. */
 #include "semantics/matrix.h"
 #include "semantics/native/element.h"
 #include "semantics/native/matrix_block.h"
-#include "semantics/native/panels.h"
 
 enum {
     TILE = PANEL_LINES * PANEL_LINES,
@@ -24,10 +24,21 @@ static unsigned span_of(const sem_op *op)
     return pass < span ? pass : span;
 }
 
+static bool is_aligned(const sem_op *op)
+{
+    return op->accumulation == SEM_ACCUMULATION_ALIGNED || is_split(op);
+}
+
 static bool covers(const sem_op *op)
 {
-    return (op->accumulation == SEM_ACCUMULATION_ALIGNED || (is_split(op) && !op->sparse)) &&
-           op->c == op->d && op->k <= PANEL_DEPTH && span_of(op) <= LONGEST_BLOCK;
+    if (op->c != op->d || op->k > PANEL_DEPTH || op->k % 2)
+        return false;
+    if (is_aligned(op))
+        return !(is_split(op) && op->sparse) && span_of(op) <= LONGEST_BLOCK;
+    if (op->accumulation == SEM_ACCUMULATION_GROUPED && op->k < PANEL_DEPTH)
+        return false;
+    return op->d == SEM_TYPE_F32 && op->accumulation != SEM_ACCUMULATION_PARTS &&
+           (!op->sparse || op->accumulation == SEM_ACCUMULATION_EXACT);
 }
 
 /* The elements of LANES lines from `first` on, by k. Bits above an element are left in. */
@@ -57,58 +68,108 @@ INLINE void read_codes(const panel_source *from, size_t first, size_t bytes, siz
     }
 }
 
-/* Returns the exponents, and stores the values. `normalizes` gives a subnormal its own exponent, as widening
- * does. `scale` is a power of two. */
-INLINE vec decode(const sem_format *format, bool normalizes, vec codes, vec scale, float *values,
+/* A block scale is significand * 2^exponent. */
+typedef struct scale {
+    real_vec significand;
+    vec exponent;
+} scale;
+
+INLINE scale read_scale(unsigned type, const uint8_t *codes, vec *unusual)
+{
+    const bool is_power = type == SEM_TYPE_UE8M0;
+    const vec code = load_at(codes, 0, 1) & (is_power ? 0xff : 0x7f);
+    const vec field = max_signed(code >> 3, splat(1));
+    *unusual |= equal(code, splat(is_power ? 0xff : 0x7f));
+    return is_power ? (scale){(real_vec)splat(LANE_FLOAT.one), code - 127}
+                    : (scale){real_of_integer(code - ((field - 1) << 3)) * 0.125F, field - 7};
+}
+
+/* Returns the exponents that the accumulation aligns by, and stores the values. */
+INLINE vec decode(const sem_op *op, const sem_format *format, vec codes, scale by, float *values,
                   vec *unusual)
 {
     const unsigned digits = format->fraction_bits;
     const unsigned pad = format->bits < 8 ? 0 : format->pad;
     const lane all = low_ones(format->exponent_bits + digits);
-    const lane last_finite =
-        format->specials == SEM_SPECIALS_IEEE ? all - ((lane)1 << digits) : all - (format->specials != 0);
-    const vec magnitude = codes >> pad & all;
-    const vec is_nothing = is_zero(magnitude);
+    const lane last_finite = format->specials == SEM_SPECIALS_IEEE
+                                 ? all - ((lane)1 << digits)
+                                 : all - (format->specials == SEM_SPECIALS_NAN_ONLY);
+    const vec sign = codes << (32 - pad - format->bits) & TOP_BIT;
+    vec magnitude = codes >> pad & all;
+    if (format->specials == SEM_SPECIALS_FNUZ)
+        *unusual |= is_zero(magnitude) & is_negative(sign);
+    if (op->flush)
+        magnitude &= ~is_zero(magnitude >> digits);
     const vec field = max_signed(magnitude >> digits, splat(1));
-    const vec exponent = (field + scale - low_ones(format->exponent_bits - 1U)) & ~is_nothing;
-    const real_vec value =
-        real_of_integer(magnitude - ((field - 1) << digits)) * (real_vec)((exponent + 127 - digits) << 23);
+    const vec exponent = (field + by.exponent - (lane)sem_bias(format)) & ~is_zero(magnitude);
+    const real_vec value = real_of_integer(magnitude - ((field - 1) << digits)) *
+                           (real_vec)((exponent + 127 - digits) << 23) * by.significand;
     *unusual |= less_signed(splat(last_finite), magnitude) |
                 less_unsigned(splat(2 * FACTOR_REACH), exponent + FACTOR_REACH);
-    store_at(values, 0, sizeof(lane), (vec)value | (codes << (32 - pad - format->bits) & TOP_BIT));
-    const vec counted = normalizes ? ((vec)value >> 23) - 127 : exponent;
-    return choose(is_nothing, splat((lane)ZERO_EXPONENT), counted * EXPONENT_ONE + HALF_BIAS);
+    store_at(values, 0, sizeof(lane), (vec)value | sign);
+    /* Widened to f16, a subnormal e4m3 has its own exponent. */
+    const vec counted = is_split(op) && format->exponent_bits == 4     ? ((vec)value >> 23) - 127
+                        : op->accumulation == SEM_ACCUMULATION_GROUPED ? by.exponent
+                                                                       : exponent;
+    return choose(is_zero((vec)value), splat((lane)ZERO_EXPONENT), counted * EXPONENT_ONE + HALF_BIAS);
+}
+
+static vec decode_lines(const sem_op *given, unsigned type, const vec *codes, const uint8_t *scales,
+                        size_t depth, size_t line, native_panel *to)
+{
+    const sem_op op = *given;
+    const sem_format format = *sem_format_of(type);
+    const size_t in_step = op.k - 1U;
+    vec unusual = splat(0);
+    scale by = {(real_vec)splat(LANE_FLOAT.one), splat(0)};
+    for (size_t k = 0, next = op.scale_type ? 0 : depth; k < depth; k += 2) {
+        if (k == next) {
+            by = read_scale(op.scale_type, scales + k / op.scale_block * PANEL_LINES + line, &unusual);
+            next += op.scale_block;
+        }
+        /* SPLIT sums every other pair of an instruction's products first. */
+        const size_t at = is_split(&op) ? (k & ~in_step) + (k & in_step) / 4 * 2 + (k & 2) * op.k / 4 : k;
+        const vec even = decode(&op, &format, codes[k], by, &to->values[at][line], &unusual);
+        const vec odd = decode(&op, &format, codes[k + 1], by, &to->values[at + 1][line], &unusual);
+        store_at(to->exponents[at / 2], line, sizeof(lane), odd << 16 | (even & 0xffff));
+    }
+    return unusual;
+}
+
+/* The same for f16 and bf16, two at a time. A stepped wgmma unpacks B for as few as 16 rows. */
+INLINE vec widen_lines(bool is_bfloat, const vec *codes, size_t depth, size_t line, native_panel *to)
+{
+    vec unusual = splat(0);
+    for (size_t k = 0; k < depth; k += 2) {
+        const vec pairs = (codes[k] & 0xffff) | codes[k + 1] << 16;
+        real_vec values[2];
+        widen_pairs(pairs, is_bfloat, values);
+        store_at(to->values[k], line, sizeof(lane), (vec)values[0]);
+        store_at(to->values[k + 1], line, sizeof(lane), (vec)values[1]);
+        store_at(to->exponents[k / 2], line, sizeof(lane), exponents_of(pairs, is_bfloat, &unusual));
+    }
+    return unusual;
 }
 
 static void unpack(const sem_op *op, unsigned type, const panel_source *from, size_t depth, native_panel *to)
 {
-    const sem_format format = *sem_format_of(type);
-    const bool normalizes = is_split(op) && type == SEM_TYPE_E4M3;
-    const size_t in_step = op->k - 1U;
+    const unsigned bits = sem_format_of(type)->storage;
     vec unusual = splat(0);
     const host_state saved = enter_host(SEM_ROUNDING_RZ, SEM_FLUSH_RESULT);
     for (size_t line = 0; line < PANEL_LINES; line += LANES) {
         vec codes[PANEL_DEPTH];
-        if (format.storage <= 8)
+        if (bits <= 8)
             read_codes(from, line, 1, depth, codes);
-        else if (format.storage == 16)
+        else if (bits == 16)
             read_codes(from, line, 2, depth, codes);
         else
             read_codes(from, line, 4, depth, codes);
-        vec scale = splat(0);
-        for (size_t k = 0, next = op->scale_type ? 0 : depth; k < depth; k += 2) {
-            if (k == next) {
-                scale = load_at(from->scales, k / op->scale_block * PANEL_LINES + line, 1) - 127;
-                unusual |= equal(scale, splat(UINT8_MAX - 127));
-                next += op->scale_block;
-            }
-            /* SPLIT sums every other pair of an instruction's products first. */
-            const size_t at = is_split(op) ? (k & ~in_step) + (k & in_step) / 4 * 2 + (k & 2) * op->k / 4 : k;
-            const vec even = decode(&format, normalizes, codes[k], scale, &to->values[at][line], &unusual);
-            const vec odd =
-                decode(&format, normalizes, codes[k + 1], scale, &to->values[at + 1][line], &unusual);
-            store_at(to->exponents[at / 2], line, sizeof(lane), odd << 16 | (even & 0xffff));
-        }
+        if (bits != 16 || op->flush || op->scale_type)
+            unusual |= decode_lines(op, type, codes, from->scales, depth, line, to);
+        else if (type == SEM_TYPE_BF16)
+            unusual |= widen_lines(true, codes, depth, line, to);
+        else
+            unusual |= widen_lines(false, codes, depth, line, to);
     }
     to->is_usual = !any(unusual);
     leave_host(saved);
@@ -133,18 +194,6 @@ typedef struct span {
     size_t first, end; /* of k */
 } span;
 
-INLINE block_factors factors_at(span of, size_t k, size_t row, size_t column, unsigned block)
-{
-    return (block_factors){&of.a->values[k][row],
-                           &of.a->exponents[k / 2][row],
-                           PANEL_LINES,
-                           (size_t)4 * PANEL_LINES,
-                           (const void *)&of.b->values[k][column],
-                           (const void *)&of.b->exponents[k / 2][column],
-                           PANEL_LINES / LANES,
-                           block};
-}
-
 /* Adds the products onto LANES columns of sums. Has the top bit set where a sum left the range. */
 INLINE vec accumulate(const sem_op *op, span of, size_t column, unsigned block, vec *sums)
 {
@@ -158,14 +207,14 @@ INLINE vec accumulate(const sem_op *op, span of, size_t column, unsigned block, 
         /* In two passes, whose short chains of dependence overlap better. */
         vec units[PANEL_LINES];
         for (size_t row = 0; row < PANEL_LINES; row++) {
-            vec top = top_exponent(factors_at(of, k, row, column, block), sums[row]);
+            vec top = top_exponent(factors_in(of.a, of.b, k, row, column, block), sums[row]);
             if (is_half)
                 top = max_signed(max_signed(top, half_floor), ~is_zero(sums[row] << 1) & F16_MIN_NORMAL);
             units[row] = unit_of(top, kept_bits);
             include_sum(&range, sums[row]);
         }
         for (size_t row = 0; row < PANEL_LINES; row++) {
-            const vec total = add_block(factors_at(of, k, row, column, block), units[row],
+            const vec total = add_block(factors_in(of.a, of.b, k, row, column, block), units[row],
                                         (real_vec)sums[row], &out_of_range);
             sums[row] = is_half ? nearest_f16(total, units[row], &out_of_range)
                                 : (vec)(real_of_integer(total) * (real_vec)units[row]) & result_mask;
@@ -205,6 +254,8 @@ static bool multiply(const sem_op *op, const native_panel *a, const native_panel
 {
     if (!a->is_usual || !b->is_usual)
         return false;
+    if (!is_aligned(op))
+        return NATIVE_AT_LEVEL(sum_panels)(op, a, b, depth, c, d);
     if (!is_split(op))
         return chain(op, (span){a, b, 0, depth}, c, d);
     const sem_op add = {.code = SEM_CODE_FADD,

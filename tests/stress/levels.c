@@ -72,10 +72,12 @@ static gpusem_insn *parse(const char *name, gpusem_cpu cpu, const char *text, gp
 
 typedef struct format {
     unsigned bytes, exponent_bits, digits;
+    bool has_negative_zero;
 } format;
 
-static const format f32 = {4, 8, 23}, f16 = {2, 5, 10}, bf16 = {2, 8, 7}, e4m3 = {1, 4, 3}, e5m2 = {1, 5, 2},
-                    e2m1 = {1, 2, 1};
+static const format f32 = {4, 8, 23, true}, f16 = {2, 5, 10, true}, bf16 = {2, 8, 7, true},
+                    e4m3 = {1, 4, 3, true}, e5m2 = {1, 5, 2, true}, e2m1 = {1, 2, 1, true},
+                    e4m3fnuz = {1, 4, 3, false}, e5m2fnuz = {1, 5, 2, false};
 
 /* By `trial`: near 1, spread over many exponents, tiny, all as large as their exponent allows, or any bits
  * now and then. */
@@ -92,8 +94,9 @@ static uint32_t some_float(format of, unsigned trial)
         return (uint32_t)field << of.digits | (fraction - (below(64) == 0));
     if (kind == 4 && below(400) == 0)
         return below(2) ? below(UINT64_C(1) << 32) : UINT32_MAX << below(of.digits + 1);
-    return below(2) << (of.exponent_bits + of.digits) |
-           (below(8) ? (uint32_t)(field < 0 ? 0 : field) << of.digits | below(fraction + 1) : 0);
+    const uint32_t magnitude =
+        below(8) ? (uint32_t)(field < 0 ? 0 : field) << of.digits | below(fraction + 1) : 0;
+    return below(magnitude || of.has_negative_zero ? 2 : 1) << (of.exponent_bits + of.digits) | magnitude;
 }
 
 /* Row-major, column-major, or with gaps and the rows reversed. */
@@ -129,10 +132,22 @@ typedef struct product {
     const format *a, *b, *sum;
 } product;
 
+/* Powers of two near 1 as ue8m0, or in every other trial far from it; now and then any bits. */
+static gpusem_matrix some_scales(unsigned char *bytes, const product *of, unsigned trial)
+{
+    const bool is_power = !strstr(of->text, "ue4m3");
+    const unsigned spread = trial % 2 ? 60 : 8;
+    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++)
+        bytes[i] = (unsigned char)(trial % 3 == 1 && below(100) == 0 ? below(256)
+                                   : is_power                        ? 127 - spread / 2 + below(spread)
+                                                                     : below(0x7f));
+    return (gpusem_matrix){strstr(of->text, "scale") ? bytes : NULL, SIDE, 1};
+}
+
 /* The last trial is large enough for threads. */
 static bool products_agree(const product *of, gpusem_insn *const *insns, unsigned trial)
 {
-    static unsigned char factors[2][BYTES], c[BYTES], expected[BYTES], found[BYTES];
+    static unsigned char factors[2][BYTES], c[BYTES], expected[BYTES], found[BYTES], scales[2][SIDE * SIDE];
     const bool is_large = trial == TRIALS - 1;
     const size_t rows = is_large ? 80 + below(SIDE - 80) : 1 + below(20);
     const size_t columns = is_large ? 80 + below(SIDE - 80) : 1 + below(trial % 4 ? 20 : SIDE);
@@ -144,6 +159,8 @@ static bool products_agree(const product *of, gpusem_insn *const *insns, unsigne
         some_matrix(c, *of->sum, rows, columns, kind + trial / 6 * (kind % 6 != 3), false)};
     const ptrdiff_t offset = (unsigned char *)all[GPUSEM_MATRIX_C].base - c;
     const bool by_reference = gpusem_engine_available(GPUSEM_ENGINE_REFERENCE) && !is_large;
+    gpusem_matrix_options options = {sizeof options, 1, some_scales(scales[0], of, trial),
+                                     some_scales(scales[1], of, trial)};
     bool agree = true;
     for (unsigned way = 0; way < 3U + by_reference; way++) {
         unsigned char *const d = memcpy(way ? found : expected, c, BYTES);
@@ -151,12 +168,13 @@ static bool products_agree(const product *of, gpusem_insn *const *insns, unsigne
         all[GPUSEM_MATRIX_D].base = d + offset;
         all[GPUSEM_MATRIX_C].base = (way == 2 ? d : c) + offset;
         const gpusem_engine engine = way == 3 ? GPUSEM_ENGINE_REFERENCE : GPUSEM_ENGINE_NATIVE;
-        const gpusem_matrix_options options = {sizeof options, 5};
+        options.jobs = way == 2 ? 5 : 1;
         const unsigned usual = host_state();
         set_host_state(HOSTILE_STATE);
         const gpusem_status status =
-            way == 2 ? gpusem_eval_matrix_with(insns[1], engine, all, rows, columns, depth, &options)
-                     : gpusem_eval_matrix(insns[way > 0], engine, all, rows, columns, depth);
+            way == 2 || options.scale_a.base
+                ? gpusem_eval_matrix_with(insns[way > 0], engine, all, rows, columns, depth, &options)
+                : gpusem_eval_matrix(insns[way > 0], engine, all, rows, columns, depth);
         agree &= host_state() == HOSTILE_STATE && status == GPUSEM_OK;
         set_host_state(usual);
         agree &= memcmp(d, expected, BYTES) == 0;
@@ -269,6 +287,26 @@ int main(void)
         {"ptx:sm_90", "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32", &bf16, &bf16, &f32},
         {"ptx:sm_120a", MMA("m16n8k32", "f32.e4m3.e4m3.f32"), &e4m3, &e4m3, &f32},
         {"ptx:sm_120a", MMA("m16n8k32", "kind::f8f6f4.f32.e2m1.e4m3.f32"), &e2m1, &e4m3, &f32},
+        {"ptx:sm_120a", MMA("m16n8k32", "kind::mxf8f6f4.block_scale.f32.e5m2.e2m1.f32.ue8m0"), &e5m2, &e2m1,
+         &f32},
+        {"ptx:sm_120a", MMA("m16n8k64", "kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0"), &e2m1, &e2m1,
+         &f32},
+        {"ptx:sm_120a", MMA("m16n8k64", "kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3"),
+         &e2m1, &e2m1, &f32},
+        {"gfx908", "v_mfma_f32_16x16x8bf16 a[0:3], v0, v1, a[0:3]", &bf16, &bf16, &f32},
+        {"gfx90a", "v_mfma_f32_16x16x16f16 a[0:3], v[0:1], v[2:3], 0", &f16, &f16, &f32},
+        {"gfx90a", "v_mfma_f32_16x16x8bf16 a[0:3], v0, v1, 0", &bf16, &bf16, &f32},
+        {"gfx942", "v_mfma_f32_16x16x4_f32 a[0:3], v0, v1, 0", &f32, &f32, &f32},
+        {"gfx942", "v_mfma_f32_16x16x8_xf32 a[0:3], v[0:1], v[2:3], 0", &f32, &f32, &f32},
+        {"gfx942", "v_mfma_f32_16x16x16_bf16 a[0:3], v[0:1], v[2:3], 0", &bf16, &bf16, &f32},
+        {"gfx942", "v_mfma_f32_16x16x32_bf8_fp8 a[0:3], v[0:1], v[2:3], 0", &e5m2fnuz, &e4m3fnuz, &f32},
+        {"gfx950", "v_mfma_f32_16x16x32_f16 a[0:3], v[0:3], v[4:7], 0", &f16, &f16, &f32},
+        {"gfx950", "v_mfma_scale_f32_32x32x64_f8f6f4 a[0:15], v[0:7], v[8:11], 0, v12, v13 blgp:4", &e4m3,
+         &e2m1, &f32},
+        {"gfx1100", "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], 0", &f16, &f16, &f32},
+        {"gfx1100", "v_wmma_f32_16x16x16_bf16 v[0:7], v[8:15], v[16:23], 0", &bf16, &bf16, &f32},
+        {"gfx1201", "v_wmma_f32_16x16x16_bf16 v[0:7], v[8:11], v[12:15], 0", &bf16, &bf16, &f32},
+        {"gfx1201", "v_wmma_f32_16x16x16_bf8_fp8 v[0:7], v[8:9], v[10:11], 0", &e5m2, &e4m3, &f32},
         {.target = "ptx:sm_90", .text = "ex2.approx.f32"},
         {.target = "ptx:sm_90", .text = "lg2.approx.f32"},
         {.target = "ptx:sm_90", .text = "rsqrt.approx.f32"},
