@@ -75,7 +75,7 @@ python_tests = {
   'oracle': [
     'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'cuda_driver', 'hw_patches',
     'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets',
-    'gcn_assembly', 'gcn_intrinsics',
+    'gcn_assembly', 'gcn_intrinsics', 'amd_encodings',
     'tensor_cores', 'amd_matrices', 'containers', 'flow',
   ],
   'cli': [
@@ -94,7 +94,7 @@ also_slow = [
   'wave_matrices', 'amd_matrices',
   'gcn_intrinsics', 'ptxas_legality', 'ptxas_lowering', 'llvm', 'gcn_sets', 'tensor_cores', 'gcn_cases', 'sass_encodings',
   'sass_listings', 'gcn_encodings', 'hw_patches', 'hw_resume', 'cuda_formats', 'compiler_output', 'flow', 'generator',
-  'hw', 'run', 'containers',
+  'hw', 'run', 'containers', 'amd_encodings',
 ]
 foreach suite, names : python_tests
   foreach name : names

@@ -182,6 +182,10 @@ class Insn:
         return encoded.raw[:size]
 
     @property
+    def form(self):
+        return library().gpusem_insn_form(self.handle)
+
+    @property
     def word(self):
         return int.from_bytes(self.bytes, "little")
 

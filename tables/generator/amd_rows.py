@@ -115,7 +115,7 @@ def _cut_list(where: str, field: dict[str, str], sources: int) -> None:
 def _new_parameter(
     pick: Pick, operand: Operand, operand_type: Type, sources: int, selects: bool
 ) -> Parameter:
-    """`selects` is whether the form has op_sel."""
+    """`selects` is whether the form has op_sel's bits, if only as the halves of its registers."""
     operand.check_plain()
     operand.check_flags(*FLAGS)
     is_implicit = _is_implicit(pick, operand)
@@ -188,11 +188,10 @@ def _row(pick: Pick, draft: Draft, opcode: int, derived: Attributes, vocabulary:
     for operand in (each for each in draft.operands if not each.field and not _is_implicit(pick, each)):
         raise TableError(where, f"the format at {at_format} has no operand '{operand.name}'")
     sources = int(settings.get("sources", sum(each.name in ("a", "b", "c") for each in draft.operands)))
-    selects = any(each.name == "op_sel" for each in draft.operands)
-    listed = [_parameter(pick, operand, settings, sources, selects) for operand in draft.operands]
-    parameters = tuple(
-        p for p, o in zip(listed, draft.operands, strict=True) if has_field(pick, o.field or o.name)
-    )
+    selects = "op_sel" in pick.lacks or any(each.name == "op_sel" for each in draft.operands)
+    operands = sorted(draft.operands, key=lambda each: _is_implicit(pick, each))
+    listed = [_parameter(pick, operand, settings, sources, selects) for operand in operands]
+    parameters = tuple(p for p, o in zip(listed, operands, strict=True) if has_field(pick, o.field or o.name))
     arguments, of_arguments = read_arguments(where, parameters, settings)
     extras = Attribute("extras", str(_total(draft.attributes, "extras")), where)
     # A row that gives a format's key is refused with the unknown ones.

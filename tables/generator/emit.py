@@ -313,7 +313,9 @@ def _decoding(tables: Tables, forms: list[Form]) -> tuple[list[str], list[str]]:
             if not row.format or dict(row.effect.settings).get("aliases") != "1":
                 # A row that fixes a predicate to PT has to be tried before the one that takes the rest.
                 is_general = any("real" in p.flags and p.type.bits == 1 for p in row.parameters)
-                opcodes.append((opcode, is_general, number, row_number))
+                # So does any AMD row that fixes more bits than another.
+                fixed = row.effect.bits.mask.bit_count() if row.format else 0
+                opcodes.append((opcode, (is_general, -fixed), number, row_number))
     return (
         [
             _struct(hex(targets), hex(marks.mask), hex(marks.value), _struct(*field), _struct(*top))

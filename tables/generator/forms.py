@@ -62,7 +62,8 @@ def build_forms(tables: Tables, vocabulary: Vocabulary) -> list[Form]:
     BACK_ENDS[tables.isa][1](rows, tables)
     lines = [line for alternatives in tables.formats.values() for line in alternatives]
     suffixes = dict.fromkeys(["", *(settings_of(line.attributes).get("suffix", "") for line in lines)])
-    endings = {suffix: rank for rank, suffix in enumerate(suffixes)}
+    # Text without a suffix takes the first form that fits, so the short DPP comes before the long one.
+    endings = {suffix: rank for rank, suffix in enumerate(sorted(suffixes, key=lambda s: s.count("_")))}
     forms: list[Form] = []
     by_key: dict[str, list[Form]] = {}
     for row in sorted(rows, key=lambda row: (row.mnemonic, endings.get(row.suffix, len(endings)))):

@@ -1,5 +1,6 @@
 """GCN text and bytes are llvm-mc's, in both directions."""
 
+import functools
 import random
 import re
 
@@ -36,6 +37,7 @@ def test_every_form_has_llvms_text_and_bytes(chip):
     assert compared >= (14000 if chip == "gfx803" else 9000)
 
 
+@functools.cache
 def foreign_texts():
     """Other generations' samples, and what LLVM makes of gfx8's bytes with some bits flipped."""
     chance = random.Random(1)
@@ -52,6 +54,9 @@ DEPARTURES = [
     NOT_ASSEMBLED,
     r"^v_cvt_f32_f16_e32 .*\.",  # before gfx8, LLVM takes an f16 constant for the inline f32
     r"^image_",  # the sizes and masks that go together are not policed
+    r"xnack_mask|attr(3[3-9]|[4-6]\d)",  # LLVM has the first only on gfx801 and gfx810, and 33 attributes
+    r"src_flat_scratch",  # its disassembler has this name, and its assembler does not
+    r"^exp .*off.* compr",  # LLVM enables both halves of a pair, or neither
     r"RESERVED_6|SNORM_OGL",  # a name from another generation is taken for its number
     r"^v_div_scale.* clamp",  # before gfx8, LLVM drops it
     r"_f64\S* .*0\.159",  # before gfx8, LLVM cuts it to 32 bits

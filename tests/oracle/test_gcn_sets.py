@@ -3,13 +3,13 @@
 import pytest
 from gcn_sets import differences
 from llvm_mc import assemble, first_of_each_kind, samples
-from support import GENERATIONS, gpusem
+from support import GENERATIONS, LATER_CHIPS, WAVE64, gpusem
 
 
-@pytest.mark.parametrize("chip", GENERATIONS)
+@pytest.mark.parametrize("chip", GENERATIONS + LATER_CHIPS + WAVE64)
 def test_every_form_has_llvms_sets(chip):
-    texts = [insn.text for insn in samples(chip)]
-    texts = [text for text, theirs in zip(texts, assemble(chip, texts)) if theirs]
+    assembled = zip(samples(chip), assemble(chip, [insn.text for insn in samples(chip)]))
+    texts = [insn.text for insn, theirs in assembled if theirs and theirs[1] == insn.bytes]
     wrong = differences(chip, gpusem("regs", "-t", chip, stdin="\n".join(texts)).stdout.splitlines())
     assert not wrong, first_of_each_kind(wrong)
-    assert len(texts) > 8000
+    assert len(texts) > (8000 if chip in GENERATIONS else 3500)

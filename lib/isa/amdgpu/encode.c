@@ -380,7 +380,8 @@ static bool put_settings(encoder *state, const draft *written, uint32_t *used, m
         if (parameter_field(each)->kind != FIELD_SETTING)
             continue;
         int64_t value = 0;
-        size_t i = 0;
+        /* A first operand a16 is an accumulator, and not the setting of that name. */
+        size_t i = parameter_field(form_parameters(form))->kind == FIELD_CODED && written->operand_count > 0;
         while (i < written->operand_count &&
                !(written->operands[i].name.length && !written->operands[i].flags &&
                  gpusem_gcn_read_field(written->operands[i].name, each, &value)))

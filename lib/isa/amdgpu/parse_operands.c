@@ -221,7 +221,7 @@ static span copy_constant(parser *state, bool is_between_bars)
     return (span){0};
 }
 
-/* Before anything but a register or a magnitude, a minus belongs to the number. */
+/* Before anything but a register, a magnitude or lit(), a minus belongs to the number. */
 static bool take_minus(parser *state)
 {
     span rest = state->rest;
@@ -229,7 +229,7 @@ static bool take_minus(parser *state)
         return false;
     span next = rest;
     const bool is_modifier = starts_register(rest) || take_mark(&next, "|") ||
-                             (span_is(take_word(&next), "abs") && take_mark(&next, "("));
+                             (is_among(take_word(&next), " abs lit ") && take_mark(&next, "("));
     state->rest = is_modifier ? rest : state->rest;
     return is_modifier;
 }

@@ -2,6 +2,8 @@
 #include "lib/isa/amdgpu/gcn.h"
 #include "lib/util/number.h"
 
+#define PRINTED_INVERSE_TWO_PI UINT64_C(0x3fc45f306725feed) /* 0.15915494 */
+
 static bool read_index(span text, uint32_t *index)
 {
     int64_t value = 0;
@@ -128,7 +130,10 @@ bool gpusem_gcn_read_float(span text, const gpusem_type *type, uint64_t *bits)
     if (length == 0 || length != text.length)
         return false;
     *bits = gpusem_number_to_f64(number) | (negative ? F64_SIGN : 0);
-    if (type->bits < 64)
+    /* The inline 1 / (2 pi) of bf16 is not the nearest one. */
+    if (type->bits < 64 && type->element == SEM_TYPE_BF16 && *bits == PRINTED_INVERSE_TWO_PI)
+        *bits = gpusem_gcn_constant(type, CODE_INVERSE_TWO_PI, 0);
+    else if (type->bits < 64)
         *bits = gpusem_convert_element(float_element(type), SEM_TYPE_F64, *bits, false);
     return true;
 }

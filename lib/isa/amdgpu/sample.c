@@ -67,7 +67,8 @@ static uint32_t plain_field(const table_field *field)
     const uint32_t to_own_of_eight = 076543210;
     if (field->style == STYLE_LANES)
         return to_own_of_eight;
-    if (field->style == STYLE_BARE && (field->flags & FIELD_IS_REAL))
+    if (field->name_count && (field->flags & FIELD_IS_REAL) && field->style != STYLE_DPP &&
+        !name_of(field, 1))
         return field->name_count - 1;
     if (field->style == STYLE_HWREG || field->style == STYLE_DPP)
         return field->style == STYLE_HWREG ? all_of_mode : to_own_lane;
@@ -117,6 +118,17 @@ static uint32_t plain_code(const sampler *with, const table_parameter *parameter
            (index && step == 4 && field->scale > 1 ? 16 : 0);
 }
 
+/* All sources share the one literal. */
+static unsigned literal_bits(const gpusem_form *form)
+{
+    for (size_t i = 0; i < form->explicit_count; i++) {
+        const table_parameter *each = &form_parameters(form)[i];
+        if ((parameter_field(each)->takes & TAKES_LITERAL) && parameter_type(each)->bits == 16)
+            return 16;
+    }
+    return 32;
+}
+
 static uint32_t any_code(sampler *with, const table_parameter *parameter, size_t index)
 {
     static const uint32_t scalars[] = {GPUSEM_SCALAR_FLAT_SCRATCH, GPUSEM_SCALAR_VCC, GPUSEM_SCALAR_TBA,
@@ -127,7 +139,7 @@ static uint32_t any_code(sampler *with, const table_parameter *parameter, size_t
                                   : 240 + random_below(&with->state, 9);
     if ((takes & TAKES_LITERAL) && by_chance(with, 6)) {
         set_field(with->bits, literal_field(&with->view),
-                  random_immediate(&with->state) & sem_ones(parameter_type(parameter)->bits));
+                  random_immediate(&with->state) & sem_ones(literal_bits(with->view.form)));
         return CODE_LITERAL;
     }
     if ((takes & TAKES_STATUS) && by_chance(with, 24))
@@ -149,8 +161,9 @@ static uint32_t any_code(sampler *with, const table_parameter *parameter, size_t
 static void sample_coded(sampler *with, const table_parameter *parameter, size_t index)
 {
     const table_field *field = parameter_field(parameter);
-    set_field(with->bits, field->part,
-              !(field->part.width && with->view.arch->has_apertures && by_chance(with, 3)));
+    set_field(
+        with->bits, field->part,
+        !(field->part.width && with->view.meaning->schedule != GPUSEM_SCHEDULE_EXPORT && by_chance(with, 3)));
     if (field->counted == COUNTED_IMAGE_LIST) {
         coded members[MAX_IMAGE_ADDRESSES];
         for (unsigned i = 0, count = gpusem_gcn_image_list(&with->view, field, members); i < count; i++)

@@ -65,6 +65,8 @@ bool gpusem_gcn_survives(const gcn_view *view, const table_parameter *parameter)
     const meaning *of = view->meaning;
     if (!(parameter->flags & GPUSEM_PARAMETER_WRITE) || parameter->file != GPUSEM_FILE_VECTOR)
         return false;
+    if (of->words == 3 && of->schedule < GPUSEM_SCHEDULE_SCALAR)
+        return true; /* DPP, though the row may cross lanes in a way of its own */
     /* v_permlane64_b32 writes every active lane. */
     if ((field->flags & FIELD_IS_KEEPS) || field->half || of->crossing == SEM_CROSSING_WRITE ||
         (of->crossing == SEM_CROSSING_DPP && of->lane_pattern != SEM_DPP_OTHER_HALF))

@@ -282,7 +282,7 @@ static const char *fault_of_operand(const gcn_view *view, const table_parameter 
 static uint32_t scalar_source(const gcn_view *view, const table_parameter *parameter, coded found)
 {
     if (is_literal(parameter_field(parameter), found))
-        return CODE_LITERAL;
+        return CODE_LITERAL + (gpusem_gcn_constant_type(parameter_type(parameter))->bits > 32 ? NO_CODE : 0U);
     if (parameter_field(parameter)->kind != FIELD_CODED || !(parameter->flags & GPUSEM_PARAMETER_READ))
         return 0;
     const bool is_implicit = parameter->flags & GPUSEM_PARAMETER_IMPLICIT;
