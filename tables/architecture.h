@@ -18,7 +18,7 @@ enum sfu {
     SFU_MODELLED,
 };
 
-/* Which accesses to a buffer are in range; see lib/isa/amdgpu/step_addresses.c. */
+/* Which accesses to a buffer are in range; see lib/isa/amdgpu/step_buffers.c. */
 enum buffers {
     BUFFERS_GFX6,
     BUFFERS_GFX8,
@@ -69,7 +69,7 @@ typedef struct architecture {
     uint8_t names_halves;           /* number: a 16-bit operand is written v1.l or v1.h */
     uint8_t aligns_vectors;         /* number: several vector registers start at an even one */
     uint8_t packs_d16;              /* number: an image's 16-bit channels go two to a register */
-    uint8_t has_sram_ecc;           /* number: so a d16 load clears the other half */
+    uint8_t m0_address_bits;        /* number: where M0 is an address in shared memory */
     uint8_t limits_shared_by_m0;    /* number */
     uint8_t has_unaligned_access;   /* number: to shared and scratch memory too */
     uint8_t permuted_lanes;         /* number: ds_permute and ds_bpermute stay within so many */

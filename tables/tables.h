@@ -251,6 +251,7 @@ typedef struct meaning {
     uint8_t half_gradients; /* number */
     uint8_t ray;            /* ray */
     uint8_t high_half;      /* number: the 16 bits of a load, a store or a result are its register's upper */
+    uint8_t fills_half;     /* number: a narrow load is extended to 16 bits only */
     uint8_t adds_lane;      /* number: each lane's address is four bytes past that of the lane before */
     uint8_t transposes;     /* number: the bits of each element that a load moves to another lane */
     uint8_t counter;        /* counter: of a wait, whose operand has the count */
@@ -271,7 +272,7 @@ typedef struct meaning {
     uint8_t extends;        /* number: a narrow load extends the sign */
     uint8_t stride;         /* number: the elements that a step of an offset skips, if it has two offsets */
     uint8_t unaligned;      /* number: in global memory it takes any address */
-    uint8_t source_words;   /* number: of an atomic's source, if that is in memory too */
+    uint8_t source_words;   /* number: of an atomic's or a copy's source, if that is in memory */
     uint8_t rotates;        /* number: its swizzle has the rotate and FFT modes */
     uint8_t zero_fill;    /* number: the low bits of the source's address count the bytes that are not read */
     uint8_t clears;       /* number: the instruction clears its source */
@@ -319,7 +320,7 @@ typedef struct table_name {
     bit_field top_bits;   /* more of that counter's, which are above those */
     uint8_t gradients;    /* number: of an image: the coordinates that have them */
     uint8_t is_idle;      /* number: setting this register or sending this message changes nothing here */
-    uint8_t is_clock;     /* number: this register or this message's answer is a clock */
+    uint8_t clock_word;   /* number: this register or answer is a clock, from its first or its second word */
     uint8_t counter;      /* counter */
     uint8_t fills_both;   /* number: that part stands for both halves */
     uint8_t negates_high; /* number: the high half is negated */

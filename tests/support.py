@@ -19,6 +19,7 @@ CDNA = ["gfx908", "gfx90a", "gfx942", "gfx950"]
 RDNA = ["gfx1010", "gfx1012", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
 LATER_CHIPS = ["gfx900", "gfx904", "gfx906", *CDNA, *RDNA]
 WAVE64 = [f"{chip}:wave64" for chip in RDNA]
+KERNEL_CHIPS = ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"]
 INPUT, OUTPUT = 0, 1
 NATIVE, REFERENCE = 0, 1
 GRADE, ISA_VERSION, MAY_STORE, CROSS_LANE, SCHEDULE = 0, 2, 16, 30, 32
@@ -151,6 +152,13 @@ def known_targets():
 
 def known_intrinsics():
     return [name.decode() for name in until_null(library().gpusem_known_intrinsic)]
+
+
+def clang_for(chip):
+    """The command that compiles for an AMD chip, without its device libraries."""
+    cpu, _, wave = chip.partition(":")
+    target = ["--target=amdgcn-amd-amdhsa", f"-mcpu={cpu}", "-nogpulib"]
+    return [tool("clang-22"), *target, *["-mwavefrontsize64"] * bool(wave)]
 
 
 def needs_reference():

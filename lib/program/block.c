@@ -67,11 +67,11 @@ static bool try_release(block *owner, unsigned number)
     unsigned arrivals = own->arrivals;
     unsigned running = 0;
     /* Warps come in order, so this spares the count for all but the last. */
-    if (!own->threads && !arrivals && end[-1].live && !waits_at(end - 1, number))
+    if (!own->threads && !arrivals && end[-1].live && !end[-1].has_signalled && !waits_at(end - 1, number))
         return false;
     for (const warp *each = owner->warps; each < end; each++) {
         running += each->live != 0;
-        arrivals += waits_at(each, number);
+        arrivals += waits_at(each, number) || (each->live && each->has_signalled);
     }
     if (arrivals == 0 || arrivals < (own->threads ? own->threads / owner->run->chip.lanes : running))
         return false;
@@ -82,6 +82,7 @@ static bool try_release(block *owner, unsigned number)
         votes += waits_at(each, number) ? count_lanes(each->votes) : 0;
     }
     for (warp *each = owner->warps; each < end; each++) {
+        each->has_signalled = false;
         if (waits_at(each, number))
             gpusem_release_warp(each, threads, votes);
     }

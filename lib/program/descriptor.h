@@ -12,4 +12,10 @@ typedef struct kernel_descriptor {
     uint16_t properties, kernarg_preload;
 } kernel_descriptor;
 
+enum {
+    PROPERTY_WAVE32 = 1 << 10,
+    PRELOAD_LENGTHS =
+        128, /* kernarg_preload has a length below this, and an offset above; both count words */
+};
+
 #endif

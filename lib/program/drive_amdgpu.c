@@ -9,6 +9,7 @@ enum {
     QUEUE = 256,
     ARGUMENTS = 512,
     HIDDEN_BYTES = 256,
+    MAX_USER_SCALARS = 32,
 };
 
 enum {
@@ -20,8 +21,10 @@ enum {
 enum {
     HAS_SCRATCH_BUFFER = 1 << 0,
     FIRST_PAIR_PROPERTY = 1,
+    HAS_SCRATCH_SIZE = 1 << 6,
     FIRST_BLOCK_INDEX = 7,
     HAS_GROUP_INFO = 1 << 10,
+    FIRST_THREAD_AXES_BIT = 11,
 };
 
 static gpusem_status relocate(const gpusem_program *program, const elf_section *table, bytes image,
@@ -152,15 +155,16 @@ static gpusem_status prepare(run *launch, gpusem_error *error)
     if (!launch->kernel->descriptor.entry_offset)
         return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, "%s has no kernel descriptor, as from code object 3 on",
                     kernel->name);
-    launch->register_words = launch->chip.vector_registers;
+    launch->register_words = launch->chip.vector_registers + launch->chip.accumulator_registers;
     launch->shared_bytes = kernel->shared_bytes + launch->given.shared_bytes;
     launch->local_bytes = round_up(
         kernel->local_bytes + (launch->given.stack_bytes ? launch->given.stack_bytes : USUAL_STACK_BYTES),
         16);
     launch->windows = WINDOWS;
-    /* The rounding and denormal fields, DX10_CLAMP and IEEE. */
+    /* The rounding and denormal fields, FP16_OVFL, DX10_CLAMP and IEEE. */
     const uint32_t rsrc1 = launch->kernel->descriptor.rsrc1;
-    launch->mode = (rsrc1 >> 12 & 0xff) | (rsrc1 >> 21 & 1) << 8 | (rsrc1 >> 23 & 1) << 9;
+    launch->mode = (rsrc1 >> 12 & 0xff) | (rsrc1 >> 26 & 1) << 23;
+    launch->mode |= launch->chip.has_ieee_mode ? (rsrc1 >> 21 & 1) << 8 | (rsrc1 >> 23 & 1) << 9 : 0;
     launch->scratch = gpusem_add_memory(device, 0, 0, false);
     launch->packet =
         gpusem_add_memory(device, 0, ARGUMENTS + round_up(launch->parameters.size, 8) + HIDDEN_BYTES, false);
@@ -177,27 +181,57 @@ static uint32_t *put_pair(uint32_t *next, uint64_t value)
     return next + 2;
 }
 
+/* A buffer that is swizzled in words across the lanes, adds each lane's number, and has no range to check. */
+static uint32_t *put_scratch_buffer(uint32_t *next, const run *launch)
+{
+    const uint64_t index_stride = launch->chip.lanes == MAX_LANES ? 3 : 2;
+    const uint64_t last_word = 2 << 28 | 1 << 23 | index_stride << 21 | 1 << 19;
+    return put_pair(put_pair(next, launch->scratch | UINT64_C(1) << 63), last_word << 32 | UINT32_MAX);
+}
+
+static void preload_arguments(uint32_t *to, const run *launch, unsigned preload)
+{
+    const bytes packet = slot_at(launch->device, launch->packet)->memory;
+    for (unsigned i = 0; i < preload % PRELOAD_LENGTHS && i < MAX_USER_SCALARS; i++)
+        to[i] = (uint32_t)number_in(packet, ARGUMENTS + 4 * (size_t)(preload / PRELOAD_LENGTHS + i), 4);
+}
+
+static void put_group_ids_in_ttmp(warp *started)
+{
+    uint32_t *ttmp = &started->uniforms[GPUSEM_SCALAR_TTMP_FROM_GFX9];
+    const uint32_t *index = started->block->index;
+    ttmp[7] = index[2] << 16 | (index[1] & 0xffff);
+    ttmp[8] = started->number << 25;
+    ttmp[9] = index[0];
+}
+
 static void set_scalars(warp *started, const kernel_descriptor *kernel)
 {
     const run *launch = started->block->run;
     uint32_t *next = started->uniforms;
-    /* A buffer that is swizzled in words across 64 lanes, and adds each lane's number. */
     if (kernel->properties & HAS_SCRATCH_BUFFER)
-        next = put_pair(put_pair(next, launch->scratch | UINT64_C(1) << 63),
-                        (uint64_t)(1 << 23 | 3 << 21 | 1 << 19) << 32 | UINT32_MAX);
+        next = put_scratch_buffer(next, launch);
     /* The packet, the queue, the arguments, the dispatch's id, and FLAT_SCRATCH's offset and size. */
     const uint64_t pairs[] = {launch->packet, launch->packet + QUEUE, launch->packet + ARGUMENTS, 0,
                               launch->local_bytes << 32};
     for (unsigned i = 0; i < LENGTH(pairs); i++)
         next = kernel->properties >> (FIRST_PAIR_PROPERTY + i) & 1 ? put_pair(next, pairs[i]) : next;
-    *next = (uint32_t)launch->local_bytes;
+    if (kernel->properties & HAS_SCRATCH_SIZE)
+        *next++ = (uint32_t)launch->local_bytes;
+    preload_arguments(next, launch, kernel->kernarg_preload);
     next = &started->uniforms[kernel->rsrc2 >> 1 & 31];
     for (unsigned axis = 0; axis < 3; axis++) {
         if (kernel->rsrc2 >> (FIRST_BLOCK_INDEX + axis) & 1)
             *next++ = started->block->index[axis];
     }
     next += (kernel->rsrc2 & HAS_GROUP_INFO) != 0;
-    *next = (uint32_t)(launch->local_bytes * launch->chip.lanes * started->number);
+    if (launch->chip.has_scratch_offset)
+        *next = (uint32_t)(launch->local_bytes * launch->chip.lanes * started->number);
+    if (launch->chip.has_group_ids_in_ttmp)
+        put_group_ids_in_ttmp(started);
+    next = &started->uniforms[GPUSEM_SCALAR_SHARED_BASE];
+    next = put_pair(put_pair(next, launch->windows.shared), launch->windows.shared + UINT32_MAX);
+    put_pair(put_pair(next, launch->windows.local), launch->windows.local + UINT32_MAX);
     started->uniforms[GPUSEM_SCALAR_MODE] = launch->mode;
     put_pair(&started->uniforms[GPUSEM_SCALAR_EXEC], started->live);
 }
@@ -207,9 +241,14 @@ static void start_wave(warp *started)
     const run *launch = started->block->run;
     set_scalars(started, &launch->kernel->descriptor);
     const gpusem_warp view = gpusem_view_of(started, (position){0}, 0);
-    for (unsigned axis = 0; axis < 3; axis++) {
-        for (unsigned lane = 0; lane < launch->chip.lanes; lane++)
-            *register_of(&view, axis, lane) = thread_index(started, lane, axis);
+    const unsigned last_axis = launch->kernel->descriptor.rsrc2 >> FIRST_THREAD_AXES_BIT & 3;
+    for (unsigned axis = 0; axis < 3 && axis <= last_axis; axis++) {
+        for (unsigned lane = 0; lane < launch->chip.lanes; lane++) {
+            if (axis > 0 && launch->chip.packs_thread_ids)
+                *register_of(&view, 0, lane) |= thread_index(started, lane, axis) << 10 * axis;
+            else
+                *register_of(&view, axis, lane) = thread_index(started, lane, axis);
+        }
     }
     /* EXEC picks the lanes, and the wave stays together. */
     started->live = launch->chip.lanes == MAX_LANES ? UINT64_MAX : UINT32_MAX;

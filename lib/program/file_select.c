@@ -51,7 +51,7 @@ static gpusem_status read_target(const char *name, wanted_target *wanted, gpusem
     return after_prefix(amd, "gfx") ? GPUSEM_OK : status;
 }
 
-/* AMD's chips of one generation are one target of the library. */
+/* AMD's chips of one generation are one target of the library, or one for each wave size. */
 static bool is_same_generation(wanted_target *wanted, const char *target)
 {
     for (size_t i = 0; i < wanted->kept_count; i++) {
@@ -59,8 +59,10 @@ static bool is_same_generation(wanted_target *wanted, const char *target)
             return wanted->kept[i].is_alike;
     }
     char canonical[TARGET_NAME_BYTES];
-    const bool is_alike = find_canonical_name(target, canonical, NULL) == GPUSEM_OK &&
-                          strcmp(canonical, wanted->canonical) == 0;
+    const char *wave_size = find_canonical_name(target, canonical, NULL) == GPUSEM_OK
+                                ? after_prefix(wanted->canonical, canonical)
+                                : NULL;
+    const bool is_alike = wave_size && (!*wave_size || *wave_size == ':');
     if (wanted->kept_count < MAX_CHIPS_KEPT) {
         wanted->kept[wanted->kept_count].target = target;
         wanted->kept[wanted->kept_count++].is_alike = is_alike;

@@ -60,6 +60,11 @@ gpusem_status gpusem_read_ptx(gpusem_program *program, gpusem_error *error);
 gpusem_status gpusem_read_cubin(gpusem_program *program, gpusem_error *error);
 gpusem_status gpusem_read_code_object(gpusem_program *program, gpusem_error *error);
 
+/* Gives a code object the target of its kernels' wave size. One that the options name has to have that size.
+ */
+gpusem_status gpusem_settle_wave_size(gpusem_program *program, const gpusem_program_options *options,
+                                      gpusem_error *error);
+
 /* Each adds to a program that has its functions. */
 gpusem_status gpusem_list_ranges(gpusem_program *program, gpusem_error *error);
 gpusem_status gpusem_note_jumps(gpusem_program *program, gpusem_error *error);

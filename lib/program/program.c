@@ -61,7 +61,10 @@ static gpusem_status read_member(gpusem_program *program, const gpusem_file *fil
         status = gpusem_reserve_symbols(program, program->elf.symbol_count, error);
     if (status != GPUSEM_OK)
         return status;
-    return (member.kind == GPUSEM_MEMBER_CUBIN ? gpusem_read_cubin : gpusem_read_code_object)(program, error);
+    if (member.kind == GPUSEM_MEMBER_CUBIN)
+        return gpusem_read_cubin(program, error);
+    status = gpusem_read_code_object(program, error);
+    return status == GPUSEM_OK ? gpusem_settle_wave_size(program, options, error) : status;
 }
 
 static gpusem_status read_options(const gpusem_program_options *given, gpusem_program_options *options,

@@ -1,10 +1,14 @@
 /* Lists an AMDGPU code object's functions and variables from its symbols, descriptors and metadata. */
+#include "file.h"
 #include "loaded.h"
 #include "metadata.h"
+
+#include <stdio.h>
 
 enum {
     SYMBOL_TYPE_OLD_KERNEL = 10, /* of code object 2, which has a header before each kernel's code */
     OLD_HEADER_BYTES = 256,
+    PRELOAD_STUB_BYTES = 256, /* for firmware that does not preload arguments */
 };
 
 static int compare_names(const void *left, const void *right)
@@ -48,6 +52,7 @@ static bool read_descriptor(const gpusem_program *program, const elf_symbol *sym
     kernel->shown.local_bytes = descriptor->private_segment_size;
     kernel->shown.parameter_bytes = descriptor->kernarg_size;
     kernel->entry = program->base + symbol->value + (uint64_t)descriptor->entry_offset;
+    kernel->entry += descriptor->kernarg_preload % PRELOAD_LENGTHS ? PRELOAD_STUB_BYTES : 0;
     return true;
 }
 
@@ -136,5 +141,39 @@ gpusem_status gpusem_read_code_object(gpusem_program *program, gpusem_error *err
     loaded_function **by_name = allocate(program->function_count, sizeof(loaded_function *));
     const gpusem_status status = by_name ? read_kernels(program, by_name, error) : FAIL_MEMORY(error);
     free(by_name);
+    return status;
+}
+
+gpusem_status gpusem_settle_wave_size(gpusem_program *program, const gpusem_program_options *options,
+                                      gpusem_error *error)
+{
+    unsigned sizes = 0;
+    for (size_t i = 0; i < program->function_count; i++) {
+        const kernel_descriptor *descriptor = &program->functions[i].descriptor;
+        sizes |= !descriptor->entry_offset ? 0U : descriptor->properties & PROPERTY_WAVE32 ? 32 : 64;
+    }
+    gpusem_architecture chip = {.size = sizeof chip};
+    gpusem_target_architecture(program->target, &chip);
+    if (sizes == 0 || sizes == chip.lanes)
+        return GPUSEM_OK;
+    if (sizes == (32 | 64))
+        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, "%s has kernels for waves of 32 and of 64",
+                    program->name);
+    const char *name = gpusem_target_name(program->target);
+    const int length = (int)(strlen("gcn:") + strcspn(name + strlen("gcn:"), ":"));
+    char own[TARGET_NAME_BYTES];
+    snprintf(own, sizeof own, "%.*s:wave%u", length, name, sizes);
+    gpusem_target *target = NULL;
+    const gpusem_status status = gpusem_target_open(own, options->target_options, &target, error);
+    if (status == GPUSEM_ERROR_UNKNOWN)
+        return FAIL_DAMAGED(error, program, "a kernel has a wave size that its chip lacks");
+    if (status == GPUSEM_OK && options->target) {
+        gpusem_say(error, "%s has code for %s, with waves of %u, but the target is %s", program->name,
+                   gpusem_target_name(target), sizes, name);
+        gpusem_target_free(target);
+        return GPUSEM_ERROR_TARGET;
+    }
+    gpusem_target_free(program->target);
+    program->target = target;
     return status;
 }

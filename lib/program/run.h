@@ -122,6 +122,7 @@ typedef struct warp {
     bool waits_on_memory;      /* the latest of them tested an mbarrier */
     uint64_t alone;            /* they have the next turn */
     unsigned barrier;
+    bool has_signalled; /* at a split barrier that has not completed since */
     uint64_t turns;
     gpusem_event event; /* of the step in progress, for hooks */
     uint32_t stepping;  /* the index of its instruction */

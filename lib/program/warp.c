@@ -35,6 +35,7 @@ void gpusem_begin_warp(warp *begun)
     const uint32_t left = launch->threads - begun->number * launch->chip.lanes;
     begun->live = UINT64_MAX >> (64 - (left < launch->chip.lanes ? left : launch->chip.lanes));
     begun->yielded = 0;
+    begun->has_signalled = false;
     uint32_t *const stack = begun->activations[0]->stack;
     const uint32_t top = (uint32_t)launch->local_bytes;
     for (unsigned lane = 0; lane < MAX_LANES; lane++)
@@ -233,6 +234,18 @@ static void come_to_barrier(warp *of, position at, const gpusem_outcome *outcome
     move(of, outcome->lanes, at);
 }
 
+/* AMD's waves go on at once, and are counted by the barrier when one of them comes to wait there. */
+static void signal_barrier(warp *of, position at, const gpusem_outcome *outcome)
+{
+    const run *launch = of->block->run;
+    uint32_t earlier = 0;
+    for (const warp *each = of->block->warps; each < of->block->warps + launch->warp_count; each++)
+        earlier += each->has_signalled ? launch->chip.lanes : 0;
+    of->has_signalled = true;
+    const gpusem_warp view = gpusem_view_of(of, at, outcome->lanes);
+    gpusem_step_release(launch->code->insns[at.insn], &view, earlier, 0);
+}
+
 static void stall(warp *of, position at, const gpusem_outcome *outcome)
 {
     of->stalled |= outcome->lanes;
@@ -268,6 +281,12 @@ static void follow(warp *of, position at, const gpusem_outcome *outcome)
         of->stalled = of->at_sync = 0;
         break;
     case GPUSEM_OUTCOME_ARRIVE:
+        (of->block->run->chip.has_exec ? signal_barrier : come_to_barrier)(of, at, outcome);
+        break;
+    case GPUSEM_OUTCOME_BARRIER_WAIT:
+        if (of->has_signalled)
+            come_to_barrier(of, at, outcome);
+        break;
     case GPUSEM_OUTCOME_BARRIER:
         come_to_barrier(of, at, outcome);
         break;

@@ -60,6 +60,8 @@ static access_record describe_access(const plain_action *plain, bool is_store)
         .is_32_bit = address->is_32_bit,
         .is_in_frame = plain->is_in_frame,
         .ends_at_m0 = plain->ends_at_m0,
+        .is_high_half = plain->is_high_half,
+        .keeps_other_half = plain->keeps_other_half,
         .shape = (address->base.number + address->base.number / 2) % BASE_SHAPES,
     };
 }
@@ -157,7 +159,7 @@ enum record_kind gpusem_prepare_action(builder *of, record *made)
     const unsigned action = insn->meaning.action;
     if (action == ACTION_IDLE)
         return RECORD_IDLE;
-    if ((action == ACTION_EXIT || action == ACTION_BARRIER) && prepare_stop(of, made))
+    if ((action == ACTION_EXIT || is_released(action)) && prepare_stop(of, made))
         return RECORD_STOP;
     if (action == ACTION_EXIT)
         return RECORD_EXIT;

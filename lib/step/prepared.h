@@ -81,7 +81,7 @@ typedef struct access_record {
     uint32_t kept;       /* the bits of a narrow load that its register has */
     uint8_t parts, part_bytes;
     uint8_t uniform_bits, shift, space, alignment;
-    bool extends : 1, is_32_bit : 1, is_in_frame : 1, ends_at_m0 : 1;
+    bool extends : 1, is_32_bit : 1, is_in_frame : 1, ends_at_m0 : 1, is_high_half : 1, keeps_other_half : 1;
     uint8_t shape : 2; /* which of the runner's base_shapes it uses */
 } access_record;
 

@@ -121,27 +121,31 @@ INLINE void load_parts(const access_record *access, const found_lanes *found, vo
 {
     const lane sign = bytes < 4 ? (lane)access->extends << (8 * bytes - 1) : 0;
     const size_t count = (bytes + 3) / 4;
+    const unsigned first = 16U * access->is_high_half;
+    const lane untouched = access->keeps_other_half ? ~(access->kept << first) : 0;
     for (size_t part = 0; part < access->parts; part++, rows += count) {
         const unsigned char *const host = found->host + part * access->part_step;
         for (size_t i = 0; i < lanes; i += LANES) {
             vec words[4];
             load_vector(host, found->offsets + i, bytes, words);
+            if (bytes < 4)
+                words[0] = (((words[0] ^ sign) - sign) & access->kept) << first |
+                           (load_at(rows[0], i, 4) & untouched);
 #pragma GCC unroll 4
             for (size_t k = 0; k < count; k++)
-                put(rows[k], i, active, active == sem_ones(lanes),
-                    bytes < 4 ? ((words[k] ^ sign) - sign) & access->kept : words[k]);
+                put(rows[k], i, active, active == sem_ones(lanes), words[k]);
         }
     }
 }
 
-INLINE void store_lane(unsigned char *to, void *const *rows, size_t index, size_t bytes)
+INLINE void store_lane(unsigned char *to, void *const *rows, size_t index, size_t bytes, unsigned first)
 {
     quad words = {0};
 #pragma GCC unroll 4
     for (size_t k = 0; k < (bytes + 3) / 4; k++)
         words[k] = (lane)element_load((const lane *)rows[k] + index, 4);
     if (bytes < 4)
-        element_store(to, bytes, words[0]);
+        element_store(to, bytes, words[0] >> first);
     else
         memcpy(to, &words, bytes);
 }
@@ -149,6 +153,7 @@ INLINE void store_lane(unsigned char *to, void *const *rows, size_t index, size_
 INLINE void store_parts(const access_record *access, const found_lanes *found, void *const *rows,
                         unsigned lanes, uint64_t active, size_t bytes)
 {
+    const unsigned first = bytes < 4 ? 16U * access->is_high_half : 0;
     for (size_t part = 0; part < access->parts; part++, rows += (bytes + 3) / 4) {
         unsigned char *const host = found->host + part * access->part_step;
         for (size_t i = 0; i < lanes; i += LANES) {
@@ -156,11 +161,11 @@ INLINE void store_parts(const access_record *access, const found_lanes *found, v
             const uint64_t own = active >> i & sem_ones(LANES);
             if (bytes <= 4 && own == sem_ones(LANES) &&
                 are_equal(load_at(offsets, 0, 4) - offsets[0], lane_numbers() * (lane)bytes)) {
-                store_bytes(host + offsets[0], bytes, load_at(rows[0], i, 4));
+                store_bytes(host + offsets[0], bytes, load_at(rows[0], i, 4) >> first);
                 continue;
             }
             EACH_LANE (k, own)
-                store_lane(host + offsets[k], rows, i + k, bytes);
+                store_lane(host + offsets[k], rows, i + k, bytes, first);
         }
     }
 }

@@ -137,9 +137,9 @@ gpusem_status gpusem_step_release(const gpusem_insn *insn, const gpusem_warp *wa
         own_warp = whole_warp(warp);
         warp = &own_warp;
     }
-    if (!is_valid_warp(insn, warp) || insn->meaning.action != ACTION_BARRIER || votes > threads)
+    if (!is_valid_warp(insn, warp) || !is_released(insn->meaning.action) || votes > threads)
         return GPUSEM_ERROR_ARGUMENT;
-    if (!insn->meaning.reduction)
+    if (!insn->meaning.reduction && !insn->meaning.tells_first)
         return GPUSEM_OK;
     gpusem_outcome unused;
     step_state step = {.insn = insn,

@@ -116,6 +116,12 @@ static inline bool runs_once(const meaning *of)
     return of->uniform || of->schedule == GPUSEM_SCHEDULE_SCALAR;
 }
 
+/* Whether the action is a barrier's, so that gpusem_step_release() follows. */
+static inline bool is_released(unsigned action)
+{
+    return action == ACTION_BARRIER || action == ACTION_SIGNAL || action == ACTION_AWAIT_SIGNALS;
+}
+
 /* Chooses the step path of an instruction that is bound. */
 void gpusem_plan_step(gpusem_insn *insn);
 
@@ -223,6 +229,8 @@ struct plain_action {
     uint32_t second_half; /* if not 0, the second half of the registers is this far past the first */
     bool is_in_frame;     /* the frame's base is added to the address */
     bool ends_at_m0;      /* M0 is the size of the space */
+    bool is_high_half;    /* a narrow piece is in the upper 16 bits of its register */
+    bool keeps_other_half;
 
     /* A branch is taken by the lanes where a predicate holds, or by all if a scalar is not zero. */
     location condition;

@@ -10,9 +10,10 @@ static void count_kernel(const sem_op *op, const void *const *in, void *const *o
         const uint64_t b = element_load((const char *)in[1] + at, bytes);
         const uint64_t up = a < b ? a + 1 : 0;
         element_store((char *)out[0] + at, bytes,
-                      op->code == SEM_CODE_INCREMENT ? up
-                      : a - 1 < b                    ? a - 1
-                                                     : b);
+                      op->code == SEM_CODE_INCREMENT           ? up
+                      : op->code == SEM_CODE_SUBTRACT_IF_ABOVE ? (a < b ? a : a - b)
+                      : a - 1 < b                              ? a - 1
+                                                               : b);
     }
 }
 
@@ -33,7 +34,7 @@ static void swap_kernel(const sem_op *op, const void *const *in, void *const *ou
 
 native_kernel *gpusem_native_update(const sem_op *op)
 {
-    if (op->code == SEM_CODE_INCREMENT || op->code == SEM_CODE_DECREMENT)
+    if (op->code >= SEM_CODE_INCREMENT && op->code <= SEM_CODE_SUBTRACT_IF_ABOVE)
         return count_kernel;
     return op->code == SEM_CODE_SWAP ? swap_kernel : NULL;
 }

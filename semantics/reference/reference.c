@@ -112,6 +112,7 @@ static const struct {
     [SEM_CODE_VIDEO_SIMD] = {gpusem_ref_video_simd, false},
     [SEM_CODE_INCREMENT] = {gpusem_ref_count, false},
     [SEM_CODE_DECREMENT] = {gpusem_ref_count, false},
+    [SEM_CODE_SUBTRACT_IF_ABOVE] = {gpusem_ref_count, false},
     [SEM_CODE_SWAP] = {gpusem_ref_swap, false},
 };
 

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-/* .inc and .dec of atom, red and their SASS forms; AMD's atomic inc and dec. PTX 9.7.13.5; Vega 12. */
+/* .inc and .dec of atom, red and their SASS forms; AMD's atomic inc, dec and cond_sub. PTX 9.7.13.5; Vega 12;
+ * RDNA4 16. */
 void gpusem_ref_count(ref_context *z, const uint64_t *in, uint64_t *out)
 {
     ref_load(z->a, in[0], z->op->a);
@@ -11,6 +12,9 @@ void gpusem_ref_count(ref_context *z, const uint64_t *in, uint64_t *out)
     if (z->op->code == SEM_CODE_INCREMENT) {
         mpz_add_ui(z->a, z->a, 1);
         out[0] = mpz_cmp(z->a, z->b) > 0 ? 0 : mpz_get_ui(z->a);
+    } else if (z->op->code == SEM_CODE_SUBTRACT_IF_ABOVE) {
+        mpz_sub(z->a, z->a, z->b);
+        out[0] = mpz_sgn(z->a) < 0 ? in[0] : mpz_get_ui(z->a);
     } else {
         mpz_sub_ui(z->a, z->a, 1);
         out[0] = mpz_sgn(z->a) < 0 || mpz_cmp(z->a, z->b) >= 0 ? in[1] : mpz_get_ui(z->a);

@@ -1,13 +1,14 @@
 """Compiles the kernels, and runs them on the example simulator."""
 
 import functools
+import re
 import struct
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from support import BUILD, cuda_tool, needs_reference, outside_data, run, tool
+from support import BUILD, RDNA, clang_for, cuda_tool, needs_reference, outside_data, run, tool
 
 HERE = Path(__file__).parent
 MINISIM = BUILD / "examples" / "minisim" / "minisim"
@@ -81,9 +82,9 @@ def compile_opencl(chip):
         "finite_only_off",
         "unsafe_math_off",
         "correctly_rounded_sqrt_on",
-        "wavefrontsize64_on",
+        "wavefrontsize64_off" if chip in RDNA else "wavefrontsize64_on",
     ]
-    libraries = ["ocml", f"oclc_isa_version_{chip[3:]}", *(f"oclc_{option}" for option in options)]
+    libraries = ["ocml", *(f"oclc_{option}" for option in options)]
     linked = [
         word
         for name in libraries
@@ -98,11 +99,14 @@ def compile_opencl(chip):
     ]
     flags += ["-Xclang", "-fdenormal-fp-math-f32=ieee"]
     output = Path(_compiled.name) / f"{chip}.co"
+    # Debian's libraries have this constant only for the chips of 2022.
+    major, minor, stepping = re.match(r"gfx(\d+)(\d)(\w)\b", chip).groups()
+    version = 1000 * int(major) + 100 * int(minor) + int(stepping, 16)
+    output.with_suffix(".h").write_text(f"__constant int __oclc_ISA_version = {version};\n")
     run(
-        tool("clang-22"),
-        "--target=amdgcn-amd-amdhsa",
-        f"-mcpu={chip}",
-        "-nogpulib",
+        *clang_for(chip),
+        "-include",
+        output.with_suffix(".h"),
         *flags,
         *linked,
         "-c",

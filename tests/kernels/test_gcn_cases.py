@@ -1,13 +1,14 @@
 """Compiled OpenCL C of many kinds is read, and steps to what the same source gives on the host."""
 
 import ctypes
+import os
 import random
 import re
 import struct
 
 import pytest
 from simulation import HERE, Buffer, simulate
-from support import GENERATIONS, gpusem, run, tool
+from support import GENERATIONS, clang_for, gpusem, run, tool
 
 LANES, WORDS = 64, 16
 PARTS = {"ALIGNMENTS": 46, "OTHERS": 50}
@@ -39,32 +40,38 @@ def host_results(part, inputs):
 
 
 # At -O0, LLVM 22 leaves whole some unaligned accesses that it otherwise splits because the chip needs that.
-@pytest.mark.parametrize(("part", "level"), [("ALIGNMENTS", "-O2"), ("OTHERS", "-O0"), ("OTHERS", "-O2")])
-@pytest.mark.parametrize("chip", GENERATIONS)
+BUILDS = [("ALIGNMENTS", "-O2"), ("OTHERS", "-O0"), ("OTHERS", "-O2")]
+# GPUSEM_GCN_CHIPS names chips that get all builds. The later ones share them out.
+CHIPS = os.environ.get("GPUSEM_GCN_CHIPS", " ".join(GENERATIONS)).split()
+SHARED_OUT = [
+    ("gfx900", *BUILDS[0]),
+    ("gfx942", *BUILDS[2]),
+    ("gfx1100", *BUILDS[2]),
+    ("gfx1201", *BUILDS[0]),
+]
+
+
+@pytest.mark.parametrize(
+    ("chip", "part", "level"), [(chip, *build) for chip in CHIPS for build in BUILDS] + SHARED_OUT
+)
 def test_compiled_cases_give_the_hosts_results(part, chip, level):
     chance = random.Random(1)
     inputs = [chance.getrandbits(32) for _ in range(LANES * WORDS)]
     # From version 5, a function that LLVM 22 has not inlined reads the apertures through a null pointer.
-    options = ["--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib", "-mcode-object-version=4"]
+    options = [*clang_for(chip)[1:], "-mcode-object-version=4"]
     # gfx6 has no flat addresses.
     standard = "-cl-std=CL1.2" if chip == "gfx600" else "-cl-std=CL2.0"
     clang(part, *options, standard, level, "-S", HERE / "gcn_cases.cl", "-o", "cases.s")
-    run(
-        tool("llvm-mc-22"),
-        "-triple=amdgcn-amd-amdhsa",
-        f"-mcpu={chip}",
-        "-filetype=obj",
-        "cases.s",
-        "-o",
-        "cases.o",
-    )
+    run(*clang_for(chip), "-c", "cases.s", "-o", "cases.o")
     run(tool("ld.lld-22"), "-shared", "cases.o", "-o", "cases.co")
     with open("cases.s") as assembly:
-        instructions = re.findall(r"^\t(?:[sv]|ds|buffer|flat)_\w+", assembly.read(), re.M)
+        instructions = re.findall(r"^\t(?:[sv]|ds|buffer|flat|global|scratch)_\w+", assembly.read(), re.M)
     assert gpusem("regs", "-t", chip, "cases.s").stdout.count("\n") == len(instructions)
 
-    least_unoptimised = 30000 if chip == "gfx600" else 40000
-    assert len(instructions) >= (least_unoptimised if level == "-O0" else 5000)
+    least_unoptimised = 40000 if chip in GENERATIONS[1:] else 30000
+    assert len(instructions) >= (
+        least_unoptimised if level == "-O0" else 5000 if chip in GENERATIONS else 2000
+    )
     expected, wrong = host_results(part, inputs), []
     for name, words in expected.items():
         buffers = [Buffer("I", [0] * len(words)), Buffer("I", inputs), Buffer("I", inputs)]

@@ -11,9 +11,9 @@ import struct
 import mpfr
 import pytest
 from simulation import Buffer, launch
-from support import GENERATIONS
+from support import GENERATIONS, KERNEL_CHIPS
 
-everywhere = pytest.mark.parametrize("machine", ["cuda", *GENERATIONS])
+everywhere = pytest.mark.parametrize("machine", ["cuda", *GENERATIONS, *KERNEL_CHIPS])
 
 
 @pytest.fixture(autouse=True)
@@ -269,7 +269,7 @@ def test_a_switch_and_constants(machine):
     )
 
 
-@pytest.mark.parametrize("machine", ["cuda", *GENERATIONS[1:]])
+@pytest.mark.parametrize("machine", ["cuda", *GENERATIONS[1:], *KERNEL_CHIPS])
 def test_generic_pointers(machine):
     def result(i, value):
         places = [value, value + 2, value + 1]

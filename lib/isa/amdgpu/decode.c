@@ -130,8 +130,33 @@ static int opcode_of(const gpusem_insn *insn)
     return (int)(get_field(bits, own->opcode_top) << own->opcode.width | get_field(bits, own->opcode));
 }
 
+/* s_waitcnt does not wait on a counter whose bits are all set. Where a register is added, nothing is known.
+ */
+static int count_left_pending(const gpusem_insn *insn, unsigned counter)
+{
+    const meaning *of = &insn->meaning;
+    const gpusem_form *form = insn->chosen.form;
+    const gcn_view view = view_of(insn);
+    if (of->action != ACTION_WAIT || form->explicit_count == 0)
+        return of->action == ACTION_WAIT ? 0 : GPUSEM_NOT_APPLICABLE;
+    const table_field *field = parameter_field(&form_parameters(form)[form->explicit_count - 1]);
+    const uint32_t given = number_at(view.bits, field);
+    for (const table_name *each = field_names(field); each < field_names(field) + field->name_count; each++) {
+        if (each->counter == counter && (~given & counter_mask(each)))
+            return (int)count_in(each, given);
+    }
+    const table_parameter *first = form_parameters(form);
+    if (parameter_field(first)->kind == FIELD_CODED && gpusem_gcn_coded(&view, first).count)
+        return GPUSEM_NOT_APPLICABLE;
+    return counter == of->counter        ? (int)(given % 64)
+           : counter == of->high_counter ? (int)((given >> 8) % 64)
+                                         : GPUSEM_NOT_APPLICABLE;
+}
+
 int gpusem_gcn_field(const gpusem_insn *insn, gpusem_attribute attribute)
 {
+    if (attribute >= GPUSEM_ATTRIBUTE_VMCNT && attribute <= GPUSEM_ATTRIBUTE_KMCNT)
+        return count_left_pending(insn, COUNTER_VM + attribute - GPUSEM_ATTRIBUTE_VMCNT);
     if (attribute == GPUSEM_ATTRIBUTE_OPCODE)
         return opcode_of(insn);
     if (attribute == GPUSEM_ATTRIBUTE_EARLY_CLOBBER)

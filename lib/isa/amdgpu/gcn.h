@@ -228,6 +228,13 @@ static inline uint32_t counter_mask(const table_name *counter)
                                                                                  << counter->top_bits.first);
 }
 
+static inline uint32_t count_in(const table_name *counter, uint32_t operand)
+{
+    const encoding bits = {{operand}};
+    return (uint32_t)(get_field(&bits, counter->top_bits) << counter->bits.width |
+                      get_field(&bits, counter->bits));
+}
+
 static inline uint32_t waits_for_nothing(const table_field *field)
 {
     uint32_t mask = 0;

@@ -27,6 +27,7 @@ library_sources += files(
   'shape.c',
   'step.c',
   'step_addresses.c',
+  'step_buffers.c',
   'step_memory.c',
   'step_shared.c',
   'symbols.c',

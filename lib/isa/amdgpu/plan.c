@@ -79,6 +79,22 @@ static void count_ports(const gcn_view *view, const table_argument *arguments, m
     result->extra_outputs += (uint8_t)(gpusem_gcn_ports_of(view, &arguments[result->op.inputs]) - 1);
 }
 
+/* Some hardware registers and messages step, though they compute nothing. */
+static void plan_by_name(const gcn_view *view, const table_field *field, meaning *result)
+{
+    if (field->style != STYLE_HWREG && field->style != STYLE_MESSAGE_ID)
+        return;
+    const uint32_t given = number_at(view->bits, field);
+    const table_name *named = name_of(field, field->style == STYLE_HWREG ? given % 64 : given);
+    const bool has_result = form_parameters(view->form)->flags & GPUSEM_PARAMETER_WRITE;
+    if (named && has_result && named->clock_word)
+        result->action = ACTION_GET_CLOCK;
+    else if (named && !has_result && named->is_idle && (field->style == STYLE_HWREG || result->action))
+        result->action = ACTION_IDLE;
+    else
+        result->action = ACTION_NONE;
+}
+
 void gpusem_gcn_plan(const gcn_view *view, const table_argument *arguments, meaning *result)
 {
     sem_op *op = &result->op;
@@ -89,15 +105,21 @@ void gpusem_gcn_plan(const gcn_view *view, const table_argument *arguments, mean
         result->effects |= found.kind == TAKES_LDS ? EFFECT_LOAD : EFFECT_NONE;
         if (found.kind == TAKES_LDS || (!gpusem_gcn_is_in_use(view, each) && !result->mode_for_omod))
             op->code = SEM_CODE_NONE;
-        /* gpusem_warp does not model XNACK_MASK, which the hardware sets when an access has to be
-         * replayed. */
-        if (found.kind == TAKES_SCALAR && found.first >= GPUSEM_SCALAR_XNACK_MASK) {
+        if (parameter_field(each)->kind == FIELD_NUMBER)
+            plan_by_name(view, parameter_field(each), result);
+        /* gpusem_warp does not model XNACK_MASK, which the hardware sets when an access has to be replayed,
+         * nor the order of pixels. */
+        if (found.kind == TAKES_SCALAR &&
+            (found.first / 2 == GPUSEM_SCALAR_XNACK_MASK / 2 || found.first == GPUSEM_SCALAR_POPS_WAVE)) {
             op->code = SEM_CODE_NONE;
             result->action = ACTION_NONE;
         }
         if (is_in_doubt(view, each, found))
             op->doubt = SEM_DOUBT_EVERYTHING;
     }
+    /* The ports move a source between lanes, or count the lanes below, but not both. */
+    if (result->crossing == SEM_CROSSING_POSITION && result->words == 3)
+        op->code = SEM_CODE_NONE;
     if (op->code == SEM_CODE_NONE) {
         op->inputs = op->outputs = result->extra_outputs = 0;
         return;

@@ -10,7 +10,7 @@ location gpusem_gcn_locate(const step_state *step, enum role role, unsigned *wor
                             ? gpusem_gcn_coded(&view, parameter)
                             : (coded){0};
     if (words)
-        *words = found.count;
+        *words = found.kind == TAKES_NULL ? gpusem_gcn_register_count(&view, parameter) : found.count;
     if (found.count == 0)
         return (location){HOME_NONE, 64, 0,
                           parameter ? step->insn->operands[parameter - form_parameters(view.form)].value : 0};
@@ -22,18 +22,14 @@ location gpusem_gcn_locate(const step_state *step, enum role role, unsigned *wor
     return (location){HOME_NONE, 64, 0, is_zero != (found.code == CODE_SCC)};
 }
 
-static uint64_t scalar_of(const step_state *step, enum role role)
-{
-    return gpusem_read_lane(step, gpusem_gcn_locate(step, role, NULL), 0);
-}
-
 static void jump(step_state *step)
 {
     const meaning *of = &step->insn->meaning;
     const gpusem_form *form = step->insn->chosen.form;
-    const uint64_t target = scalar_of(step, parameter_in_role(form, ROLE_TARGET) ? ROLE_TARGET : ROLE_A);
+    const uint64_t target =
+        gpusem_gcn_scalar(step, parameter_in_role(form, ROLE_TARGET) ? ROLE_TARGET : ROLE_A);
     if (of->condition &&
-        (scalar_of(step, form_parameters(form)[1].role) == 0) != (of->condition == CONDITION_ZERO))
+        (gpusem_gcn_scalar(step, form_parameters(form)[1].role) == 0) != (of->condition == CONDITION_ZERO))
         return;
     if (of->action == ACTION_CALL)
         gpusem_write_all(step, gpusem_gcn_locate(step, ROLE_D, NULL), step->outcome->next);
@@ -79,12 +75,15 @@ static void move_between_lanes(step_state *step)
     lane_words values = {0};
     lane_words results = {0};
     gpusem_read_lanes(step, gpusem_gcn_locate(step, ROLE_A, NULL), addresses);
-    gpusem_read_lanes(step, gpusem_gcn_locate(step, action == ACTION_SWIZZLE ? ROLE_A : ROLE_B, NULL),
-                      values);
+    const location from = gpusem_gcn_locate(step, action == ACTION_SWIZZLE ? ROLE_A : ROLE_B, NULL);
+    EACH_LANE (lane, action == ACTION_PULL_ANY ? step->active : step->lanes)
+        values[lane] = gpusem_read_lane(step, from, (unsigned)lane);
+    const unsigned most = arch_of(step->insn)->permuted_lanes;
+    const unsigned reach = most < step->warp->lanes ? most : step->warp->lanes;
     EACH_LANE (lane, step->lanes) {
         const uint64_t other = action == ACTION_SWIZZLE
                                    ? swizzled_lane(&step->insn->meaning, offset, (unsigned)lane)
-                                   : (addresses[lane] + offset) / 4 % step->warp->lanes;
+                                   : lane - lane % reach + (addresses[lane] + offset) / 4 % reach;
         results[action == ACTION_PUSH ? other : lane] = values[action == ACTION_PUSH ? lane : other];
     }
     const location to = gpusem_gcn_locate(step, ROLE_D, NULL);
@@ -104,8 +103,17 @@ static void get_clock(step_state *step)
                                   GPUSEM_ROLE_CLOCK,      0,
                                   GPUSEM_ROLE_CLOCK};
     lane_words values;
-    if (gpusem_read_special(step, clock, values))
-        gpusem_write_all(step, gpusem_gcn_locate(step, ROLE_D, NULL), values[0]);
+    if (!gpusem_read_special(step, clock, values))
+        return;
+    /* s_getreg_b32 takes a field of one word. */
+    const gcn_view view = view_of_step(step);
+    const table_parameter *word = parameter_in_role(view.form, ROLE_G);
+    if (word) {
+        const uint32_t given = number_at(view.bits, parameter_field(word));
+        const unsigned first = 32U * (name_of(parameter_field(word), given % 64)->clock_word - 1U);
+        values[0] = (uint32_t)(values[0] >> first) >> (given >> 6 & 31) & sem_ones((given >> 11) + 1);
+    }
+    gpusem_write_all(step, gpusem_gcn_locate(step, ROLE_D, NULL), values[0]);
 }
 
 static void end(step_state *step)
@@ -119,10 +127,25 @@ static void barrier(step_state *step)
     gpusem_step_barrier(step, none, none, none);
 }
 
+/* Only the workgroup's barrier, -1, is modelled, and it has the number 0 in an outcome. */
+static void split_barrier(step_state *step)
+{
+    const insn_operand *named = step->insn->operands;
+    const bool is_signal = step->insn->meaning.action == ACTION_SIGNAL;
+    if (step->is_release) {
+        step->warp->uniforms[GPUSEM_SCALAR_SCC] = step->threads == 0;
+    } else if ((uint16_t)(is_signal ? gpusem_gcn_scalar(step, ROLE_LANE) : named->value) != UINT16_MAX) {
+        unsupported(step);
+    } else {
+        barrier(step);
+        step->outcome->kind = is_signal ? GPUSEM_OUTCOME_ARRIVE : GPUSEM_OUTCOME_BARRIER_WAIT;
+    }
+}
+
 static void wait_for_counters(step_state *step)
 {
     conclude(step, GPUSEM_OUTCOME_WAIT);
-    step->outcome->count = (uint32_t)scalar_of(step, ROLE_WAITS);
+    step->outcome->count = has_operand(step, ROLE_WAITS) ? (uint32_t)gpusem_gcn_scalar(step, ROLE_WAITS) : 0;
 }
 
 void gpusem_gcn_act(step_state *step)
@@ -131,15 +154,19 @@ void gpusem_gcn_act(step_state *step)
         [ACTION_LOAD] = gpusem_gcn_access_memory,
         [ACTION_STORE] = gpusem_gcn_access_memory,
         [ACTION_ATOMIC] = gpusem_gcn_access_memory,
+        [ACTION_COPY] = gpusem_gcn_access_memory,
         [ACTION_BRANCH] = jump,
         [ACTION_CALL] = jump,
         [ACTION_EXIT] = end,
         [ACTION_BARRIER] = barrier,
+        [ACTION_SIGNAL] = split_barrier,
+        [ACTION_AWAIT_SIGNALS] = split_barrier,
         [ACTION_WAIT] = wait_for_counters,
         [ACTION_GET_ADDRESS] = get_address,
         [ACTION_GET_CLOCK] = get_clock,
         [ACTION_SWIZZLE] = move_between_lanes,
         [ACTION_PULL] = move_between_lanes,
+        [ACTION_PULL_ANY] = move_between_lanes,
         [ACTION_PUSH] = move_between_lanes,
     };
     actions[step->insn->meaning.action](step);

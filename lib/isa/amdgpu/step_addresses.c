@@ -1,134 +1,88 @@
-/* The addresses of GCN's memory instructions, their range checks and their alignment. The rules are those of
- * sections 7.2 and 8.1.5 of the gfx8 manual, and for earlier chips those of Mesa's radeonsi and of CLRX. */
+/* The addresses of memory instructions, and their alignment. Those in buffers are in step_buffers.c. */
 #include "lib/isa/amdgpu/step.h"
-
-enum {
-    BUFFER_ADDRESS_BITS = 48 /* LLVM relies on the wrap, with bases that are negative */
-};
-
-/* The four words that describe a buffer. */
-typedef struct resource {
-    uint64_t base;
-    uint32_t stride, records, data_format, element_bytes, index_stride;
-    bool is_swizzled, adds_lane, is_heap;
-} resource;
 
 /* Fills in the addresses and the mask for the `bytes` from this byte of each lane's data. */
 typedef void addressing(const step_state *step, memory_access *access, uint32_t at);
 
-static resource read_resource(const step_state *step, enum role role)
+/* Each part of a scalar address loses the bits below the size of a word, or of a narrower load. */
+static uint64_t rounded_down(const step_state *step, uint64_t part)
 {
-    const uint32_t *words = &step->warp->uniforms[gpusem_gcn_locate(step, role, NULL).number];
-    return (resource){.base = (uint64_t)(words[1] & 0xffff) << 32 | words[0],
-                      .stride = words[1] >> 16 & 0x3fff,
-                      .records = words[2],
-                      .data_format = words[3] >> 15 & 15,
-                      .element_bytes = 2U << (words[3] >> 19 & 3),
-                      .index_stride = 8U << (words[3] >> 21 & 3),
-                      .is_swizzled = words[1] >> 31,
-                      .adds_lane = words[3] >> 23 & 1,
-                      .is_heap = words[3] >> 26 & 1};
+    const unsigned narrow = step->insn->meaning.narrow;
+    return part & -(uint64_t)(narrow ? narrow : 4);
 }
 
-/* Before gfx8, an offset that is a number counts words. A buffer's stride only scales its size. */
+/* Before gfx8, an offset that is a number counts words. */
+uint64_t gpusem_gcn_scalar_offset(const step_state *step)
+{
+    const location given = gpusem_gcn_locate(step, ROLE_SCALAR_OFFSET, NULL);
+    const unsigned scale = given.home == HOME_NONE && !arch_of(step->insn)->smem_counts_bytes ? 4 : 1;
+    return rounded_down(step, gpusem_read_lane(step, given, 0) * scale) +
+           rounded_down(step, gpusem_gcn_scalar(step, ROLE_IMMEDIATE) + gpusem_gcn_scalar(step, ROLE_OFFSET));
+}
+
 static void address_scalar(const step_state *step, memory_access *access, uint32_t at)
 {
     unsigned words = 0;
-    const location base = gpusem_gcn_locate(step, ROLE_A, &words);
-    const location given = gpusem_gcn_locate(step, ROLE_SCALAR_OFFSET, NULL);
-    const unsigned scale = given.home == HOME_NONE && !arch_of(step->insn)->smem_counts_bytes ? 4 : 1;
-    const uint64_t offset = (gpusem_read_lane(step, given, 0) * scale & ~UINT64_C(3)) + at;
-    access->addresses[0] = (gpusem_read_lane(step, base, 0) & ~UINT64_C(3)) + offset;
-    if (words < 4)
-        return;
-    const resource buffer = read_resource(step, ROLE_A);
-    const uint64_t last_word = offset + access->bytes - 4;
-    access->addresses[0] = (buffer.base & ~UINT64_C(3)) + offset;
-    keep_if(access, 0, last_word < (uint64_t)buffer.records * (buffer.stride ? buffer.stride : 1));
-}
-
-/* On gfx8, an untyped access that adds the lane takes the data format for four more bits of stride. */
-static resource read_vector_resource(const step_state *step)
-{
-    resource buffer = read_resource(step, ROLE_RESOURCE);
-    if (buffer.adds_lane && arch_of(step->insn)->has_long_stride)
-        buffer.stride |= buffer.data_format << 14;
-    return buffer;
-}
-
-static uint64_t offset_in_buffer(const resource *buffer, uint64_t index, uint64_t offset)
-{
-    if (!buffer->is_swizzled)
-        return index * buffer->stride + offset;
-    const uint64_t within = offset % buffer->element_bytes;
-    return (index / buffer->index_stride * buffer->stride + offset - within) * buffer->index_stride +
-           index % buffer->index_stride * buffer->element_bytes + within;
-}
-
-/* gfx8 counts a buffer's bytes unless it is swizzled and has a stride; the others count records if it has
- * one. addr64 has no check. */
-static void address_buffer(const step_state *step, memory_access *access, uint32_t at)
-{
-    const resource buffer = read_vector_resource(step);
-    const uint32_t has_index = setting_of(step, ROLE_IDXEN);
-    const bool has_offset = setting_of(step, ROLE_OFFEN);
-    const bool is_far = setting_of(step, ROLE_ADDR64);
-    const bool counts_bytes = arch_of(step->insn)->buffers == BUFFERS_GFX8;
-    const uint32_t fixed = setting_of(step, ROLE_OFFSET) + at;
-    const location given = gpusem_gcn_locate(step, ROLE_A, NULL);
-    const uint64_t scalar =
-        gpusem_read_lane(step, gpusem_gcn_locate(step, ROLE_SCALAR_OFFSET, NULL), 0) & UINT32_MAX;
-    const bool counts_records = buffer.stride && (buffer.is_swizzled || !counts_bytes);
-    const bool checks_stride = counts_bytes || has_index || buffer.adds_lane;
-    EACH_LANE (lane, step->lanes) {
-        const uint64_t own = gpusem_read_lane(step, given, (unsigned)lane);
-        const uint64_t index = (has_index ? own & UINT32_MAX : 0) + (buffer.adds_lane ? lane : 0);
-        const uint64_t offset = (uint32_t)((has_offset ? own >> 32 * has_index : 0) + fixed);
-        const uint64_t within = is_far ? own + fixed : offset_in_buffer(&buffer, index, offset);
-        access->addresses[lane] = (buffer.base + scalar + within) & sem_ones(BUFFER_ADDRESS_BITS);
-        const bool is_in_range =
-            counts_records
-                ? index < buffer.records && (!checks_stride || offset + access->bytes <= buffer.stride)
-                : within + scalar + access->bytes <= buffer.records;
-        keep_if(access, lane, is_far || (is_in_range && !(buffer.is_heap && within == 0)));
+    uint64_t base = gpusem_read_lane(step, gpusem_gcn_locate(step, ROLE_A, &words), 0);
+    const uint64_t offset = gpusem_gcn_scalar_offset(step) + at;
+    if (words == 4) {
+        uint64_t size = 0;
+        base = gpusem_gcn_scalar_buffer(step, &size);
+        keep_if(access, 0, offset + ((access->bytes - 1) & ~3U) < size);
     }
+    access->addresses[0] = rounded_down(step, base) + offset;
 }
 
-/* M0 is the size of the shared memory. With two offsets, the second is that of the second half of the data.
- */
+uint64_t gpusem_gcn_shared_base(const step_state *step)
+{
+    return step->warp->uniforms[GPUSEM_SCALAR_M0] & sem_ones(arch_of(step->insn)->m0_address_bits);
+}
+
+/* Up to gfx8, M0 is the size of the shared memory. With two offsets, the second is that of the second half of
+ * the data. */
 static void address_shared(const step_state *step, memory_access *access, uint32_t at)
 {
-    const uint32_t unit = step->insn->meaning.stride * access->bytes;
+    const meaning *of = &step->insn->meaning;
+    const uint32_t unit = of->stride * access->bytes;
     const uint32_t offset =
         unit ? unit * setting_of(step, at ? ROLE_OFFSET1 : ROLE_OFFSET0) : setting_of(step, ROLE_OFFSET) + at;
+    const uint64_t limit = gpusem_gcn_shared_limit(step);
+    const uint64_t first = of->adds_lane ? gpusem_gcn_shared_base(step) : 0;
     gpusem_read_lanes(step, gpusem_gcn_locate(step, ROLE_A, NULL), access->addresses);
     EACH_LANE (lane, step->lanes) {
-        access->addresses[lane] = (uint32_t)(access->addresses[lane] + offset);
-        keep_if(access, lane,
-                access->addresses[lane] + access->bytes <= step->warp->uniforms[GPUSEM_SCALAR_M0]);
+        access->addresses[lane] =
+            (uint32_t)((of->adds_lane ? first + 4 * lane : access->addresses[lane]) + offset);
+        keep_if(access, lane, access->addresses[lane] + access->bytes <= limit);
     }
+}
+
+/* The warp's local memory stands for what FLAT_SCRATCH points to. */
+address_form gpusem_gcn_flat_address(const step_state *step)
+{
+    address_form form = {.base = gpusem_gcn_locate(step, ROLE_A, NULL),
+                         .uniform = gpusem_gcn_locate(step, ROLE_SCALAR_OFFSET, NULL),
+                         .is_32_bit = gpusem_gcn_space(step) == SPACE_LOCAL};
+    form.uniform.value += gpusem_gcn_scalar(step, ROLE_OFFSET);
+    return form;
 }
 
 static void address_flat(const step_state *step, memory_access *access, uint32_t at)
 {
-    location base = gpusem_gcn_locate(step, ROLE_A, NULL);
-    base.value = at;
-    gpusem_read_lanes(step, base, access->addresses);
+    address_form form = gpusem_gcn_flat_address(step);
+    form.uniform.value += at;
+    gpusem_read_addresses(step, &form, access->addresses);
+    EACH_LANE (lane, step->insn->meaning.adds_lane ? step->lanes : 0)
+        access->addresses[lane] += 4 * lane;
 }
 
-static addressing *addressing_of(const meaning *of)
+static addressing *addressing_of(const step_state *step)
 {
+    const meaning *of = &step->insn->meaning;
     if (of->schedule == GPUSEM_SCHEDULE_SCALAR_MEMORY)
         return address_scalar;
-    return of->space == SPACE_SHARED    ? address_shared
-           : of->space == SPACE_GENERIC ? address_flat
-                                        : address_buffer;
-}
-
-bool gpusem_gcn_is_swizzled(const step_state *step)
-{
-    return addressing_of(&step->insn->meaning) == address_buffer &&
-           read_resource(step, ROLE_RESOURCE).is_swizzled;
+    return of->space == SPACE_SHARED          ? address_shared
+           : has_operand(step, ROLE_RESOURCE) ? gpusem_gcn_address_buffer
+                                              : address_flat;
 }
 
 /* Only shared memory and atomics need more alignment than a word's. */
@@ -154,9 +108,13 @@ static uint64_t misaligned_outside_global(const step_state *step, const memory_a
 bool gpusem_gcn_begin_access(step_state *step, memory_access *access, unsigned bytes, uint32_t at)
 {
     const meaning *of = &step->insn->meaning;
-    begin_access(step, access, of->space, bytes);
+    begin_access(step, access, gpusem_gcn_space(step), bytes);
     access->alignment = aligned_size(of, bytes);
-    addressing_of(of)(step, access, at);
+    addressing_of(step)(step, access, at);
+    if (of->unaligned && arch_of(step->insn)->has_unaligned_access) {
+        access->alignment = 1;
+        return true;
+    }
     if (!of->unaligned || gpusem_gcn_is_swizzled(step))
         return true;
     const uint64_t misaligned = misaligned_outside_global(step, access);

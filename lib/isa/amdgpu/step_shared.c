@@ -11,8 +11,7 @@ static void count_lanes(step_state *step)
     memory_access access;
     begin_access(step, &access, SPACE_SHARED, 4);
     access.mask &= UINT64_C(1) << first;
-    access.addresses[first] =
-        (step->warp->uniforms[GPUSEM_SCALAR_M0] & 0xffff) + setting_of(step, ROLE_OFFSET);
+    access.addresses[first] = gpusem_gcn_shared_base(step) + setting_of(step, ROLE_OFFSET);
     gpusem_gcn_update(step, &access, &what);
     if (step->outcome->kind != GPUSEM_OUTCOME_FAULT)
         gpusem_write_all(step, gpusem_gcn_locate(step, ROLE_D, NULL),
@@ -45,7 +44,7 @@ static void update_from_memory(step_state *step)
 {
     const meaning *of = &step->insn->meaning;
     const uint32_t offset = setting_of(step, ROLE_OFFSET);
-    const uint64_t limit = step->warp->uniforms[GPUSEM_SCALAR_M0];
+    const uint64_t limit = gpusem_gcn_shared_limit(step);
     const unsigned bytes = 4U * of->source_words;
     memory_access updated;
     memory_access source;

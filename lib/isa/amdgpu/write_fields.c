@@ -11,11 +11,8 @@ static void write_waits(writer *out, const table_field *field, uint32_t value)
     const char *lead = "";
     for (const table_name *counter = field_names(field); counter < field_names(field) + field->name_count;
          counter++) {
-        const encoding bits = {{value}};
-        const uint64_t count =
-            get_field(&bits, counter->top_bits) << counter->bits.width | get_field(&bits, counter->bits);
         if (name_text(counter) && ((~value & counter_mask(counter)) || value == waits_for_nothing(field))) {
-            gpusem_write(out, "%s%s(%u)", lead, name_text(counter), (unsigned)count);
+            gpusem_write(out, "%s%s(%u)", lead, name_text(counter), count_in(counter, value));
             lead = " ";
         }
     }
