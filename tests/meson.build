@@ -7,6 +7,7 @@ if not check.found() or not pytest.found()
 endif
 
 unit_sources = files(
+  'unit/amd_step.c',
   'unit/api.c',
   'unit/errors.c',
   'unit/gcn_step.c',
@@ -27,7 +28,7 @@ unit_sources = files(
 )
 unit_groups = [
   'api', 'errors', 'host_state', 'module', 'names', 'properties', 'sass', 'sfu', 'shapes', 'short_paths',
-  'step', 'step_sets', 'prepared', 'gcn_step', 'operands',
+  'step', 'step_sets', 'prepared', 'gcn_step', 'amd_step', 'operands',
 ]
 if with_reference
   unit_sources += files('unit/mpfr.c', 'unit/spelling_model.c')

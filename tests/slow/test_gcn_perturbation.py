@@ -2,6 +2,7 @@
 
 import ctypes as c
 import functools
+import os
 import random
 import re
 from array import array
@@ -11,9 +12,12 @@ from support import (
     GENERATIONS,
     GRADE,
     LANE_MASK,
+    LATER_CHIPS,
     NATIVE,
+    RDNA,
     SCALAR_UNIT,
     SCHEDULE,
+    WAVE64,
     Lanes,
     Target,
     gpusem,
@@ -21,6 +25,8 @@ from support import (
 )
 
 LANES = 64
+IS_THOROUGH = "GPUSEM_GCN_SAMPLES" in os.environ
+CHIPS = GENERATIONS + LATER_CHIPS + WAVE64
 # Variants that read a register to no effect.
 IDLE_READS = [
     r"_cmp\w*_(f|t|tru)_",  # comparisons that never or always hold
@@ -29,6 +35,9 @@ IDLE_READS = [
     r"^v_trig_preop.*: v4",  # only the exponent counts
     # As LLVM has it, these read MODE, though none of its fields can show in the result.
     r"^v_(cmp\w*_[ou]_f|cube(id|sc|tc)|m.._legacy|trig_preop|cvt_([iu]\d+_f|f64_[iu]|f32_f16|pkrtz)).*: mode",
+    r"^[sv]_(cmp_[ou]_f|cvt_(\w*norm_|f32_bf16|pk_[iu]16_f32|\w*f32_[bf][fp][468]|[iu]32_f32|(hi_)?f32_f16)).*: mode",
+    r"^v_s_.*: exec",  # LLVM has it, though they run whatever it is
+    r"^v_bitop3_b\d+ [^:]*: ",  # the truth table is 0
 ]
 
 
@@ -44,7 +53,7 @@ def names_of(slot):
 
 
 def is_vector(name):
-    return re.fullmatch(r"v\d+", name)
+    return re.fullmatch(r"[av]\d+", name)
 
 
 class Wave(dict):
@@ -79,11 +88,11 @@ class Wave(dict):
         ]
         is_scalar = insn.attribute(SCHEDULE) == SCALAR_UNIT
         mask = c.c_uint64(-1 if is_scalar else self.mask(["exec_lo", "exec_hi"]))
-        assert library().gpusem_eval_lanes(insn.handle, NATIVE, *places, LANES, mask) == 0
+        assert library().gpusem_eval_lanes(insn.handle, NATIVE, *places, insn.lanes, mask) == 0
         return {
             name: arrays[0][half]
             if slot.kind == LANE_MASK
-            else arrays[half][: LANES if is_vector(name) else 1]
+            else arrays[half][: insn.lanes if is_vector(name) else 1]
             for slot, arrays in zip(insn.outputs, copies[1])
             for half, name in enumerate(names_of(slot))
         }
@@ -104,21 +113,40 @@ def filled(insn, batch):
     return wave
 
 
-def instructions(chip, seed):
-    """Each evaluated form, and what `regs` says of it."""
+@functools.cache
+def evaluated_forms(chip, seed):
+    """Each with what `regs` says of it."""
     evaluated = [insn for insn in Target(chip).variants(seed) if insn.attribute(GRADE)]
     listed = gpusem("regs", "-t", chip, stdin="\n".join(insn.text for insn in evaluated)).stdout.splitlines()
     # A random hwreg() is seldom MODE, so up to three forms with one are only described.
     assert len(evaluated) >= (1175 if chip == "gfx803" else 770)
+    for insn in evaluated:
+        insn.lanes = 32 if chip in RDNA else 64
     return [
         (i, *(names.split() for names in line.split("\t")[1:]))
         for i, line in zip(evaluated, listed, strict=True)
     ]
 
 
-@pytest.mark.parametrize("chip", GENERATIONS)
+def instructions(chip, seed):
+    """From gfx9, without those that have the same text and sets on an earlier one of these chips."""
+    earlier = CHIPS[len(GENERATIONS) : CHIPS.index(chip)]
+    seen = {
+        (insn.text, insn.lanes, *map(str, sets))
+        for each in earlier
+        for insn, *sets in evaluated_forms(each, seed)
+    }
+    return [
+        (insn, *sets)
+        for insn, *sets in evaluated_forms(chip, seed)
+        if (insn.text, insn.lanes, *map(str, sets)) not in seen
+    ]
+
+
+@pytest.mark.parametrize("chip", CHIPS)
 def test_nothing_outside_the_sets_takes_part(chip):
-    for insn, reads, writes in [*instructions(chip, 0), *instructions(chip, 1), *instructions(chip, 2)]:
+    seeds = range(3) if chip in GENERATIONS or IS_THOROUGH else [0]
+    for insn, reads, writes in [each for seed in seeds for each in instructions(chip, seed)]:
         wave = filled(insn, 0)
         results = wave.results(insn)
         assert set(results) == set(writes), insn.text
@@ -126,7 +154,7 @@ def test_nothing_outside_the_sets_takes_part(chip):
         active = wave.mask(["exec_lo", "exec_hi"])
         elsewhere = Wave({name: wave[name] for name in reads}, seed=99).results(insn)
         for name in writes:
-            lanes = [n for n in range(LANES) if active >> n & 1] if is_vector(name) else None
+            lanes = [n for n in range(insn.lanes) if active >> n & 1] if is_vector(name) else None
             ours, theirs = ([r[name][n] for n in lanes] if lanes else r[name] for r in (results, elsewhere))
             assert ours == theirs or lanes == [], insn.text
 
@@ -143,7 +171,7 @@ def can_change_a_result(insn, name):
     return False
 
 
-@pytest.mark.parametrize("chip", GENERATIONS)
+@pytest.mark.parametrize("chip", CHIPS)
 def test_every_read_can_change_a_result(chip):
     tried = [
         (insn, name)
@@ -151,6 +179,6 @@ def test_every_read_can_change_a_result(chip):
         for name in reads
         if not re.search("|".join(IDLE_READS), f"{insn.text}: {name}")
     ]
-    assert len(tried) >= (4700 if chip == "gfx803" else 3200)
+    assert len(tried) >= {"gfx600": 3200, "gfx700": 3200, "gfx803": 4700}.get(chip, 1)
     idle = [f"{insn.text}: {name}" for insn, name in tried if not can_change_a_result(insn, name)]
     assert not idle, "\n".join(idle)

@@ -3,7 +3,9 @@
 
 gpusem_target *target;
 size_t compared;
-const char *const full_targets[] = {"ptx:sm_100a", "sass:sm_86", "gcn:gfx600", "gcn:gfx700", "gcn:gfx803"};
+const char *const full_targets[] = {"ptx:sm_100a",        "sass:sm_86",  "gcn:gfx600",
+                                    "gcn:gfx700",         "gcn:gfx803",  "gcn:gfx950",
+                                    "gcn:gfx1010:wave64", "gcn:gfx1100", "gcn:gfx1201"};
 
 gpusem_target *open_target(const char *name, gpusem_cpu cpu)
 {
@@ -113,6 +115,7 @@ int main(int argc, char **argv)
         {"short_paths", add_short_path_tests},
         {"step", add_step_tests},
         {"gcn_step", add_gcn_step_tests},
+        {"amd_step", add_amd_step_tests},
         {"module", add_module_tests},
         {"names", add_name_tests},
         {"operands", add_operand_tests},

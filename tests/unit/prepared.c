@@ -22,7 +22,8 @@ static gpusem_prepared *prepare(const gpusem_insn *const *insns, size_t count, u
                                             view->lane_stride, mode,        passes_waits};
     gpusem_prepared *block = NULL;
     REQUIRE(gpusem_prepare(insns, count, &options, &block) == GPUSEM_OK, "cannot prepare");
-    REQUIRE(gpusem_prepared_bytes(block) <= 256 * count, "%zu bytes", gpusem_prepared_bytes(block));
+    REQUIRE(gpusem_prepared_bytes(block) <= (strstr(gpusem_insn_text(*insns), "::") ? 512 : 256) * count,
+            "%zu bytes", gpusem_prepared_bytes(block));
     return block;
 }
 
@@ -35,13 +36,16 @@ static void open_warps(void)
     global[1] = (gpusem_range){2048, 1024, fast->memory[GPUSEM_SPACE_GLOBAL] + 2048, false};
     for (size_t i = 0; i < LENGTH(banks); i++)
         banks[i] = (gpusem_range){0, MEMORY_BYTES, fast->memory[GPUSEM_SPACE_CONST], true};
-    map = (gpusem_memory){.size = sizeof map,
-                          .global = global,
-                          .global_count = LENGTH(global),
-                          .banks = banks,
-                          .bank_count = LENGTH(banks),
-                          .shared = {64, MEMORY_BYTES - 64, fast->memory[GPUSEM_SPACE_SHARED] + 64, false},
-                          .parameters = {0, MEMORY_BYTES, fast->memory[GPUSEM_SPACE_PARAM], true}};
+    /* Where stores may be misaligned, a mapped and an unmapped lane could overlap, and either may win. */
+    const size_t first = target_is("gcn:gfx9") || target_is("gcn:gfx1") ? 0 : 64;
+    map = (gpusem_memory){
+        .size = sizeof map,
+        .global = global,
+        .global_count = LENGTH(global),
+        .banks = banks,
+        .bank_count = LENGTH(banks),
+        .shared = {first, MEMORY_BYTES - first, fast->memory[GPUSEM_SPACE_SHARED] + first, false},
+        .parameters = {0, MEMORY_BYTES, fast->memory[GPUSEM_SPACE_PARAM], true}};
     fast->view.memory = &map;
 }
 
@@ -83,8 +87,8 @@ static void begin_trial(const gpusem_insn *insn, unsigned trial)
         gpusem_insn_operand(insn, each->operand, &operand);
         const size_t words = operand.bits > 32 ? operand.bits / 32 : each->count;
         for (size_t k = 0; k < words; k++) {
-            if (each->file == GPUSEM_FILE_GENERAL || each->file == GPUSEM_FILE_VECTOR)
-                fill(files->r[each->first + k], k == 1, trial);
+            if (has_lanes(each))
+                fill(files->r[first_word_of(each) + k], k == 1, trial);
             else if (each->file == GPUSEM_FILE_UNIFORM || each->file == GPUSEM_FILE_SCALAR)
                 files->u[each->first + k] = trial % 2 == 0 ? some_word() : k % 2 ? 0 : some_word() & 0x1f0;
             else if (each->file == GPUSEM_FILE_UNIFORM_PREDICATE)
@@ -158,7 +162,7 @@ static void compare_in_module(const gpusem_insn *insn)
 
 START_TEST(every_form_steps_as_on_the_reference)
 {
-    static const size_t least[FULL_TARGETS] = {27000, 15000, 12000, 13500, 17500};
+    static const size_t least[ALL_FAMILIES] = {27000, 15000, 12000, 13500, 17500, 25000, 23000, 21000, 22000};
     use_target(full_targets[_i]);
     open_warps();
     for_each_sample(target, target_is("ptx") ? 29 : 101, 1, false,
@@ -319,6 +323,18 @@ static const char *const usual_lines[][40] = {
      "s_cbranch_vccnz 1",
      "s_cbranch_scc0 1",
      "s_cbranch_scc1 1"},
+    {"gfx942", "global_load_dwordx4 v[0:3], v0, s[0:1] offset:-16",
+     "global_load_dwordx2 a[0:1], v[0:1], off nt", "global_store_dwordx3 v0, v[2:4], s[0:1] offset:4",
+     "global_load_sbyte_d16_hi v0, v0, s[0:1]", "ds_read_u16_d16 v1, v0 offset:65",
+     "ds_read_b128 a[0:3], v0 offset:68", "ds_write_b16_d16_hi v0, v1 offset:64",
+     "ds_read2_b64 v[0:3], v0 offset0:8 offset1:11", "s_load_dwordx4 s[0:3], s[0:1], -0x10",
+     "s_load_dword s0, s[0:1], s2 offset:0x8", "flat_load_dword v0, v[0:1] offset:8"},
+    {"gfx1201", "global_load_b96 v[0:2], v0, s[0:1] offset:-4",
+     "global_store_b32 v[0:1], v2, off scope:SCOPE_DEV", "global_store_d16_hi_b8 v0, v1, s[0:1]",
+     "global_load_d16_i8 v1, v0, s[0:1]", "ds_load_u16_d16_hi v0, v0 offset:64",
+     "ds_store_2addr_b32 v0, v1, v2 offset0:16 offset1:19", "s_load_b96 s[0:2], s[0:1], 0x10",
+     "s_load_u8 s0, s[0:1], 0x3", "s_barrier_signal -1", "s_barrier_wait -1", "s_cbranch_execz 1",
+     "s_cbranch_vccnz 1"},
 };
 
 /* Samples seldom have an address that is in range, or operands that overlap. */
@@ -340,7 +356,7 @@ START_TEST(usual_instructions_step_as_on_the_reference)
         }
         close_warps();
     }
-    static const size_t least_mapped[LENGTH(usual_lines)] = {1000, 250, 60, 1000, 100, 1000};
+    static const size_t least_mapped[LENGTH(usual_lines)] = {1000, 250, 60, 1000, 100, 1000, 1400, 1100};
     ck_assert_uint_gt(without_callback, least_mapped[_i]);
 }
 END_TEST
@@ -508,6 +524,6 @@ void add_prepared_tests(TCase *tests)
     tcase_add_test(tests, wrong_arguments_are_refused);
     if (!gpusem_engine_available(GPUSEM_ENGINE_REFERENCE))
         return;
-    tcase_add_loop_test(tests, every_form_steps_as_on_the_reference, 0, FULL_TARGETS);
+    tcase_add_loop_test(tests, every_form_steps_as_on_the_reference, 0, ALL_FAMILIES);
     tcase_add_loop_test(tests, usual_instructions_step_as_on_the_reference, 0, LENGTH(usual_lines));
 }

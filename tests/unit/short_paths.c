@@ -118,7 +118,7 @@ END_TEST
 
 static void scan_as_well(const gpusem_insn *insn)
 {
-    unsigned char bytes[16];
+    unsigned char bytes[20];
     gpusem_access expected[32];
     gpusem_access found[32];
     size_t length = 0;
@@ -154,7 +154,7 @@ static void scan_as_well(const gpusem_insn *insn)
 
 START_TEST(decoding_only_the_accesses)
 {
-    static const size_t least[FULL_TARGETS] = {0, 112000, 3300, 3600, 4800};
+    static const size_t least[ALL_FAMILIES] = {0, 112000, 3300, 3600, 4800, 6600, 6900, 8800, 8800};
     use_target(full_targets[_i]);
     for (uint64_t seed = 0; seed < 3; seed++)
         for_each_sample(target, 3, seed, false, scan_as_well);
@@ -164,7 +164,7 @@ END_TEST
 
 void add_short_path_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, decoding_only_the_accesses, 1, FULL_TARGETS);
+    tcase_add_loop_test(tests, decoding_only_the_accesses, 1, ALL_FAMILIES);
     if (!gpusem_engine_available(GPUSEM_ENGINE_REFERENCE))
         return;
     tcase_add_loop_test(tests, vectors_of_one_case, 0, FULL_TARGETS);

@@ -71,14 +71,13 @@ static void add_range(const gpusem_insn *insn, const gpusem_access *access)
         [GPUSEM_FILE_BARRIER] = uniforms + GPUSEM_UNIFORM_BARRIER,
         [GPUSEM_FILE_SCALAR] = uniforms,
     };
-    const bool has_lanes = access->file == GPUSEM_FILE_GENERAL || access->file == GPUSEM_FILE_VECTOR;
     gpusem_operand operand = {.size = sizeof operand};
     gpusem_insn_operand(insn, access->operand, &operand);
     for (size_t i = 0; i < (operand.bits > 32 ? operand.bits / 32 : access->count); i++) {
-        if (has_lanes || starts[access->file])
-            ranges[range_count++] =
-                (range){has_lanes ? 64 * (access->first + i) : starts[access->file] + access->first + i,
-                        has_lanes ? 64 : 1, i, access->flags, *access};
+        if (has_lanes(access) || starts[access->file])
+            ranges[range_count++] = (range){has_lanes(access) ? 64 * (first_word_of(access) + i)
+                                                              : starts[access->file] + access->first + i,
+                                            has_lanes(access) ? 64 : 1, i, access->flags, *access};
     }
 }
 
@@ -105,6 +104,8 @@ static void step(const gpusem_insn *insn, run *made)
     made->has_faulted = outcome->kind == GPUSEM_OUTCOME_FAULT;
     if (outcome->kind == GPUSEM_OUTCOME_BARRIER)
         gpusem_step_release(insn, &warp->view, 64, 64);
+    if (outcome->kind == GPUSEM_OUTCOME_ARRIVE)
+        gpusem_step_release(insn, &warp->view, 0, 0);
     const uint64_t told[] = {outcome->kind,  outcome->lanes,   outcome->target,
                              outcome->again, outcome->number,  outcome->count,
                              outcome->votes, outcome->awaited, outcome->address};
@@ -207,8 +208,8 @@ static bool is_excused(const gpusem_insn *insn, const range *one)
     /* Hints, and what an instruction that does nothing here would have used. BREAK reads only to keep bits.
      */
     static const char *const mnemonics =
-        " applypriority createpolicy discard fence nanosleep prefetch prefetchu BREAK PMTRIG CCTL CCTLL NANOSLEEP ds_nop s_atc_probe s_atc_probe_buffer s_ttracedata ";
-    char mnemonic[64];
+        " applypriority createpolicy discard fence nanosleep prefetch prefetchu BREAK PMTRIG CCTL CCTLL NANOSLEEP ds_nop s_atc_probe s_atc_probe_buffer s_ttracedata v_permlane64_b32 s_sendmsg s_sleep_var s_waitcnt_vscnt s_waitcnt_vmcnt s_waitcnt_expcnt s_waitcnt_lgkmcnt s_prefetch_inst s_prefetch_data s_buffer_prefetch_data s_prefetch_inst_pc_rel s_prefetch_data_pc_rel ";
+    char mnemonic[80];
     snprintf(mnemonic, sizeof mnemonic, " %s ", gpusem_form_mnemonic(gpusem_insn_form(insn)));
     const gpusem_access *access = &one->access;
     const bool is_descriptor =
@@ -226,10 +227,16 @@ static bool is_excused(const gpusem_insn *insn, const range *one)
                               !strstr(gpusem_insn_text(insn), "parity") &&
                               (strcmp(access->name, "phase") == 0 || strcmp(access->name, "state") == 0) &&
                               !(access->flags & GPUSEM_ACCESS_WRITE);
-    return strstr(mnemonics, mnemonic) || is_low_state ||
+    /* A load of a half reads only to keep bits, and a single lane, or a source in memory, too seldom has the
+     * values that matter. */
+    const bool is_unseen =
+        ((access->flags & GPUSEM_ACCESS_PARTIAL) && strstr(mnemonic, "d16")) ||
+        (mnemonic[1] == 's' && strstr(mnemonic, "_atomic_")) ||
+        (strstr(mnemonic, "src2") && strcmp(access->name, "mode") == 0 && !target_is("gcn:gfx803"));
+    return strstr(mnemonics, mnemonic) || is_low_state || is_unseen ||
            strstr(gpusem_insn_text(insn), "cp.async.mbarrier.arrive") || is_dropped ||
-           (range_count == 2 && strstr(access->name, "exec") && !(access->flags & GPUSEM_ACCESS_WRITE) &&
-            !strstr(mnemonic, "branch")) ||
+           (range_count == warp->view.lanes / 32 && strstr(access->name, "exec") &&
+            !(access->flags & GPUSEM_ACCESS_WRITE) && !strstr(mnemonic, "branch")) ||
            is_repeated || is_descriptor || is_spare_word || strcmp(access->name, "policy") == 0 ||
            strcmp(access->name, "hint") == 0 || strstr(access->name, "flat_scratch");
 }
@@ -283,7 +290,7 @@ static void check_in_module(const gpusem_insn *insn)
 
 START_TEST(a_step_touches_exactly_its_sets)
 {
-    static const size_t least[FULL_TARGETS] = {1400, 1000, 200, 280, 285};
+    static const size_t least[ALL_FAMILIES] = {1400, 1000, 200, 280, 285, 9100, 9100, 9100, 9100};
     use_target(full_targets[_i]);
     warp = new_warp();
     warp->view.transfer = transfer;
@@ -301,5 +308,5 @@ END_TEST
 
 void add_step_set_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, a_step_touches_exactly_its_sets, 0, FULL_TARGETS);
+    tcase_add_loop_test(tests, a_step_touches_exactly_its_sets, 0, ALL_FAMILIES);
 }

@@ -27,6 +27,7 @@ enum {
 void add_api_tests(TCase *tests);
 void add_error_tests(TCase *tests);
 void add_gcn_step_tests(TCase *tests);
+void add_amd_step_tests(TCase *tests);
 void add_host_state_tests(TCase *tests);
 void add_mpfr_tests(TCase *tests);
 void add_prepared_tests(TCase *tests);
@@ -52,7 +53,9 @@ void use_target(const char *name);
 
 /* Targets that together have every variant. A loop test takes one for each `_i`. */
 #define FULL_TARGETS 5
-extern const char *const full_targets[FULL_TARGETS];
+/* They are followed by one of each later family of AMD's. */
+#define ALL_FAMILIES 9
+extern const char *const full_targets[ALL_FAMILIES];
 
 gpusem_insn *parse(const char *text);
 

@@ -31,11 +31,13 @@ static bool read_special(void *context, const gpusem_special *special, uint64_t 
 
 test_warp *new_warp(void)
 {
+    gpusem_architecture chip = {.size = sizeof chip};
+    gpusem_target_architecture(target, &chip);
     test_warp *made = calloc(1, sizeof *made);
     made->outcome.size = sizeof made->outcome;
     made->view = (gpusem_warp){
         .size = sizeof made->view,
-        .lanes = target_is("gcn") ? 64 : 32,
+        .lanes = chip.lanes,
         .active = UINT32_MAX,
         .live = UINT32_MAX,
         .registers = made->files.r,

@@ -5,7 +5,7 @@
 #include "unit.h"
 
 enum {
-    FILE_WORDS = 260,
+    FILE_WORDS = 388, /* up to the accumulators that samples have */
     PREDICATES = 16,
     MEMORY_BYTES = 4096,
 };
@@ -42,6 +42,18 @@ void visit_in_module(const gpusem_insn *insn, variant_visitor *visit);
 /* Steps one line of the current target, and returns the kind of its outcome. */
 gpusem_outcome_kind step_line(test_warp *on, const char *line);
 gpusem_status try_line(test_warp *on, const char *line);
+
+/* Where an access's registers start among the words of `r`. */
+static inline size_t first_word_of(const gpusem_access *access)
+{
+    return access->first + (access->file == GPUSEM_FILE_ACCUMULATOR ? 256 : 0);
+}
+
+static inline bool has_lanes(const gpusem_access *access)
+{
+    return access->file == GPUSEM_FILE_GENERAL || access->file == GPUSEM_FILE_VECTOR ||
+           access->file == GPUSEM_FILE_ACCUMULATOR;
+}
 
 /* Lane i gets first + i * step. */
 void fill_register(test_warp *on, unsigned number, uint32_t first, uint32_t step);

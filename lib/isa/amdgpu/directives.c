@@ -36,6 +36,17 @@ gpusem_status gpusem_gcn_directive_value(const assembler *state, span name, span
     return GPUSEM_OK;
 }
 
+/* Compilers end the code with words of s_nop or s_code_end, for the prefetcher to run into. */
+static bool is_padding(const assembler *state, span rest)
+{
+    const int64_t s_nop = 0xbf800000;
+    const int64_t s_code_end = 0xbf9f0000;
+    expression given[3] = {0};
+    for (size_t i = 0; i < 3 && (i == 0 || take_mark(&rest, ",")); i++)
+        given[i] = gpusem_gcn_take_expression(&rest, &state->symbols);
+    return given[1].value == 4 && (given[2].value == s_nop || given[2].value == s_code_end);
+}
+
 static gpusem_status refuse_data(const assembler *state, span name, gpusem_error *error)
 {
     if ((state->data_sections & 1) || state->lines.is_foreign)
@@ -183,7 +194,7 @@ gpusem_status gpusem_gcn_follow_directive(assembler *state, span name, span rest
     }
     if (is_among(name, " .amdgcn_target .amd_amdgpu_isa "))
         return follow_chip(state, rest, error);
-    if (is_idle(name))
+    if (is_idle(name) || (span_is(name, ".fill") && is_padding(state, rest)))
         return GPUSEM_OK;
     if (is_among(name, data))
         return refuse_data(state, name, error);
