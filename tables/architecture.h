@@ -61,6 +61,7 @@ typedef struct architecture {
     uint8_t has_long_stride;  /* number: a buffer that adds the lane takes its data format for more stride */
     uint8_t trap_temporaries; /* number: they end just below M0 */
     uint8_t m0_code;          /* number: null, if there is one, has the other of 124 and 125 */
+    uint8_t has_gpr_index;    /* number: a bit of MODE makes M0 displace vector registers */
     uint8_t has_null;         /* number */
     uint8_t has_apertures;    /* number: src_shared_base and its kin */
     uint8_t has_lds_direct;   /* number: as a source */

@@ -118,6 +118,7 @@ enum action {
     ACTION_SEND,     /* a message, of which only the idle ones step */
     ACTION_SIGNAL,   /* the two halves of a split barrier */
     ACTION_AWAIT_SIGNALS,
+    ACTION_INDEX, /* s_set_gpr_idx_on and its kin */
     ACTION_MBARRIER,
     ACTION_GRANT, /* a request that always succeeds */
     ACTION_SAVE_STACK,

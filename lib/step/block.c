@@ -34,7 +34,8 @@ INLINE size_t step_some(register_file file, const gpusem_insn *const *insns, siz
     size_t done = 0;
     for (; done < count; done++) {
         const gpusem_insn *insn = insns[done];
-        if (!insn || insn->target != target || insn->module != module || insn->step_path == STEP_GENERAL)
+        if (!insn || insn->target != target || insn->module != module || insn->step_path == STEP_GENERAL ||
+            (has_exec && is_indexing(insn, warp)))
             break;
         uint64_t active = has_exec ? exec_of(warp) : warp->active & sem_ones(file.lanes);
         if (insn->guard.name)

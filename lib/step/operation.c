@@ -14,15 +14,31 @@ typedef struct binding {
     unsigned fetch_count;
 } binding;
 
+static bool is_indexed(const step_state *step)
+{
+    return arch_of(step->insn)->has_exec && is_indexing(step->insn, step->warp) &&
+           !runs_once(&step->insn->meaning);
+}
+
+/* Of a move, whose source is the first of the four operands that can be indexed, and its result the last. */
+static uint32_t index_of(const step_state *step, const insn_port *port)
+{
+    const uint32_t m0 = step->warp->uniforms[GPUSEM_SCALAR_M0];
+    const unsigned operand = port < step->insn->outputs ? 0 : 3;
+    return port->home == HOME_LANES && (m0 >> (FIRST_INDEXED_OPERAND + operand) & 1) ? m0 & INDEX_BITS : 0;
+}
+
 /* False if M0-relative indexing goes past the register file. */
 static bool find_register(const step_state *step, const insn_port *port, gpusem_destination *found)
 {
     const gpusem_warp *warp = step->warp;
     const bit_field by = port->displacement;
-    const uint64_t number =
-        port->number + (by.width ? warp->uniforms[GPUSEM_SCALAR_M0] >> by.first & sem_ones(by.width) : 0);
+    const uint64_t added = by.width ? warp->uniforms[GPUSEM_SCALAR_M0] >> by.first & sem_ones(by.width)
+                           : is_indexed(step) ? index_of(step, port)
+                                              : 0;
+    const uint64_t number = port->number + added;
     const bool is_wide = port->slot_bits > 32;
-    if (by.width && number + is_wide >= (port->home == HOME_LANES ? 256 : GPUSEM_SCALAR_FLAT_SCRATCH))
+    if (added && number + is_wide >= (port->home == HOME_LANES ? 256 : GPUSEM_SCALAR_FLAT_SCRATCH))
         return false;
     if (port->home == HOME_LANES)
         *found = (gpusem_destination){word_at(warp, (uint32_t)number), warp->lane_stride,
@@ -139,7 +155,10 @@ void gpusem_step_operation(step_state *step)
 {
     const gpusem_insn *insn = step->insn;
     binding bound;
-    if (!insn->kernel || insn->meaning.atomic_count) {
+    /* Compilers index only moves. The manuals number other instructions' operands irregularly. */
+    const bool is_move = insn->meaning.op.code == SEM_CODE_MOVE && insn->port_counts[GPUSEM_INPUT] == 1 &&
+                         !insn->meaning.crossing;
+    if (!insn->kernel || insn->meaning.atomic_count || (!is_move && is_indexed(step))) {
         unsupported(step);
         return;
     }

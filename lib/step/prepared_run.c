@@ -148,7 +148,9 @@ INLINE const record *run_records(runner *own, register_file file, course given, 
         uint64_t active = !has_exec               ? present
                           : file.lanes > SEM_WARP ? exec_of(warp)
                                                   : warp->uniforms[GPUSEM_SCALAR_EXEC];
-        each = run_inner_loop(own, file, each, last, unmet_needs(own, file, active, has_exec), has_exec);
+        const bool is_plain = !has_exec || !is_indexing(own->block->example, warp);
+        each = run_inner_loop(own, file, each, last,
+                              is_plain ? unmet_needs(own, file, active, has_exec) : UINT32_MAX, has_exec);
         if (each > last) {
             each = last;
             outcome->kind = GPUSEM_OUTCOME_NEXT;
@@ -174,7 +176,7 @@ INLINE const record *run_records(runner *own, register_file file, course given, 
             stop_as_recorded(outcome, each, present);
             break;
         }
-        if (!is_done && !(present && run_record(own, file, each, active, has_exec)) &&
+        if (!is_done && !(present && is_plain && run_record(own, file, each, active, has_exec)) &&
             !step_unprepared(own, each))
             break;
     }

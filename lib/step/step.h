@@ -116,6 +116,20 @@ static inline bool runs_once(const meaning *of)
     return of->uniform || of->schedule == GPUSEM_SCHEDULE_SCALAR;
 }
 
+/* Under s_set_gpr_idx_on, M0 has an index, and a bit for each operand that it displaces. */
+enum {
+    MODE_INDEXES = 1 << 27,
+    INDEX_BITS = 0xff,
+    FIRST_INDEXED_OPERAND = 12,
+};
+
+/* No fast path may be taken then. For a target that has EXEC. */
+static inline bool is_indexing(const gpusem_insn *insn, const gpusem_warp *warp)
+{
+    return __builtin_expect(warp->uniforms[GPUSEM_SCALAR_MODE] & MODE_INDEXES, 0) &&
+           arch_of(insn)->has_gpr_index;
+}
+
 /* Whether the action is a barrier's, so that gpusem_step_release() follows. */
 static inline bool is_released(unsigned action)
 {

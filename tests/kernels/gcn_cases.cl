@@ -309,7 +309,7 @@ CASE(wave)
     out[3] = EITHER(__builtin_amdgcn_ds_swizzle(own, 0x041f), in[16 * (i ^ 1)]);
     if (i > 9)
         out[4] = EITHER(__builtin_amdgcn_readfirstlane(own), in[16 * 10]);
-#ifdef __GFX8__
+#if defined(__GFX8__) || defined(__GFX9__)
     out[2] = __builtin_amdgcn_wave_reduce_max_u32(own, 1);
     out[5] = __builtin_amdgcn_ds_swizzle(own, 0xc060);
     out[6] = __builtin_amdgcn_ds_permute(4 * (63 - i), own);
@@ -337,10 +337,16 @@ CASE(counters)
     EITHER(__builtin_amdgcn_atomic_dec32(out + 4, 40, __ATOMIC_RELAXED, "agent"), out[4] = i == 0 || i > 40 ? 40 : i - 1);
 }
 
+#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
+#define RAW_BUFFER 0x31016000
+#else
+#define RAW_BUFFER 0x27000
+#endif
+
 CASE(buffers)
 {
 #ifdef __AMDGCN__
-    const __amdgpu_buffer_rsrc_t buffer = __builtin_amdgcn_make_buffer_rsrc((global void *)in, 0, 200, 0x27000);
+    const __amdgpu_buffer_rsrc_t buffer = __builtin_amdgcn_make_buffer_rsrc((global void *)in, 0, 200, RAW_BUFFER);
     OUT(uint4, 0) = __builtin_amdgcn_raw_buffer_load_b128(buffer, 4 * i, 0, 0);
     out[4] = __builtin_amdgcn_raw_buffer_load_b8(buffer, 5 * i, 0, 0);
 #else
@@ -356,13 +362,13 @@ CASE(hints_and_modes)
     __builtin_amdgcn_s_sleep(1);
     __builtin_amdgcn_s_setprio(1);
     __builtin_amdgcn_s_dcache_inv();
-    __builtin_amdgcn_buffer_wbinvl1();
+    __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
     __builtin_amdgcn_s_waitcnt(0);
     __builtin_amdgcn_s_incperflevel(1);
     __builtin_amdgcn_wave_barrier();
-    const ulong start = __builtin_amdgcn_s_memtime();
+    const ulong start = __builtin_readcyclecounter();
     __builtin_amdgcn_s_setreg(1 | 1 << 11, 3);
-    out[0] = __builtin_amdgcn_s_getreg(1 | 1 << 11) + (__builtin_amdgcn_s_memtime() < start);
+    out[0] = __builtin_amdgcn_s_getreg(1 | 1 << 11) + ((uint)(__builtin_readcyclecounter() - start) % 0x100000 > 1000);
 #else
     out[0] = 3;
 #endif

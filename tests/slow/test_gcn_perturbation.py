@@ -30,13 +30,16 @@ CHIPS = GENERATIONS + LATER_CHIPS + WAVE64
 # Variants that read a register to no effect.
 IDLE_READS = [
     r"_cmp\w*_(f|t|tru)_",  # comparisons that never or always hold
-    r"_movrel.*: m0",  # it picks the register, which is the caller's to do
+    r"_(mov|swap)rel.*: m0",  # it picks the register, which is the caller's to do
     r"^s_setreg.*MODE\).*: mode",  # all of it is replaced
     r"^v_trig_preop.*: v4",  # only the exponent counts
     # As LLVM has it, these read MODE, though none of its fields can show in the result.
     r"^v_(cmp\w*_[ou]_f|cube(id|sc|tc)|m.._legacy|trig_preop|cvt_([iu]\d+_f|f64_[iu]|f32_f16|pkrtz)).*: mode",
-    r"^[sv]_(cmp_[ou]_f|cvt_(\w*norm_|f32_bf16|pk_[iu]16_f32|\w*f32_[bf][fp][468]|[iu]32_f32|(hi_)?f32_f16)).*: mode",
-    r"^v_s_.*: exec",  # LLVM has it, though they run whatever it is
+    r"^[sv]_(cmp_[ou]_f|cvt_(\w*norm_|f32_bf16|pk_[iu]16_f32|\w*f32_[bf][fp][468])).*: mode",
+    r"^s_(cvt_([iu]32_f32|(hi_)?f32_f16)|floor|rndne|trunc|ceil).*: mode|^v_s_\w+f32.*: mode",
+    r"^v_pk_mov_b32.*: v[59]",  # op_sel takes the low words
+    r"^v_(s_|s?mfma|s?wmma).*: exec",  # LLVM has it, though they run whatever it is
+    r"^v_s?mfma.*: mode|^v_s?wmma.*: mode|dot[24].*: mode",
     r"^v_bitop3_b\d+ [^:]*: ",  # the truth table is 0
 ]
 

@@ -121,7 +121,8 @@ START_TEST(a_buffer_follows_its_generation)
         fill_register(on, 2, 1, 0);
         step_line(on, line);
         const int from = rows[i].from[_i];
-        ck_assert_msg(on->files.r[2][1] == (from == OUT ? 0 : word_in(GPUSEM_SPACE_GLOBAL, BASE + (size_t)from)),
+        ck_assert_msg(on->files.r[2][1] ==
+                          (from == OUT ? 0 : word_in(GPUSEM_SPACE_GLOBAL, BASE + (size_t)from)),
                       "row %zu on %s", i, chips[_i]);
     }
 }
@@ -167,7 +168,8 @@ START_TEST(a_load_into_lds_writes_from_m0_by_lane)
     fill_register(on, 0, 0x300, (uint32_t)-12);
     set_exec(5);
     step_line(on, "global_load_lds_dwordx3 v[0:1], off offset:4");
-    ck_assert_uint_eq(word_in(GPUSEM_SPACE_SHARED, 0x404 + 32 + 8), word_in(GPUSEM_SPACE_GLOBAL, 0x304 - 24 + 8));
+    ck_assert_uint_eq(word_in(GPUSEM_SPACE_SHARED, 0x404 + 32 + 8),
+                      word_in(GPUSEM_SPACE_GLOBAL, 0x304 - 24 + 8));
     ck_assert_uint_eq(word_in(GPUSEM_SPACE_SHARED, 0x404 + 12), word_in(GPUSEM_SPACE_GLOBAL, 0x404 + 12));
     ck_assert_uint_eq(word_in(GPUSEM_SPACE_SHARED, 0x404 + 16), word_in(GPUSEM_SPACE_GLOBAL, 0x404 + 16));
 
@@ -283,6 +285,26 @@ START_TEST(a_wave_of_32_ignores_the_upper_halves)
 }
 END_TEST
 
+START_TEST(indexing_displaces_the_registers_of_a_move)
+{
+    begin("gfx942");
+    on->files.u[0] = 0x103;
+    fill_register(on, 5, 7, 1);
+    step_line(on, "s_set_gpr_idx_on s0, gpr_idx(SRC0)");
+    ck_assert_uint_eq(on->files.u[GPUSEM_SCALAR_M0], 0xffff1f03);
+    step_line(on, "v_mov_b32 v0, v2");
+    step_line(on, "s_set_gpr_idx_mode gpr_idx(DST)");
+    step_line(on, "s_set_gpr_idx_idx 9");
+    step_line(on, "v_mov_b32 v1, v0");
+    ck_assert(on->files.r[0][1] == 8 && on->files.r[10][1] == 8 && on->files.r[1][1] == 0);
+    ck_assert_int_eq(try_line(on, "v_mov_b32 v250, v0"), GPUSEM_ERROR_UNSUPPORTED);
+    ck_assert_int_eq(try_line(on, "v_add_u32 v1, v0, v0"), GPUSEM_ERROR_UNSUPPORTED);
+    step_line(on, "s_set_gpr_idx_off");
+    step_line(on, "v_mov_b32 v1, v0");
+    ck_assert_uint_eq(on->files.r[1][1], 8);
+}
+END_TEST
+
 START_TEST(a_wait_tells_its_counters)
 {
     static const struct {
@@ -315,7 +337,8 @@ START_TEST(only_some_messages_and_hardware_registers_step)
     ck_assert_int_eq(step_line(on, "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)"), GPUSEM_OUTCOME_NEXT);
     ck_assert_int_eq(step_line(on, "s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), s0"), GPUSEM_OUTCOME_NEXT);
     /* The test warp has no clock to give. */
-    ck_assert_int_eq(step_line(on, "s_sendmsg_rtn_b64 s[0:1], sendmsg(MSG_RTN_GET_REALTIME)"), GPUSEM_OUTCOME_FAULT);
+    ck_assert_int_eq(step_line(on, "s_sendmsg_rtn_b64 s[0:1], sendmsg(MSG_RTN_GET_REALTIME)"),
+                     GPUSEM_OUTCOME_FAULT);
     ck_assert_int_eq(step_line(on, "s_getreg_b32 s0, hwreg(HW_REG_SHADER_CYCLES)"), GPUSEM_OUTCOME_FAULT);
     ck_assert_int_eq(try_line(on, "s_sendmsg sendmsg(MSG_INTERRUPT)"), GPUSEM_ERROR_UNSUPPORTED);
     ck_assert_int_eq(try_line(on, "s_sendmsghalt sendmsg(MSG_DEALLOC_VGPRS)"), GPUSEM_ERROR_UNSUPPORTED);
@@ -336,6 +359,7 @@ void add_amd_step_tests(TCase *tests)
     tcase_add_test(tests, a_permute_stays_in_its_half_on_gfx10_and_gfx11);
     tcase_add_test(tests, a_split_barrier_arrives_and_then_waits);
     tcase_add_test(tests, a_wave_of_32_ignores_the_upper_halves);
+    tcase_add_test(tests, indexing_displaces_the_registers_of_a_move);
     tcase_add_test(tests, a_wait_tells_its_counters);
     tcase_add_test(tests, only_some_messages_and_hardware_registers_step);
 }

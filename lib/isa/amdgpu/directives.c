@@ -146,8 +146,21 @@ static gpusem_status follow_chip(assembler *state, span rest, gpusem_error *erro
         return GPUSEM_OK;
     chip++;
     chip[strcspn(chip, ":+\"")] = '\0';
-    return gpusem_lines_enter_chip(&state->lines, span_of(chip),
-                                   gpusem_find_alias(chip) == state->lines.base.target->arch, error);
+    /* The name does not have the wave size, and a chip's waves of 64 are the target after it. */
+    const architecture *own = state->lines.base.target->arch;
+    own -= strchr(own->chip, ':') != NULL;
+    return gpusem_lines_enter_chip(&state->lines, span_of(chip), gpusem_find_alias(chip) == own, error);
+}
+
+static gpusem_status check_wave_size(const assembler *state, span rest, gpusem_error *error)
+{
+    const architecture *own = state->lines.base.target->arch;
+    const expression is_32 = gpusem_gcn_take_expression(&rest, &state->symbols);
+    const unsigned lanes = is_32.value ? 32 : 64;
+    if (lanes == own->lanes || state->lines.is_foreign || is_32.unknown.text)
+        return GPUSEM_OK;
+    return FAIL(error, GPUSEM_ERROR_TARGET, 1, "this kernel is for waves of %u, but %s has %u lanes", lanes,
+                own->chip, own->lanes);
 }
 
 static gpusem_status purge_macro(assembler *state, span rest, gpusem_error *error)
@@ -194,6 +207,8 @@ gpusem_status gpusem_gcn_follow_directive(assembler *state, span name, span rest
     }
     if (is_among(name, " .amdgcn_target .amd_amdgpu_isa "))
         return follow_chip(state, rest, error);
+    if (span_is(name, ".amdhsa_wavefront_size32"))
+        return check_wave_size(state, rest, error);
     if (is_idle(name) || (span_is(name, ".fill") && is_padding(state, rest)))
         return GPUSEM_OK;
     if (is_among(name, data))

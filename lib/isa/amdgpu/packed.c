@@ -51,7 +51,8 @@ void gpusem_gcn_plan_packing(const gcn_view *view, sem_op *op)
 static void unpack_pair(const gcn_view *view, const table_parameter *source, sem_operand *operand)
 {
     const bool low = is_listed(view, ROLE_OP_SEL, source);
-    const bool high = is_listed(view, ROLE_OP_SEL_HI, source);
+    const bool high =
+        !parameter_in_role(view->form, ROLE_OP_SEL_HI) || is_listed(view, ROLE_OP_SEL_HI, source);
     const bool negates_low = is_listed(view, ROLE_NEG_LO, source);
     const unsigned width = parameter_type(source)->bits / 2U;
     set_float_signs(operand, negates_low ? GPUSEM_OPERAND_NEGATE : 0, width, 2);

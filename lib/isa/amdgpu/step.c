@@ -142,6 +142,23 @@ static void split_barrier(step_state *step)
     }
 }
 
+/* Each sets what it has operands for. s_set_gpr_idx_on has both and starts the indexing, and
+ * s_set_gpr_idx_off has neither and ends it. */
+static void set_indexing(step_state *step)
+{
+    uint32_t *words = step->warp->uniforms;
+    const bool has_index = has_operand(step, ROLE_A);
+    const bool has_operands = has_operand(step, ROLE_IMMEDIATE);
+    const uint32_t replaced =
+        (has_index ? INDEX_BITS : 0U) | (has_operands ? 15U << FIRST_INDEXED_OPERAND : 0);
+    const uint64_t given = (gpusem_gcn_scalar(step, ROLE_A) & INDEX_BITS) |
+                           gpusem_gcn_scalar(step, ROLE_IMMEDIATE) << FIRST_INDEXED_OPERAND;
+    words[GPUSEM_SCALAR_M0] = (words[GPUSEM_SCALAR_M0] & ~replaced) | (uint32_t)given;
+    if (has_index == has_operands)
+        words[GPUSEM_SCALAR_MODE] =
+            (words[GPUSEM_SCALAR_MODE] & ~(uint32_t)MODE_INDEXES) | (has_index ? MODE_INDEXES : 0U);
+}
+
 static void wait_for_counters(step_state *step)
 {
     conclude(step, GPUSEM_OUTCOME_WAIT);
@@ -161,6 +178,7 @@ void gpusem_gcn_act(step_state *step)
         [ACTION_BARRIER] = barrier,
         [ACTION_SIGNAL] = split_barrier,
         [ACTION_AWAIT_SIGNALS] = split_barrier,
+        [ACTION_INDEX] = set_indexing,
         [ACTION_WAIT] = wait_for_counters,
         [ACTION_GET_ADDRESS] = get_address,
         [ACTION_GET_CLOCK] = get_clock,
