@@ -19,6 +19,7 @@ CDNA = ["gfx908", "gfx90a", "gfx942", "gfx950"]
 RDNA = ["gfx1010", "gfx1012", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
 LATER_CHIPS = ["gfx900", "gfx904", "gfx906", *CDNA, *RDNA]
 WAVE64 = [f"{chip}:wave64" for chip in RDNA]
+IS_THOROUGH = "GPUSEM_GCN_SAMPLES" in os.environ
 KERNEL_CHIPS = ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"]
 INPUT, OUTPUT = 0, 1
 NATIVE, REFERENCE = 0, 1

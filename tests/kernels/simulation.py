@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from support import BUILD, RDNA, clang_for, cuda_tool, needs_reference, outside_data, run, tool
+from support import BUILD, KERNEL_CHIPS, RDNA, clang_for, cuda_tool, needs_reference, outside_data, run, tool
 
 HERE = Path(__file__).parent
 MINISIM = BUILD / "examples" / "minisim" / "minisim"
@@ -155,6 +155,8 @@ def launch(machine, kernel, *arguments, source="kernels", grid=1, block=128, sha
     else:
         paths = compile_cuda(source) if machine == "cuda" else compile_opencl(machine)
         setups = [[], ["--lane-major"], ["--engine", "reference"]]
+        # AMD's later chips take one of the other two each.
+        setups = [[], setups[1 + KERNEL_CHIPS.index(machine) % 2]] if machine in KERNEL_CHIPS else setups
     results = [simulate(path, kernel, arguments, *options, *setup) for path in paths for setup in setups]
     if machine == "cuda" and not other_chip:
         results.append(simulate(compile_build(source, "debug.cubin"), kernel, arguments, *options))

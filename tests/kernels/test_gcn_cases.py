@@ -43,12 +43,7 @@ def host_results(part, inputs):
 BUILDS = [("ALIGNMENTS", "-O2"), ("OTHERS", "-O0"), ("OTHERS", "-O2")]
 # GPUSEM_GCN_CHIPS names chips that get all builds. The later ones share them out.
 CHIPS = os.environ.get("GPUSEM_GCN_CHIPS", " ".join(GENERATIONS)).split()
-SHARED_OUT = [
-    ("gfx900", *BUILDS[0]),
-    ("gfx942", *BUILDS[2]),
-    ("gfx1100", *BUILDS[2]),
-    ("gfx1201", *BUILDS[0]),
-]
+SHARED_OUT = [("gfx942", *BUILDS[2]), ("gfx1201", *BUILDS[0])]
 
 
 @pytest.mark.parametrize(

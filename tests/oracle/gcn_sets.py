@@ -107,7 +107,7 @@ def _mend_later_chips(chip, text, reads, writes):
     # It has M0 for shared memory as on gfx8, and for interpolation as on gfx10, but not always for gds.
     if names(r"^ds_(?!append|consume|gws|ordered|\w+_addtid|param|direct)") and not names(r" gds|_gs_reg"):
         reads -= {"m0"}
-    if names(" gds|^v_interp_p2_f16 "):
+    if names("^ds_(?!swizzle).* gds|^v_interp_p2_f16 "):
         reads |= {"m0"}
     if names("^v_interp") and chip.startswith(("gfx11", "gfx12")):
         reads -= {"m0"}

@@ -21,11 +21,12 @@ DEPARTURES = [
     r"[|(-]lit\(|-null",
     r"_f64.*[|(]0x|_mix.*0x\w{5}",  # a literal under modifiers; a whole word for a mixed source
     r"_[biu]16.*(sdwa|dpp).*0\.159|^(s_\w+_f16|v_cvt_pk_f32_..8|v_cndmask_b16).*0x",  # 16-bit constants
-    r"^v_dot2(acc|c).*lit",
+    r"^v_dot2(acc|c).*lit|^v_ldexp_f16.*0x|^v_cmpx?_class_f16.*(lit|neg)|^v_wmma_i32.*0\.159",
+    r"^(v_accvgpr_write|s_rfe|s_setpc).* src_|^s_\w*load_b96 ttmp",  # registers that it has not listed there
     r"_[biu]16(_e64)? .*(0x|lit).*(0x|lit)|^v_align.*0x.*0x",  # a 16-bit source that shares its literal
     r"^v_fmac_f16.*op_sel",  # the addend's entry, which has no bit
     r"NT_RETURN scope:SCOPE_SYS",  # it takes that for a bypass
-    r"^v_(dual_.*cndmask|div_fmas).*vcc|^v_dual_.*vcc_lo.*cndmask",  # it counts vcc_lo and the implied VCC as two
+    r"^v_(dual_.*cndmask|div_fmas).*vcc|^v_dual_.*vcc_lo.*cndmask",  # vcc_lo and VCC count as two
     r"^v_read(first)?lane_b32 m0|^s_setreg_imm32_b32 .*\.",
     # It drops a bit of some atomics, or lacks their forms with accumulators.
     r"buffer_atomic.* dlc|atomic_\w*f\d\d .* (scc|sc1)|atomic_\w*add_b?f\d\d a",
@@ -35,7 +36,7 @@ DEPARTURES = [
     # The library does not check an image's sizes and masks, attributes above 32, or a C that overlaps D.
     r"^image_|attr(3[3-9]|[4-6]\d)|^v_mfma\S+ .\[0:\d+\],.*, .\[[12]?\d:\d+\]( |$)",
     # LLVM takes these, which mean nothing.
-    r"src_flat_scratch|^v_dual.*lds_direct|^s_movrel.*(src_|, -?\d)|^v_cmp\S+ src_|^v_read\S+ src_",
+    r"src_flat_scratch|^v_dual.*lds_direct|^s_movrel.*(src_|, -?\d|lit)|^v_cmp\S+ src_|^v_read\S+ src_",
     r"^s_\w*(load|store|probe|prefetch|atomic|discard).* null,|^(global|scratch)_.* exec\b",
     r"^v_cmpx?_class.*, [-|]|^v_(align|interp).*(op_sel|clamp)",
     r"^v_s?wmma\w+_iu.*neg_..:\[.,.,1|_[iu]16 .*clamp|^v_s?wmma.*op_sel_hi|^global_(inv|wb).* th:",

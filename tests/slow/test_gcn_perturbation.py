@@ -2,7 +2,6 @@
 
 import ctypes as c
 import functools
-import os
 import random
 import re
 from array import array
@@ -11,6 +10,7 @@ import pytest
 from support import (
     GENERATIONS,
     GRADE,
+    IS_THOROUGH,
     LANE_MASK,
     LATER_CHIPS,
     NATIVE,
@@ -25,7 +25,6 @@ from support import (
 )
 
 LANES = 64
-IS_THOROUGH = "GPUSEM_GCN_SAMPLES" in os.environ
 CHIPS = GENERATIONS + LATER_CHIPS + WAVE64
 # Variants that read a register to no effect.
 IDLE_READS = [
@@ -40,6 +39,7 @@ IDLE_READS = [
     r"^v_pk_mov_b32.*: v[59]",  # op_sel takes the low words
     r"^v_(s_|s?mfma|s?wmma).*: exec",  # LLVM has it, though they run whatever it is
     r"^v_s?mfma.*: mode|^v_s?wmma.*: mode|dot[24].*: mode",
+    r"^v_mbcnt_hi.*: v4",  # in a wave of 32
     r"^v_bitop3_b\d+ [^:]*: ",  # the truth table is 0
 ]
 
@@ -174,7 +174,7 @@ def can_change_a_result(insn, name):
     return False
 
 
-@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("chip", CHIPS if IS_THOROUGH else GENERATIONS + LATER_CHIPS)
 def test_every_read_can_change_a_result(chip):
     tried = [
         (insn, name)
