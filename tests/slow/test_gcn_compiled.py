@@ -1,65 +1,85 @@
-"""What LLVM compiles for GCN: divisions and roots give the exact answer, and AMD's math library is read."""
+"""What LLVM compiles for AMD's chips: divisions and roots are exact, and the math library is within bounds."""
 
+import itertools
 import os
 import re
-import subprocess
 from pathlib import Path
 
+import amd_image
 import pytest
 from gcn_sets import differences
 from llvm_mc import first_of_each_kind
-from support import BUILD, GENERATIONS, gpusem, run, tool
+from support import GENERATIONS, gpusem, run, tool
 
 CASES = int(os.environ.get("GPUSEM_SEQUENCE_CASES", "1000000"))
+FAMILIES = ["gfx900", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
+FLOATS = {16: "half", 32: "float", 64: "double"}
 SEQUENCES = {
-    "fdiv32": ("float", "fdiv float %a, %b"),
+    **{f"fdiv{bits}": (kind, f"fdiv {kind} %a, %b") for bits, kind in FLOATS.items()},
+    **{f"fsqrt{bits}": (FLOATS[bits], f"call {FLOATS[bits]} @llvm.sqrt({FLOATS[bits]} %a)") for bits in (32, 64)},
     "fdiv32ftz": ("float", "fdiv float %a, %b"),
-    "fdiv64": ("double", "fdiv double %a, %b"),
-    "fsqrt32": ("float", "call float @llvm.sqrt.f32(float %a)"),
-    "fsqrt64": ("double", "call double @llvm.sqrt.f64(double %a)"),
 } | {
     f"{name}{bits}": (f"i{bits}", f"{name} i{bits} %a, %b")
     for name in ("udiv", "sdiv", "urem", "srem")
     for bits in (32, 64)
 }
+OPTIONS = ["daz_opt_off", "finite_only_off", "unsafe_math_off", "correctly_rounded_sqrt_on"]
+UNARY = "acos asin asinh atan cbrt cos cosh erf exp expm1 log log1p round sin tan tanh".split()
+BINARY = ["atan2", "fmod", "hypot", "pow"]
 
 
-@pytest.mark.parametrize("name", SEQUENCES)
-@pytest.mark.parametrize("chip", GENERATIONS)
-def test_a_compiled_sequence_is_exact(chip, name):
-    kind, operation = SEQUENCES[name]
+def function(name, kind, operation):
     subnormals = "preserve-sign" if "ftz" in name else "ieee"
-    function = f'define {kind} @f({kind} %a, {kind} %b) "denormal-fp-math-f32"="{subnormals},{subnormals}"'
-    source = f"{function} {{\n%r = {operation}\nret {kind} %r\n}}\n"
-    run(
-        tool("llc-22"),
-        "-mtriple=amdgcn--",
-        f"-mcpu={chip}",
-        "-O2",
-        "-filetype=obj",
-        "-o",
-        "f.o",
-        stdin=source,
+    head = f'define {kind} @f_{name}({kind} %a, {kind} %b) "denormal-fp-math-f32"="{subnormals},{subnormals}"'
+    return f"{head} {{\n%r = {operation}\nret {kind} %r\n}}\n"
+
+
+def failures(chip, source, names, cases):
+    entries, failed = amd_image.build(chip, source), {}
+    for name in names:
+        output = amd_image.run_function(chip, entries[f"f_{name}"], name, str(cases)).decode()
+        if not re.fullmatch(r"0 wrong of \d+\n", output) or int(output.split()[-1]) < cases:
+            failed[name] = output[-200:]
+    return failed
+
+
+@pytest.mark.parametrize("chip", [*GENERATIONS, *FAMILIES, "gfx1100:wave64"])
+def test_compiled_sequences_are_exact(chip):
+    # Before gfx8 a half is passed as a float.
+    names = [name for name in SEQUENCES if "16" not in name or chip not in GENERATIONS[:2]]
+    source = "".join(function(name, *SEQUENCES[name]) for name in names)
+    assert failures(chip, source, names, CASES if chip in GENERATIONS else CASES // 32) == {}
+
+
+def bitcode_folder():
+    return next(Path("/usr/lib").glob("*/amdgcn/bitcode"), None) or pytest.skip(
+        "rocm-device-libs is not installed"
     )
-    run(tool("llvm-objcopy-22"), "--dump-section=.text=f.bin", "f.o")
-    command = [BUILD / "tests" / "gcn-sequence", chip, name, str(CASES)]
-    output = subprocess.run(command, input=Path("f.bin").read_bytes(), capture_output=True).stdout.decode()
-    assert re.fullmatch(r"0 wrong of \d+\n", output) and int(output.split()[-1]) >= CASES, output[-600:]
+
+
+@pytest.mark.parametrize("chip", ["gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"])
+def test_the_math_library_is_within_opencls_bounds(chip):
+    names, source = [], ""
+    for name, (bits, kind) in itertools.product(UNARY + BINARY, FLOATS.items()):
+        callee, count = f"{kind} @__ocml_{name}_f{bits}", 1 + (name in BINARY)
+        names.append(f"{name}{bits}")
+        source += f"declare {callee}({', '.join([kind] * count)})\n"
+        source += function(names[-1], kind, f"call {callee}({', '.join([f'{kind} %a', f'{kind} %b'][:count])})")
+    # Debian's sin of a half tests its argument's class the wrong way round, and gives NaN for every number.
+    names.remove("sin16")
+    # Its library is older than most of these chips, so it has no file with their number.
+    major, minor, stepping = int(chip[3:-2]), int(chip[-2]), int(chip[-1])
+    source += f"@__oclc_ISA_version = linkonce_odr addrspace(4) constant i32 {major * 1000 + minor * 100 + stepping}\n"
+    files = [bitcode_folder() / f"{name}.bc" for name in ["ocml", *(f"oclc_{each}" for each in OPTIONS)]]
+    source = run(tool("llvm-link-22"), "-S", "--only-needed", "--internalize", "-", *files, stdin=source).stdout
+    source = run(tool("opt-22"), "-S", "-O1", "-inline-threshold=99999", f"-mcpu={chip}", stdin=source).stdout
+    assert failures(chip, source, names, CASES // 256) == {}
 
 
 def compile_math_library(chip):
     """Every function of it, as assembly and as an object."""
-    folder = next(Path("/usr/lib").glob("*/amdgcn/bitcode"), None) or pytest.skip(
-        "rocm-device-libs is not installed"
-    )
-    options = [
-        "daz_opt_off",
-        "finite_only_off",
-        "unsafe_math_off",
-        "correctly_rounded_sqrt_on",
-        "wavefrontsize64_on",
-    ]
-    controls = [folder / f"oclc_{option}.bc" for option in [f"isa_version_{chip[3:]}", *options]]
+    folder = bitcode_folder()
+    controls = [folder / f"oclc_{each}.bc" for each in [f"isa_version_{chip[3:]}", "wavefrontsize64_on", *OPTIONS]]
     # As they are, the functions would be dropped for having no caller.
     # llc has no code for the native f64 ones, nor before gfx8 for some f16 ones.
     source = run(tool("llvm-dis-22"), folder / "ocml.bc", "-o", "-").stdout
