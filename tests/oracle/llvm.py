@@ -27,7 +27,7 @@ TRIPLE = ["-mtriple=nvptx64", "-mcpu=sm_100a", "-mattr=+ptx90"]
 
 
 def bits_of(ir_type):
-    count, element = re.fullmatch(r"(?:<(\d) x )?(\w+)>?", ir_type).groups()
+    count, element = re.fullmatch(r"(?:<(\d+) x )?(\w+)>?", ir_type).groups()
     return int(count or 1) * (
         {"half": 16, "bfloat": 16, "float": 32, "double": 64}.get(element) or int(element[1:])
     )
@@ -63,6 +63,8 @@ def definitions(prefix):
             kinds = [
                 re.sub(r"llvm_|_ty", "", each["def"]) for each in record["RetTypes"] + record["ParamTypes"]
             ]
+            properties = [records[each["def"]] for each in record["IntrProperties"]]
+            record["constants"] = [each["ArgNo"] - 1 for each in properties if "ImmArg" in each["!superclasses"]]
             yield record["LLVMName"] or "llvm." + key[4:].replace("_", "."), record, kinds
 
 

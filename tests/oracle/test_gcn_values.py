@@ -171,8 +171,8 @@ def is_known_difference(name, insn, case, ours, theirs):
     if is_float and min(ours % (1 << bits - 1), theirs % (1 << bits - 1)) > infinity:
         return True
     # It gives the greater of the others for a NaN at the end, where the manuals give the least.
-    if name == "v_med3_f32":
-        return case[2] & 0x7FFFFFFF > infinity
+    if name.startswith("v_med3_f"):
+        return case[2] % (1 << bits - 1) > infinity
     # Its folder does not take subnormals for zero here.
     return name.startswith("v_cube") and any(map(is_subnormal_or_nan, case))
 

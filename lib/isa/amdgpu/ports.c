@@ -194,8 +194,9 @@ static void add_extras(gpusem_insn *insn, const gcn_view *view, bool is_intrinsi
 {
     sem_wave *wave = &insn->wave;
     wave->old = gpusem_gcn_takes_old(view) ? add_extra(insn, view, ROLE_D, &next) : 0;
-    /* An intrinsic's 16-bit result has no other half to keep. */
-    if (wave->old && is_intrinsic && parameter_type(form_parameters(view->form))->bits == 16)
+    /* An intrinsic's 16-bit result has no other half to keep, unless it is a pair of small floats. */
+    if (wave->old && is_intrinsic && parameter_type(form_parameters(view->form))->bits == 16 &&
+        view->meaning->packing != PACKING_SMALL)
         insn->inputs[wave->old] = (insn_port){.slot = NO_SLOT, .slot_bits = 64, .bits = 32};
     const enum role *roles = gpusem_gcn_lane_roles(view);
     wave->lane = roles[0] ? add_extra(insn, view, roles[0], &next) : 0;
