@@ -102,7 +102,7 @@ static void check_variant(const gpusem_insn *insn)
 
 START_TEST(evaluation)
 {
-    static const size_t least[FULL_TARGETS] = {8572, 6548, 773, 789, 1178};
+    static const size_t least[ALL_FAMILIES] = {8572, 6548, 773, 789, 1178, 1397, [ALL_FAMILIES - 1] = 2222};
     for (gpusem_cpu cpu = GPUSEM_CPU_BASELINE; cpu != GPUSEM_CPU_BEST; cpu = next_cpu(cpu)) {
         gpusem_target *at_level = open_target(full_targets[_i], cpu);
         for_each_variant(at_level, 1, 0, check_variant);
@@ -155,7 +155,8 @@ END_TEST
 
 void add_host_state_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, evaluation, 0, FULL_TARGETS);
+    tcase_add_loop_test(tests, evaluation, 0, FULL_TARGETS + 1);
+    tcase_add_loop_test(tests, evaluation, ALL_FAMILIES - 1, ALL_FAMILIES);
     tcase_add_test(tests, evaluation_on_the_special_function_unit);
     tcase_add_test(tests, reading_numbers);
 }

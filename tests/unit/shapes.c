@@ -155,7 +155,7 @@ static void try_layouts(const gpusem_insn *insn)
 
 START_TEST(every_form_at_every_level)
 {
-    static const size_t least[FULL_TARGETS] = {2050, 1300, 750, 770, 1050};
+    static const size_t least[ALL_FAMILIES] = {2050, 1300, 750, 770, 1050, 1251, [ALL_FAMILIES - 1] = 1139};
     for (gpusem_cpu cpu = GPUSEM_CPU_BASELINE; cpu != GPUSEM_CPU_BEST; cpu = next_cpu(cpu)) {
         gpusem_target *at_level = open_target(full_targets[_i], cpu);
         for_each_variant(at_level, 7, cpu, try_layouts);
@@ -215,7 +215,8 @@ END_TEST
 
 void add_shape_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, every_form_at_every_level, 0, FULL_TARGETS);
+    tcase_add_loop_test(tests, every_form_at_every_level, 0, FULL_TARGETS + 1);
+    tcase_add_loop_test(tests, every_form_at_every_level, ALL_FAMILIES - 1, ALL_FAMILIES);
     tcase_add_test(tests, immediates_sinks_and_offsets);
     tcase_add_test(tests, a_vector_move_swaps_in_place);
     tcase_add_test(tests, any_non_zero_byte_is_true);

@@ -40,7 +40,7 @@ static void fill_vectors_with_one_case(const gpusem_insn *insn)
 
 START_TEST(vectors_of_one_case)
 {
-    static const size_t least[FULL_TARGETS] = {3997, 4505, 363, 371, 446};
+    static const size_t least[ALL_FAMILIES] = {3997, 4505, 363, 371, 446, 483, [ALL_FAMILIES - 1] = 578};
     use_target(full_targets[_i]);
     for_each_variant(target, 1, 0, fill_vectors_with_one_case);
     require_compared(least[_i]);
@@ -167,6 +167,7 @@ void add_short_path_tests(TCase *tests)
     tcase_add_loop_test(tests, decoding_only_the_accesses, 1, ALL_FAMILIES);
     if (!gpusem_engine_available(GPUSEM_ENGINE_REFERENCE))
         return;
-    tcase_add_loop_test(tests, vectors_of_one_case, 0, FULL_TARGETS);
+    tcase_add_loop_test(tests, vectors_of_one_case, 0, FULL_TARGETS + 1);
+    tcase_add_loop_test(tests, vectors_of_one_case, ALL_FAMILIES - 1, ALL_FAMILIES);
     tcase_add_loop_test(tests, finite_matrices, 0, 2);
 }
