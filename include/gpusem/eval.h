@@ -92,7 +92,7 @@ GPUSEM_API gpusem_status gpusem_eval_lanes(const gpusem_insn *insn, gpusem_engin
                                            unsigned lanes, uint64_t mask);
 
 /* Evaluates `count` lanes. Here a lane-mask slot is one byte per lane: any non-zero input is true, and
- * outputs are 0 or 1. For a cross-lane instruction, every 32 are a warp, or every 64 a wave. */
+ * outputs are 0 or 1. For a cross-lane instruction, they are cut into the target's warps or waves. */
 GPUSEM_API gpusem_status gpusem_eval_array(const gpusem_insn *insn, gpusem_engine engine,
                                            const gpusem_source *inputs, const gpusem_destination *outputs,
                                            size_t count);

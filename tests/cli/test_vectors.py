@@ -22,8 +22,8 @@ def test_committed_vectors(path, cpu):
 def test_no_committed_vectors_are_lost():
     counts = [path.read_text().count(" -> ") for path in FILES]
     assert all(counts)
-    assert len(counts) >= 8
-    assert sum(counts) >= 778
+    assert len(counts) >= 9
+    assert sum(counts) >= 832
 
 
 def test_a_mismatch_names_line_lane_and_both_values():
