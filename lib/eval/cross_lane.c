@@ -56,9 +56,42 @@ static unsigned origin_of(const gpusem_insn *insn, const lane_arrays *arrays, ui
                                                                                             : NO_LANE;
 }
 
+/* The usual case: whole words, in a whole wave or two. */
+static void move_words(const gpusem_insn *insn, const lane_batch *batch, unsigned moved, lane_arrays *arrays)
+{
+    uint32_t words[SEM_MAX_LANES + 1];
+    buffer *const to = &arrays->sources[moved];
+    const uint64_t readable =
+        (insn->wave.dpp.fetches_inactive ? UINT64_MAX : batch->active) & sem_ones(batch->lanes);
+    const unsigned lanes = batch->lanes;
+    const uint8_t *origins = insn->dpp_sources;
+    uint8_t selected[SEM_MAX_LANES];
+    if (insn->wave.lane) {
+        for (unsigned lane = 0; lane < lanes; lane++)
+            selected[lane] = (uint8_t)(origins[lane] + selected_in_row(insn, arrays, lane));
+        origins = selected;
+    }
+    memcpy(words, arrays->in[moved], lanes * sizeof *words);
+    words[SEM_MAX_LANES] = (uint32_t)port_input(&insn->inputs[moved], 0);
+    uint64_t found = 0;
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        const unsigned origin = origins[lane];
+        const bool is_there = (origin < SEM_MAX_LANES) & readable >> origin % SEM_MAX_LANES;
+        element_store(to->bytes + lane * sizeof *words, sizeof *words,
+                      words[is_there ? origin : SEM_MAX_LANES]);
+        found |= (uint64_t)is_there << lane;
+    }
+    arrays->computed &= insn->wave.dpp.bound_ctrl ? UINT64_MAX : found;
+    arrays->in[moved] = to;
+}
+
 static void move_source(const gpusem_insn *insn, const lane_batch *batch, unsigned moved, lane_arrays *arrays)
 {
     uint64_t values[SEM_MAX_LANES];
+    if (insn->dpp_sources && insn->inputs[moved].bytes == 4 && batch->lanes % SEM_WARP == 0) {
+        move_words(insn, batch, moved, arrays);
+        return;
+    }
     for (unsigned lane = 0; lane < batch->lanes; lane++) {
         const unsigned origin = origin_of(insn, arrays, batch->active, lane);
         const bool is_there = origin < batch->lanes;
@@ -146,16 +179,30 @@ void gpusem_permute(const gpusem_insn *insn, lane_batch *batch, lane_arrays *arr
     }
 }
 
+static uint64_t old_value(const gpusem_insn *insn, const insn_port *port, const lane_arrays *arrays,
+                          size_t lane)
+{
+    return port == insn->outputs && insn->wave.old ? input_of(insn, arrays, insn->wave.old, lane) : 0;
+}
+
 void gpusem_merge_old(const gpusem_insn *insn, const insn_port *port, const lane_arrays *arrays,
                       unsigned lanes, buffer *merged)
 {
     const bit_field part = port->operand.select;
     const uint64_t preserved =
         has_modifier(port, SEM_MODIFIER_PRESERVE) ? ~(sem_ones(part.width) << part.first) : 0;
+    if (port->is_plain && port->bits == 32 && !preserved && lanes % SEM_WARP == 0) {
+        memcpy(merged, arrays->out[port->operand.from], lanes * sizeof(uint32_t));
+        for (uint64_t left = ~arrays->computed & sem_ones(lanes); left; left &= left - 1) {
+            const size_t lane = (size_t)__builtin_ctzll(left);
+            element_store(merged->bytes + lane * sizeof(uint32_t), sizeof(uint32_t),
+                          old_value(insn, port, arrays, lane));
+        }
+        return;
+    }
     memset(merged, 0, sizeof *merged);
     for (size_t lane = 0; lane < lanes; lane++) {
-        uint64_t value =
-            port == insn->outputs && insn->wave.old ? input_of(insn, arrays, insn->wave.old, lane) : 0;
+        uint64_t value = old_value(insn, port, arrays, lane);
         if (arrays->computed >> lane & 1)
             value =
                 (value & preserved) | port_output(port, lane_of(arrays->out[port->operand.from], port, lane));

@@ -267,6 +267,8 @@ native_kernel *NATIVE_BINDER(integer)(const sem_op *op)
 #ifdef HAS_ROW_KERNELS
 ROW_KERNEL(plain_add, add, 2, 0)
 ROW_KERNEL(carrying_add, add, 2, 1)
+FIXED_ROW_KERNEL(last_add, add, 2, 1,
+                 op = shaped(op, 1, UNSIGNED_LANE, UNSIGNED_LANE, UNSIGNED_LANE, SEM_TYPE_PRED, 0))
 ROW_KERNEL(plain_subtract, subtract, 2, 0)
 ROW_KERNEL(plain_multiply, multiply_low, 2, 0)
 ROW_KERNEL(plain_multiply_add, multiply_low, 3, 0)
@@ -291,7 +293,7 @@ native_row_kernel *NATIVE_AT_LEVEL(integer_rows)(const sem_op *op)
         return FIRST_FITTING(IF_FITS(plain_multiply), IF_FITS(plain_multiply_add),
                              IF_FITS(carrying_multiply_add));
     if (op->code == SEM_CODE_IADD)
-        return FIRST_FITTING(IF_FITS(plain_add), IF_FITS(carrying_add));
+        return FIRST_FITTING(IF_FITS(plain_add), IF_FITS(carrying_add), IF_FITS(last_add));
     return op->code == SEM_CODE_ISUB ? IF_FITS(plain_subtract) : NULL;
 }
 #endif

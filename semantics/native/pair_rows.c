@@ -107,6 +107,25 @@ PAIR_KERNEL(signed_extend, 1, extended(WORDS(0), true))
 PAIR_KERNEL(unsigned_extend, 1, extended(WORDS(0), false))
 PAIR_KERNEL(move, 2, PAIR(0))
 
+#ifdef HAS_ROW_KERNELS
+/* v_mad_u64_u32, whose carry has to go somewhere before gfx10. */
+static uint64_t carrying_wide_add_kernel(const sem_op *op, void *const *rows, size_t lanes)
+{
+    const void *const arrays[] = {rows[2], rows[3], rows[4], rows[5]};
+    uint64_t carries = 0;
+    (void)op;
+    EACH_VECTOR (i, lanes) {
+        const pair product = product_of(WORDS(0), WORDS(1), false);
+        const pair addend = PAIR(2);
+        const pair sum = add_pairs(product, addend);
+        carries |= top_bits((product.high & addend.high) | ((product.high | addend.high) & ~sum.high)) << i;
+        store_at(rows[0], i, sizeof(lane), sum.low);
+        store_at(rows[1], i, sizeof(lane), sum.high);
+    }
+    return carries;
+}
+#endif
+
 static uint64_t low_word_kernel(const sem_op *op, void *const *rows, size_t lanes)
 {
     void *const d = rows[0];
@@ -168,6 +187,10 @@ native_row_kernel *NATIVE_AT_LEVEL(pair_rows)(const sem_op *op)
     if (op->code == SEM_CODE_MOVE)
         return op->inputs * bits_of(op->a) == 64 && bits_of(op->a) >= 32 && bits_of(op->d) >= 32 ? move_kernel
                                                                                                  : NULL;
+#ifdef HAS_ROW_KERNELS
+    if (op->code == SEM_CODE_IMAD && op->outputs == 2 && op->flag == SEM_FLAG_CARRY && is_integer(op->d, 64))
+        return product_kernel(op) == unsigned_wide_add_kernel ? carrying_wide_add_kernel : NULL;
+#endif
     if (op->outputs != 1)
         return NULL;
     if (op->code == SEM_CODE_CONVERT && op->inputs == 1 && is_integer(op->a, 64) && is_integer(op->d, 32))
