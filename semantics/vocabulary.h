@@ -127,6 +127,9 @@ enum sem_code {
     SEM_CODE_SHIFT_PACK,  /* b >> c above a >> c, each clamped to a `piece` */
     SEM_CODE_DOUBLE_BITS, /* each bit of a, twice */
     SEM_CODE_NEXT_RANDOM, /* a step of the shift register with the polynomial x^32 + x^7 + x^6 + x^2 + 1 */
+    /* A bit for each of four engines that a rectangle of tiles touches. From bit 0, a has two bits each of
+     * its last column, last row, first column and first row, which wrap. */
+    SEM_CODE_SCREEN_PARTITION,
     /* FMA or MAD on f32, rounded to d. Source i is an f16 in the low half if `table` has bit i. */
     SEM_CODE_MIXED_FMA,
     SEM_CODE_MIXED_MAD,

@@ -76,7 +76,7 @@ python_tests = {
   'oracle': [
     'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'cuda_driver', 'hw_patches',
     'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets',
-    'gcn_assembly', 'gcn_intrinsics', 'amd_encodings',
+    'gcn_assembly', 'amd_values', 'gcn_intrinsics', 'amd_encodings',
     'tensor_cores', 'amd_matrices', 'containers', 'flow',
   ],
   'cli': [
@@ -93,7 +93,7 @@ python_tests = {
 }
 also_slow = [
   'wave_matrices', 'amd_matrices',
-  'gcn_intrinsics', 'ptxas_legality', 'ptxas_lowering', 'llvm', 'gcn_sets', 'tensor_cores', 'gcn_cases', 'sass_encodings',
+  'amd_values', 'gcn_intrinsics', 'ptxas_legality', 'ptxas_lowering', 'llvm', 'gcn_sets', 'tensor_cores', 'gcn_cases', 'sass_encodings',
   'sass_listings', 'gcn_encodings', 'hw_patches', 'hw_resume', 'cuda_formats', 'compiler_output', 'flow', 'generator',
   'hw', 'run', 'containers', 'amd_encodings',
 ]

@@ -220,6 +220,26 @@ INLINE vec step_random(const sem_op *op, operands *x)
 }
 ELEMENT_KERNEL(step_random, 1)
 
+/* Four bits, set from `first` up to `last` and around. */
+INLINE vec wrapped_run(vec first, vec last)
+{
+    const vec run = shift_left(shift_left(splat(2), (last - first) & 3) - 1, first & 3);
+    return (run | run >> 4) & 15;
+}
+
+INLINE vec screen_partition(const sem_op *op, operands *x)
+{
+    static const uint16_t tiles_of_engine[] = {0x8241, 0x4182, 0x2814, 0x1428};
+    const vec rows = wrapped_run(x->a >> 6, x->a >> 2);
+    const vec tiles = wrapped_run(x->a >> 4, x->a) * ((rows | rows << 3 | rows << 6 | rows << 9) & 0x1111);
+    vec engines = splat(0);
+    (void)op;
+    for (unsigned i = 0; i < 4; i++)
+        engines |= ~is_zero(tiles & tiles_of_engine[i]) & 1U << i;
+    return engines;
+}
+ELEMENT_KERNEL(screen_partition, 1)
+
 /* Loads every input before it stores, since a vector move may swap registers. */
 static void move_kernel(const sem_op *op, const void *const *in, void *const *out, size_t count)
 {
@@ -305,6 +325,8 @@ native_kernel *NATIVE_BINDER(bits)(const sem_op *op)
         return double_bits_kernel;
     case SEM_CODE_NEXT_RANDOM:
         return step_random_kernel;
+    case SEM_CODE_SCREEN_PARTITION:
+        return screen_partition_kernel;
     case SEM_CODE_FIND_NTH:
         return find_nth_kernel;
     case SEM_CODE_REVERSE:

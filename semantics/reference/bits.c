@@ -257,6 +257,19 @@ void gpusem_ref_double_bits(ref_context *z, const uint64_t *in, uint64_t *out)
         out[0] |= ref_element(in[0], i / 2, 1) << i;
 }
 
+void gpusem_ref_screen_partition(ref_context *z, const uint64_t *in, uint64_t *out)
+{
+    const uint64_t first_x = in[0] >> 4 & 3;
+    const uint64_t first_y = in[0] >> 6 & 3;
+    (void)z;
+    uint64_t engines = 0;
+    for (uint64_t x = first_x; x <= first_x + (in[0] - first_x) % 4; x++) {
+        for (uint64_t y = first_y; y <= first_y + (in[0] / 4 - first_y) % 4; y++)
+            engines |= 1U << ((x + y / 2) % 2 + (y + x / 2) % 2 * 2);
+    }
+    out[0] = engines;
+}
+
 /* v_prng_b32: a product with x, modulo the polynomial. CDNA4 12.8. */
 void gpusem_ref_next_random(ref_context *z, const uint64_t *in, uint64_t *out)
 {

@@ -36,7 +36,7 @@ ref_operation gpusem_ref_mad, gpusem_ref_lighting_mul, gpusem_ref_ldexp, gpusem_
 ref_operation gpusem_ref_division_scale, gpusem_ref_division_fma, gpusem_ref_division_fixup;
 ref_operation gpusem_ref_normalize, gpusem_ref_insert_byte, gpusem_ref_round_half_up, gpusem_ref_sixteenths;
 ref_operation gpusem_ref_two_steps, gpusem_ref_shift_pack, gpusem_ref_double_bits, gpusem_ref_next_random,
-    gpusem_ref_mixed, gpusem_ref_small_float;
+    gpusem_ref_screen_partition, gpusem_ref_mixed, gpusem_ref_small_float;
 ref_operation gpusem_ref_approximate, gpusem_ref_ideal;
 ref_operation gpusem_ref_video, gpusem_ref_video_mad, gpusem_ref_video_simd;
 ref_operation gpusem_ref_count, gpusem_ref_swap;

@@ -104,6 +104,7 @@ static const struct {
     [SEM_CODE_SHIFT_PACK] = {gpusem_ref_shift_pack, false},
     [SEM_CODE_DOUBLE_BITS] = {gpusem_ref_double_bits, false},
     [SEM_CODE_NEXT_RANDOM] = {gpusem_ref_next_random, false},
+    [SEM_CODE_SCREEN_PARTITION] = {gpusem_ref_screen_partition, false},
     [SEM_CODE_MIXED_FMA] = {gpusem_ref_mixed, false},
     [SEM_CODE_MIXED_MAD] = {gpusem_ref_mixed, false},
     [SEM_CODE_SMALL_FLOAT] = {gpusem_ref_small_float, false},

@@ -64,7 +64,9 @@ def definitions(prefix):
                 re.sub(r"llvm_|_ty", "", each["def"]) for each in record["RetTypes"] + record["ParamTypes"]
             ]
             properties = [records[each["def"]] for each in record["IntrProperties"]]
-            record["constants"] = [each["ArgNo"] - 1 for each in properties if "ImmArg" in each["!superclasses"]]
+            record["constants"] = [
+                each["ArgNo"] - 1 for each in properties if "ImmArg" in each["!superclasses"]
+            ]
             yield record["LLVMName"] or "llvm." + key[4:].replace("_", "."), record, kinds
 
 

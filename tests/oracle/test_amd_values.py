@@ -47,7 +47,9 @@ def on_pairs():
     integers = "add sub mul smin umax sadd.sat ssub.sat uadd.sat usub.sat".split()
     for element in ("half", "bfloat", "float", "i16"):
         pair = f"<2 x {element}>"
-        picks = f"%t1 = {shuffle(pair, '{0}', 'poison', 1, 0)}; %t2 = {shuffle(pair, '{1}', 'poison', 1, 1)}; "
+        picks = (
+            f"%t1 = {shuffle(pair, '{0}', 'poison', 1, 0)}; %t2 = {shuffle(pair, '{1}', 'poison', 1, 1)}; "
+        )
         for operation in integers if element == "i16" else floats:
             yield expression(pair, [pair] * 2, binary(operation, pair, "{0}", "{1}"))
             yield expression(pair, [pair] * 2, picks + binary(operation, pair, "%t1", "%t2"))
@@ -64,7 +66,9 @@ def on_pairs():
             yield expression("<2 x float>", [pair], f"fpext {pair} {{0}} to <2 x float>")
     pair = "<2 x i16>"
     for shift in ("shl", "lshr", "ashr"):
-        yield expression(pair, [pair] * 2, f"%t1 = and {pair} {{1}}, splat (i16 15); {shift} {pair} {{0}}, %t1")
+        yield expression(
+            pair, [pair] * 2, f"%t1 = and {pair} {{1}}, splat (i16 15); {shift} {pair} {{0}}, %t1"
+        )
     yield expression(pair, [pair] * 3, f"%t1 = mul {pair} {{0}}, {{1}}; add {pair} %t1, {{2}}")
     for constant in ("splat (i16 5)", "splat (i16 -3)", "<i16 0, i16 7>", "<i16 7, i16 0>"):
         yield expression(pair, [pair], f"mul {pair} {{0}}, {constant}")
@@ -74,25 +78,37 @@ def on_halves():
     """Operations on chosen halves of three pairs, whose result replaces a half of a fourth."""
     for kind in ("half", "i16"):
         pair = f"<2 x {kind}>"
-        simple = "fadd fsub fmul minimum maximumnum copysign" if kind == "half" else "add sub mul smax ssub.sat xor"
+        simple = (
+            "fadd fsub fmul minimum maximumnum copysign"
+            if kind == "half"
+            else "add sub mul smax ssub.sat xor"
+        )
         operations = [binary(each, kind, "%t0", "%t1") for each in simple.split()]
         if kind == "half":
             operations += [call("fma", kind, "%t0", "%t1", "%t2"), call("floor", kind, "%t0")]
             operations += ["%t3 = fcmp olt half %t0, %t1; select i1 %t3, half %t2, half %t0"]
             operations += ["%t3 = bitcast half %t0 to i16; sitofp i16 %t3 to half"]
             wide = "".join(f"%t{i + 3} = fpext half %t{i} to float; " for i in range(3))
-            operations += [f"{wide}%t6 = {call('fma', 'float', '%t3', '%t4', '%t5')}; fptrunc float %t6 to half"]
+            operations += [
+                f"{wide}%t6 = {call('fma', 'float', '%t3', '%t4', '%t5')}; fptrunc float %t6 to half"
+            ]
         else:
             operations += ["%t3 = mul i16 %t0, %t1; add i16 %t3, %t2"]
             operations += [f"%t3 = {call('umin', kind, '%t0', '%t1')}; {call('umin', kind, '%t3', '%t2')}"]
         for operation in operations:
             for *sources, destination in [(0, 1, 0, 1), (1, 0, 1, 0), (1, 1, 0, 1)]:
-                picks = "".join(f"%t{i} = extractelement {pair} {{{i}}}, i32 {n}; " for i, n in enumerate(sources))
+                picks = "".join(
+                    f"%t{i} = extractelement {pair} {{{i}}}, i32 {n}; " for i, n in enumerate(sources)
+                )
                 body = re.sub(r"([^;]*)$", r" %t9 = \1", operation, count=1).strip().replace("=  ", "= ")
                 yield expression(
-                    pair, [pair] * 4, f"{picks}{body}; insertelement {pair} {{3}}, {kind} %t9, i32 {destination}"
+                    pair,
+                    [pair] * 4,
+                    f"{picks}{body}; insertelement {pair} {{3}}, {kind} %t9, i32 {destination}",
                 )
-    picks = "%t1 = extractelement <2 x half> {0}, i32 1; %t2 = fpext half %t1 to float; %t3 = fneg float %t2; "
+    picks = (
+        "%t1 = extractelement <2 x half> {0}, i32 1; %t2 = fpext half %t1 to float; %t3 = fneg float %t2; "
+    )
     picks += "%t4 = fpext half {2} to float; "
     for order in [("%t3", "{1}", "%t4"), ("{1}", "%t4", "%t2")]:
         yield expression("float", ["<2 x half>", "float", "half"], picks + call("fma", "float", *order))
@@ -101,7 +117,9 @@ def on_halves():
 def chains():
     """Two operations that a chip may have as one."""
     masked = "%t0 = and i32 {1}, 31; "
-    pairs = "add add,xor add,or or,xor xor,and or,and xor,mul add,smin smax,umax umin,smax smax,sadd.sat ssub.sat"
+    pairs = (
+        "add add,xor add,or or,xor xor,and or,and xor,mul add,smin smax,umax umin,smax smax,sadd.sat ssub.sat"
+    )
     for first, second in map(str.split, pairs.split(",")):
         steps = f"%t1 = {binary(first, 'i32', '{0}', '{1}')}; {binary(second, 'i32', '%t1', '{2}')}"
         yield expression("i32", ["i32"] * 3, steps)
@@ -149,9 +167,14 @@ def dot_products(chip):
         steps += f"%t6 = {call('smax', 'i64', '%t5', low)}; %t7 = {call('smin', 'i64', '%t6', high)}; "
         for clamps, total in enumerate(["%t5", "%t7"]):
             is_mixed = signs[0] != signs[1]
-            sources = "".join(f"i1 {int(s == 's')}, " * is_mixed + f"{kind} {{{i}}}, " for i, s in enumerate(signs))
+            sources = "".join(
+                f"i1 {int(s == 's')}, " * is_mixed + f"{kind} {{{i}}}, " for i, s in enumerate(signs)
+            )
             intrinsic = f"call i32 @llvm.amdgcn.{f'sudot{count}' if is_mixed else name}({sources}i32 {{2}}, i1 {clamps})"
-            yield tuple(expression("i32", [kind, kind, "i32"], each) for each in (intrinsic, f"{steps}trunc i64 {total} to i32"))
+            yield tuple(
+                expression("i32", [kind, kind, "i32"], each)
+                for each in (intrinsic, f"{steps}trunc i64 {total} to i32")
+            )
 
 
 def elements(kind):
@@ -166,15 +189,22 @@ def some_value(generator, kind):
         fraction = bits - 1 - EXPONENT_BITS.get(element, 5)
         infinity, anything = (1 << bits - 1) - (1 << fraction), generator.getrandbits(bits)
         near_one = (infinity >> 1) - (2 << fraction) + anything % (4 << fraction)
-        edge = generator.choice([0, 1, 1 << fraction, infinity - 1, infinity, (1 << bits - 1) - 1, anything % 300])
-        value = value << bits | generator.choice([anything, near_one, near_one, edge]) ^ generator.getrandbits(1) << bits - 1
+        edge = generator.choice(
+            [0, 1, 1 << fraction, infinity - 1, infinity, (1 << bits - 1) - 1, anything % 300]
+        )
+        value = (
+            value << bits
+            | generator.choice([anything, near_one, near_one, edge]) ^ generator.getrandbits(1) << bits - 1
+        )
     return value
 
 
 @functools.cache
 def folded(expressions):
     generator = random.Random(1)
-    cases = [[[some_value(generator, t) for t in each.arguments] for _ in range(CASES)] for each in expressions]
+    cases = [
+        [[some_value(generator, t) for t in each.arguments] for _ in range(CASES)] for each in expressions
+    ]
     return list(zip(cases, llvm.fold(list(zip(expressions, cases)), "instcombine", [])))
 
 
@@ -217,7 +247,9 @@ def test_compiled_expressions_give_what_they_fold_to(chip):
     code = gpusem("regs", "-t", chip, "image.so").stdout
     assert [each for each in CHIPS[chip].split() if not re.search(each, code)] == []
     lanes = [(i, u, n // 64 if u else n) for i, u in kinds for n in range(16 * 64 if u else CASES)]
-    record = functools.cache(lambda i, u, n: lane_words(expressions[i], expected[i][0][n], entries[f"f{i}_{u}"]))
+    record = functools.cache(
+        lambda i, u, n: lane_words(expressions[i], expected[i][0][n], entries[f"f{i}_{u}"])
+    )
     output = amd_image.run_function(chip, stdin=b"".join(record(*lane) for lane in lanes))
     assert len(output) == 8 * len(lanes), output[-100:]
     wrong = {}

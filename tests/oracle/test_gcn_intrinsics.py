@@ -10,10 +10,20 @@ from support import RDNA, Target, library, run, tool, until_null
 from test_gcn_values import USUAL_MODE, is_known_difference
 
 # With the least number of intrinsics that each has.
-CHIPS = {"gfx803": 77, "gfx600": 5, "gfx942": 116, "gfx950": 240, "gfx1030": 92, "gfx1100": 100, "gfx1201": 136}
+CHIPS = {
+    "gfx803": 77,
+    "gfx600": 5,
+    "gfx942": 116,
+    "gfx950": 240,
+    "gfx1030": 92,
+    "gfx1100": 100,
+    "gfx1201": 136,
+}
 CASES = 120
 ELEMENTS = {"i16": "i16", "i32": "i32", "f16": "half", "bf16": "bfloat", "f32": "float"}
-TYPES = llvm.PLAIN_TYPES | {f"v{n}{e}": f"<{n} x {ir}>" for n in (2, 4, 6, 16, 32) for e, ir in ELEMENTS.items()}
+TYPES = llvm.PLAIN_TYPES | {
+    f"v{n}{e}": f"<{n} x {ir}>" for n in (2, 4, 6, 16, 32) for e, ir in ELEMENTS.items()
+}
 OVERLOADS = {
     "anyfloat": {"f32": "float", "f64": "double", "f16": "half"},
     "anyint": {"i32": "i32", "i64": "i64"},
@@ -28,13 +38,24 @@ def constant_choices(name, index, ir):
     """The suffix of the library's name for each value of a constant argument."""
     if ir == "i32":
         return [f".byte{n}" for n in range(4)]
-    return [".lo", ".hi"] if ".cvt." in name else [".u", ".s"] if "sudot" in name and index < 3 else ["", ".clamp"]
+    return (
+        [".lo", ".hi"]
+        if ".cvt." in name
+        else [".u", ".s"]
+        if "sudot" in name and index < 3
+        else ["", ".clamp"]
+    )
 
 
 def calls(name, result, parameters, constants=()):
-    for choice in itertools.product(*(enumerate(constant_choices(name, i, parameters[i])) for i in constants)):
+    for choice in itertools.product(
+        *(enumerate(constant_choices(name, i, parameters[i])) for i in constants)
+    ):
         values, numbers = dict(zip(constants, choice)), itertools.count()
-        texts = [f"{ir} {values[i][0] if i in values else f'{{{next(numbers)}}}'}" for i, ir in enumerate(parameters)]
+        texts = [
+            f"{ir} {values[i][0] if i in values else f'{{{next(numbers)}}}'}"
+            for i, ir in enumerate(parameters)
+        ]
         arguments = tuple(ir for i, ir in enumerate(parameters) if i not in values)
         template = f"call {result} @{name}({', '.join(texts)})"
         yield name + "".join(suffix for _, suffix in choice), llvm.Expression(template, result, arguments)
@@ -108,7 +129,7 @@ def compiled(chip, expressions):
 
 def slot_registers(insn, expression):
     """Constraints that put each argument into the register of the input slot with its number."""
-    names = [slot.name.decode() for slot in insn.inputs if not slot.element] or ["v2","v4","v6"]
+    names = [slot.name.decode() for slot in insn.inputs if not slot.element] or ["v2", "v4", "v6"]
     for name, ir in zip(names, expression.arguments):
         first, more = name[1:], (llvm.bits_of(ir) - 1) // 32
         yield f"{{{name[0]}[{first}:{int(first) + more}]}}" if more else f"{{{name}}}"
@@ -130,14 +151,17 @@ def test_each_intrinsic_is_what_llc_emits(chip):
     chosen = {name: insn for name, insn in sorted(chosen.items()) if insn}
     # Inline assembly has no 16-bit types there.
     chosen = {name: insn for name, insn in chosen.items() if chip != "gfx600" or ours()[name][0] == chip}
-    jobs = [(llvm_intrinsics()[name], list(slot_registers(insn, llvm_intrinsics()[name]))) for name, insn in chosen.items()]
+    jobs = [
+        (llvm_intrinsics()[name], list(slot_registers(insn, llvm_intrinsics()[name])))
+        for name, insn in chosen.items()
+    ]
     wrong = {}
     for (name, insn), body in zip(chosen.items(), compiled(chip, jobs)):
         theirs = [target.parse(line) for line in body]
         if None in theirs or [without_destinations(insn)] != list(map(without_destinations, theirs)):
             wrong[name] = (insn.text, body)
     assert not wrong, "\n".join(map(str, wrong.items()))
-    
+
     assert len(chosen) >= CHIPS[chip]
 
 

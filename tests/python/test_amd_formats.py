@@ -8,7 +8,11 @@ ml_dtypes = pytest.importorskip("ml_dtypes")
 f32, u32 = np.float32, np.uint32
 OLD = 0x89ABCDEF
 OCP = {"fp8": ml_dtypes.float8_e4m3fn, "bf8": ml_dtypes.float8_e5m2}
-EIGHTS = {"gfx942": {"fp8": ml_dtypes.float8_e4m3fnuz, "bf8": ml_dtypes.float8_e5m2fnuz}, "gfx950": OCP, "gfx1201": OCP}
+EIGHTS = {
+    "gfx942": {"fp8": ml_dtypes.float8_e4m3fnuz, "bf8": ml_dtypes.float8_e5m2fnuz},
+    "gfx950": OCP,
+    "gfx1201": OCP,
+}
 SIXES = {"fp6": ml_dtypes.float6_e2m3fn, "bf6": ml_dtypes.float6_e3m2fn}
 WIDE = {"f32": f32, "f16": np.float16, "bf16": ml_dtypes.bfloat16}
 SCALES = [f32(1), f32(2**-3), f32(-7)]
@@ -73,7 +77,9 @@ def plain(chip):
             result = {6: within(bits(codes[exact]), 8 * n, 8)}
             yield from cases(f"sr.{name}.f32.byte{n}", {2: wide[exact], 4: OLD, 6: OLD}, result)
         for half, at in [("lo", 0), ("hi", 16)]:
-            yield from cases(f"pk.f32.{name}.{half}", {2: within(pair(codes, 8), at, 16)}, {0: wide, 1: wide[::-1]})
+            yield from cases(
+                f"pk.f32.{name}.{half}", {2: within(pair(codes, 8), at, 16)}, {0: wide, 1: wide[::-1]}
+            )
             inputs = {2: bits(values), 4: bits(values[::-1]), 6: OLD}
             yield from cases(f"pk.{name}.f32.{half}", inputs, {6: within(pair(rounded, 8), at, 16)})
 
@@ -81,7 +87,11 @@ def plain(chip):
 def scaled_pairs(wide_name, scale):
     wide = WIDE[wide_name]
     for name, kind in (OCP | {"fp4": ml_dtypes.float4_e2m1fn}).items():
-        width, codes, (values, rounded) = ml_dtypes.finfo(kind).bits, numbers(kind), corners(kind, wide, scale)
+        width, codes, (values, rounded) = (
+            ml_dtypes.finfo(kind).bits,
+            numbers(kind),
+            corners(kind, wide, scale),
+        )
         with np.errstate(over="ignore"):
             widened = (codes.astype(f32) * factor(scale)).astype(wide)
         for n, place in enumerate(["lo", "hi"] if width == 8 else [f"byte{n}" for n in range(4)]):
@@ -91,7 +101,9 @@ def scaled_pairs(wide_name, scale):
             yield from cases(f"scalef32.pk.{wide_name}.{name}.{place}", inputs, result)
             sources = [bits(values), bits(values[::-1])] if wide is f32 else [pair(values, 16)]
             inputs = {2 * i: each for i, each in enumerate([OLD, *sources, scale.view(u32)])}
-            yield from cases(f"scalef32.pk.{name}.{wide_name}.{place}", inputs, {0: within(pair(rounded, width), *at)})
+            yield from cases(
+                f"scalef32.pk.{name}.{wide_name}.{place}", inputs, {0: within(pair(rounded, width), *at)}
+            )
 
 
 def registers(values, width, first):
@@ -107,7 +119,9 @@ def blocks(wide_name, scale):
     for name, kind in SIXES.items():
         codes, (values, rounded) = numbers(kind), corners(kind, wide, scale)
         widened = registers((codes.astype(f32) * factor(scale)).astype(wide), width, 0)
-        yield from cases(f"scalef32.pk32.{wide_name}.{name}", registers(codes, 6, 32) | {64: scale.view(u32)}, widened)
+        yield from cases(
+            f"scalef32.pk32.{wide_name}.{name}", registers(codes, 6, 32) | {64: scale.view(u32)}, widened
+        )
         inputs = registers(values, width, 32)
         if wide is f32:
             inputs = {32 + n % 2 * 16 + (n - 32) // 2: each for n, each in inputs.items()}

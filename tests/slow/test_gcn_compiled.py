@@ -16,7 +16,10 @@ FAMILIES = ["gfx900", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx11
 FLOATS = {16: "half", 32: "float", 64: "double"}
 SEQUENCES = {
     **{f"fdiv{bits}": (kind, f"fdiv {kind} %a, %b") for bits, kind in FLOATS.items()},
-    **{f"fsqrt{bits}": (FLOATS[bits], f"call {FLOATS[bits]} @llvm.sqrt({FLOATS[bits]} %a)") for bits in (32, 64)},
+    **{
+        f"fsqrt{bits}": (FLOATS[bits], f"call {FLOATS[bits]} @llvm.sqrt({FLOATS[bits]} %a)")
+        for bits in (32, 64)
+    },
     "fdiv32ftz": ("float", "fdiv float %a, %b"),
 } | {
     f"{name}{bits}": (f"i{bits}", f"{name} i{bits} %a, %b")
@@ -64,14 +67,18 @@ def test_the_math_library_is_within_opencls_bounds(chip):
         callee, count = f"{kind} @__ocml_{name}_f{bits}", 1 + (name in BINARY)
         names.append(f"{name}{bits}")
         source += f"declare {callee}({', '.join([kind] * count)})\n"
-        source += function(names[-1], kind, f"call {callee}({', '.join([f'{kind} %a', f'{kind} %b'][:count])})")
+        source += function(
+            names[-1], kind, f"call {callee}({', '.join([f'{kind} %a', f'{kind} %b'][:count])})"
+        )
     # Debian's sin of a half tests its argument's class the wrong way round, and gives NaN for every number.
     names.remove("sin16")
     # Its library is older than most of these chips, so it has no file with their number.
     major, minor, stepping = int(chip[3:-2]), int(chip[-2]), int(chip[-1])
     source += f"@__oclc_ISA_version = linkonce_odr addrspace(4) constant i32 {major * 1000 + minor * 100 + stepping}\n"
     files = [bitcode_folder() / f"{name}.bc" for name in ["ocml", *(f"oclc_{each}" for each in OPTIONS)]]
-    source = run(tool("llvm-link-22"), "-S", "--only-needed", "--internalize", "-", *files, stdin=source).stdout
+    source = run(
+        tool("llvm-link-22"), "-S", "--only-needed", "--internalize", "-", *files, stdin=source
+    ).stdout
     source = run(tool("opt-22"), "-S", "-O1", "-inline-threshold=99999", f"-mcpu={chip}", stdin=source).stdout
     assert failures(chip, source, names, CASES // 256) == {}
 
@@ -79,7 +86,9 @@ def test_the_math_library_is_within_opencls_bounds(chip):
 def compile_math_library(chip):
     """Every function of it, as assembly and as an object."""
     folder = bitcode_folder()
-    controls = [folder / f"oclc_{each}.bc" for each in [f"isa_version_{chip[3:]}", "wavefrontsize64_on", *OPTIONS]]
+    controls = [
+        folder / f"oclc_{each}.bc" for each in [f"isa_version_{chip[3:]}", "wavefrontsize64_on", *OPTIONS]
+    ]
     # As they are, the functions would be dropped for having no caller.
     # llc has no code for the native f64 ones, nor before gfx8 for some f16 ones.
     source = run(tool("llvm-dis-22"), folder / "ocml.bc", "-o", "-").stdout
