@@ -97,9 +97,10 @@ static bool is_right_float(const char *operation, uint64_t a, uint64_t b, uint64
         /* The flush comes after rounding with an unbounded exponent. */
         const format unbounded = {type.bits, type.precision, flushes ? -2000 : type.least_exponent};
         exact = rintl(exact / spacing_at(unbounded, exact)) * spacing_at(unbounded, exact);
-        exact *= fabsl(exact) >= overflow_of(type)
-                     ? INFINITY
-                     : !flushes || fabsl(exact) >= ldexpl(1, type.least_exponent);
+        if (fabsl(exact) >= overflow_of(type))
+            exact *= INFINITY;
+        else if (flushes && fabsl(exact) < ldexpl(1, type.least_exponent))
+            exact *= 0;
     }
     return is_same(exact, value_of(type, found, false));
 }

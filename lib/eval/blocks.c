@@ -12,7 +12,7 @@ static uint32_t element_in(const uint64_t *words, unsigned index, unsigned width
 {
     const unsigned word = index * width / 64;
     const unsigned shift = index * width % 64;
-    const uint64_t above = shift + width > 64 ? words[word + 1] << (64 - shift) : 0;
+    const uint64_t above = shift + width > 64 ? words[word + 1] << 1 << (63 - shift) : 0;
     return (uint32_t)((words[word] >> shift | above) & sem_ones(width));
 }
 

@@ -88,7 +88,8 @@ static void move_words(const gpusem_insn *insn, const lane_batch *batch, unsigne
 static void move_source(const gpusem_insn *insn, const lane_batch *batch, unsigned moved, lane_arrays *arrays)
 {
     uint64_t values[SEM_MAX_LANES];
-    if (insn->dpp_sources && insn->inputs[moved].bytes == 4 && batch->lanes % SEM_WARP == 0) {
+    const bool is_dpp = insn->meaning.crossing == SEM_CROSSING_DPP;
+    if (is_dpp && insn->inputs[moved].bytes == 4 && batch->lanes % SEM_WARP == 0) {
         move_words(insn, batch, moved, arrays);
         return;
     }
@@ -96,7 +97,7 @@ static void move_source(const gpusem_insn *insn, const lane_batch *batch, unsign
         const unsigned origin = origin_of(insn, arrays, batch->active, lane);
         const bool is_there = origin < batch->lanes;
         values[lane] = is_there ? input_of(insn, arrays, moved, origin) : port_input(&insn->inputs[moved], 0);
-        if (!is_there && insn->dpp_sources && !insn->wave.dpp.bound_ctrl)
+        if (!is_there && is_dpp && !insn->wave.dpp.bound_ctrl)
             arrays->computed &= ~(UINT64_C(1) << lane);
     }
     set_input(insn, arrays, moved, values, batch->lanes);

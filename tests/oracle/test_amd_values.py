@@ -1,6 +1,6 @@
-"""LLVM is asked twice for each expression: to fold it, and to compile it for a chip. The library steps the code.
+"""LLVM folds each expression, and also compiles it for a chip. The library steps that code.
 
-llc picks op_sel, halves, packed, mixed, dual and scalar forms by itself, so this holds their meaning against its."""
+llc picks op_sel, halves, and packed, mixed, dual and scalar forms, so this checks what they mean."""
 
 import functools
 import random
@@ -158,7 +158,8 @@ def dot_products(chip):
         kind = "<2 x i16>" if count == 2 else "i32"
         parts, wide = f"<{count} x i{32 // count}>", f"<{count} x i64>"
         steps = "".join(
-            f"%t{i} = bitcast {kind} {{{i}}} to {parts}; %t1{i} = {'zs'[sign == 's']}ext {parts} %t{i} to {wide}; "
+            f"%t{i} = bitcast {kind} {{{i}}} to {parts}; "
+            f"%t1{i} = {'zs'[sign == 's']}ext {parts} %t{i} to {wide}; "
             for i, sign in enumerate(signs)
         )
         low, high = (0, 2**32 - 1) if signs == "uu" else (-(2**31), 2**31 - 1)
@@ -170,7 +171,8 @@ def dot_products(chip):
             sources = "".join(
                 f"i1 {int(s == 's')}, " * is_mixed + f"{kind} {{{i}}}, " for i, s in enumerate(signs)
             )
-            intrinsic = f"call i32 @llvm.amdgcn.{f'sudot{count}' if is_mixed else name}({sources}i32 {{2}}, i1 {clamps})"
+            callee = f"sudot{count}" if is_mixed else name
+            intrinsic = f"call i32 @llvm.amdgcn.{callee}({sources}i32 {{2}}, i1 {clamps})"
             yield tuple(
                 expression("i32", [kind, kind, "i32"], each)
                 for each in (intrinsic, f"{steps}trunc i64 {total} to i32")

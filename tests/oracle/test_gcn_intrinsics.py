@@ -123,7 +123,8 @@ def compiled(chip, expressions):
     assert result.returncode == 0 or len(expressions) == 1, result.stderr[:2000]
     bodies = result.stdout.split("; -- Begin function")[1:]
     # Without waits, saved registers, the return, and what widens an i16 or moves an i1 to or from a mask.
-    pattern = r"^\t(?!v_accvgpr|s_wait|s_delay|s_code_end|s_setpc|s_nop|s_mov_b.. vcc|v_cndmask|v_cmp_ne_u32|v_and.*0xffff,)([sv]_[^;\n]*)"
+    others = "v_accvgpr|s_wait|s_delay|s_code_end|s_setpc|s_nop|s_mov_b.. vcc|v_cndmask|v_cmp_ne_u32"
+    pattern = rf"^\t(?!{others}|v_and.*0xffff,)([sv]_[^;\n]*)"
     return [re.findall(pattern, body, re.M) for body in bodies] if result.returncode == 0 else None
 
 

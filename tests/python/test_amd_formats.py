@@ -1,4 +1,4 @@
-"""AMD's conversions of 8-, 6- and 4-bit floats against ml_dtypes: every code, every tie and its neighbours."""
+"""AMD's conversions of 8-, 6- and 4-bit floats against ml_dtypes: every code, tie and neighbour."""
 
 import pytest
 from support import gpusem as command
@@ -33,7 +33,7 @@ def numbers(kind):
 
 
 def corners(kind, wide, scale=SCALES[0]):
-    """Wide values around each rounding boundary, and what they round to. A NaN's sign is not compared here."""
+    """Wide values around each rounding boundary, and what they round to, unless that is a signed NaN."""
     finite = np.unique(numbers(kind).astype(f32))
     finite = finite[np.isfinite(finite)]
     beyond = 2 * finite[-1] - finite[-2]

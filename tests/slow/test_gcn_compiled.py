@@ -1,4 +1,4 @@
-"""What LLVM compiles for AMD's chips: divisions and roots are exact, and the math library is within bounds."""
+"""What LLVM compiles for AMD's chips: divisions and roots are exact, and its math is within bounds."""
 
 import itertools
 import os
@@ -73,8 +73,8 @@ def test_the_math_library_is_within_opencls_bounds(chip):
     # Debian's sin of a half tests its argument's class the wrong way round, and gives NaN for every number.
     names.remove("sin16")
     # Its library is older than most of these chips, so it has no file with their number.
-    major, minor, stepping = int(chip[3:-2]), int(chip[-2]), int(chip[-1])
-    source += f"@__oclc_ISA_version = linkonce_odr addrspace(4) constant i32 {major * 1000 + minor * 100 + stepping}\n"
+    version = int(chip[3:-2]) * 1000 + int(chip[-2]) * 100 + int(chip[-1])
+    source += f"@__oclc_ISA_version = linkonce_odr addrspace(4) constant i32 {version}\n"
     files = [bitcode_folder() / f"{name}.bc" for name in ["ocml", *(f"oclc_{each}" for each in OPTIONS)]]
     source = run(
         tool("llvm-link-22"), "-S", "--only-needed", "--internalize", "-", *files, stdin=source
