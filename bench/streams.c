@@ -94,8 +94,8 @@ static void time_stream(const char *name, stream *own, unsigned lanes)
     lane_major.warp.register_stride = 4;
     lane_major.warp.lane_stride = 4 * (ptrdiff_t)260;
     run(own, 1);
-    const gpusem_prepare_options options = {sizeof options,    lanes, own->warp.register_stride, 4,
-                                            GPUSEM_USUAL_MODE, false};
+    const gpusem_prepare_options options = {
+        sizeof options, lanes, own->warp.register_stride, 4, GPUSEM_USUAL_MODE, false, false};
     require(gpusem_prepare(own->insns, own->count, &options, &own->block) == GPUSEM_OK, "cannot prepare",
             name);
     run_prepared(own, 1);

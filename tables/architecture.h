@@ -46,6 +46,8 @@ typedef struct architecture {
     uint8_t longest_insn;  /* number */
     uint8_t sfu;           /* sfu */
     uint8_t mbarrier_counts_bytes; /* number: and so has another layout; see lib/step/mbarrier.c */
+    uint8_t has_clusters;          /* number */
+    uint8_t has_tensor_memory;     /* number */
 
     /* AMD's generations. */
     uint8_t gfx_major;          /* number: for the assembler's predefined symbols, and never for a test */

@@ -21,6 +21,7 @@ generator_modules = files(
   'tables.h',
   '../semantics/operands.h',
   '../include/gpusem/access.h',
+  '../include/gpusem/async.h',
   '../include/gpusem/insn.h',
 )
 

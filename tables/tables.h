@@ -7,6 +7,7 @@
 #include "tables/link.h"
 
 #include <gpusem/access.h>
+#include <gpusem/async.h>
 #include <gpusem/grade.h>
 #include <gpusem/names.h>
 
@@ -124,6 +125,28 @@ enum action {
     ACTION_SAVE_STACK,
     ACTION_RESTORE_STACK,
     ACTION_ALLOCA,
+    ACTION_CLUSTER_ARRIVE,
+    ACTION_CLUSTER_WAIT,
+    /* Clusters and the asynchronous units. They are one range, and docs/asynchronous.md describes them. */
+    ACTION_MAP_TO_BLOCK, /* mapa */
+    ACTION_GET_RANK,
+    ACTION_CANCEL, /* a cluster that has not started */
+    ACTION_READ_CANCELLED,
+    ACTION_NOTIFY,      /* an mbarrier, when the work before it in its queue has ended */
+    ACTION_ASYNC_STORE, /* st.async and red.async */
+    ACTION_CLEAR,       /* shared memory */
+    ACTION_BULK_COPY,
+    ACTION_TENSOR_COPY,
+    ACTION_EDIT_MAP,
+    ACTION_PUBLISH_MAP,
+    ACTION_WARPGROUP_MMA,
+    ACTION_ALLOCATE, /* tensor memory */
+    ACTION_DEALLOCATE,
+    ACTION_RELINQUISH,
+    ACTION_MOVE_TENSOR, /* between tensor memory and registers */
+    ACTION_FILL_TENSOR, /* from shared memory */
+    ACTION_SHIFT_TENSOR,
+    ACTION_TENSOR_MMA,
 };
 
 /* What a branch asks of the warp, or of its operand. */
@@ -144,6 +167,7 @@ enum mbarrier {
     MBARRIER_ARRIVE_EXPECT, /* it expects so many more bytes, and arrives once */
     MBARRIER_EXPECT,
     MBARRIER_COMPLETE, /* so many bytes have come */
+    MBARRIER_HOLD,     /* this phase expects so many more arrivals */
     MBARRIER_TEST,     /* whether the phase of an arrival's state has ended */
     MBARRIER_TEST_PARITY,
     MBARRIER_TEST_TOP,      /* with the parity in bit 31 */
@@ -182,6 +206,65 @@ enum counter {
     COUNTER_BVH,
     COUNTER_DS,
     COUNTER_KM,
+};
+
+/* Which elements of a tensor a copy moves. */
+enum walk {
+    WALK_TILE,
+    WALK_IM2COL,
+    WALK_FOUR_ROWS, /* gather4 and scatter4 */
+    WALK_WIDE,      /* im2col::w, whose map no source lays out */
+};
+
+/* What tensormap.replace sets. */
+enum map_field {
+    MAP_FIELD_NONE,
+    MAP_FIELD_ADDRESS,
+    MAP_FIELD_RANK,
+    MAP_FIELD_BOX,
+    MAP_FIELD_SIZE,
+    MAP_FIELD_ELEMENT_STRIDE,
+    MAP_FIELD_STRIDE,
+    MAP_FIELD_TYPE,
+    MAP_FIELD_INTERLEAVE,
+    MAP_FIELD_SWIZZLE,
+    MAP_FIELD_ATOM,
+    MAP_FIELD_FILL,
+};
+
+/* The shape that an instruction moves, by PTX's names. */
+enum tile_kind {
+    /* ldmatrix and stmatrix. */
+    TILE_M8N8,
+    TILE_M8N16,
+    TILE_M16N16,
+    TILE_M16N8,
+    /* tcgen05.ld and tcgen05.st. SASS has an instruction for each half of the warp in 16x32bx2. */
+    TILE_32X32B,
+    TILE_16X64B,
+    TILE_16X128B,
+    TILE_16X256B,
+    TILE_16X32BX2,
+    TILE_LOW_HALF,
+    TILE_HIGH_HALF,
+    /* tcgen05.cp. */
+    TILE_128X256B,
+    TILE_4X256B,
+    TILE_128X128B,
+    TILE_64X128B_02_13,
+    TILE_64X128B_01_23,
+    TILE_32X128B,
+};
+
+/* The types that tcgen05.mma's instruction descriptor may name. */
+enum mma_kind {
+    MMA_NONE,
+    MMA_F16,
+    MMA_TF32,
+    MMA_F16_OR_TF32,
+    MMA_F8F6F4, /* with a `scale_block`, mxf8f6f4 */
+    MMA_I8,
+    MMA_MXF4, /* and mxf4nvf4 */
 };
 
 enum tally {
@@ -296,12 +379,26 @@ typedef struct meaning {
     uint8_t permutes_b;   /* number: it takes blgp */
     uint8_t cbsz;         /* number: with `selector` as abid */
     uint8_t blgp;         /* number */
-    uint8_t negated_products;   /* number: bit 0 for the even ones, and bit 1 for the odd ones */
-    uint8_t addend_signs;       /* number: the gpusem_operand_flags of C */
-    uint8_t a_by_columns;       /* number: for FRAGMENTS_QUADS */
-    uint8_t b_by_rows;          /* number */
-    uint8_t column_major;       /* number: of a matrix in memory */
-    uint16_t list_count;        /* number */
+    uint8_t negated_products; /* number: bit 0 for the even ones, and bit 1 for the odd ones */
+    uint8_t addend_signs;     /* number: the gpusem_operand_flags of C */
+    uint8_t a_by_columns;     /* number: for FRAGMENTS_QUADS */
+    uint8_t b_by_rows;        /* number */
+    uint8_t column_major;     /* number: of a matrix in memory */
+    uint8_t tile;             /* tile_kind */
+    uint8_t packed_bits;      /* number: 4 or 6, if each 16 bytes hold 16 such elements, which become bytes */
+    uint8_t queue;            /* number: the gpusem_queue of its work, or that it commits or waits on */
+    uint8_t commits;          /* number: it commits a group, besides what else it does */
+    uint8_t multicast;        /* number */
+    uint8_t masks_bytes;      /* number */
+    uint8_t paired;           /* number: cta_group::2 */
+    uint8_t walk;             /* walk */
+    uint8_t map_field;        /* map_field */
+    uint8_t packs_halves;     /* number: a register has the low halves of two columns of tensor memory */
+    uint8_t mma_kind;         /* mma_kind */
+    uint8_t stationary;       /* number: tcgen05.mma.ws */
+    uint8_t shifts_a;         /* number */
+    uint8_t has_k96;          /* number */
+    uint16_t list_count;      /* number */
     uint8_t types[TABLE_ROLES]; /* where modifiers can change an operand's type: its index in `types` */
 } meaning;
 
@@ -336,6 +433,10 @@ typedef struct table_name {
     uint8_t has_stream;   /* number: a message takes a stream's number */
     uint8_t power;        /* sem_power: of an output modifier */
     uint8_t dpp;          /* sem_dpp_kind */
+    uint8_t transposes_a; /* number: of the matrices behind descriptors */
+    uint8_t transposes_b; /* number */
+    uint8_t negates_a;    /* number */
+    uint8_t negates_b;    /* number */
 } table_name;
 
 enum field_kind {

@@ -7,6 +7,7 @@
 #define GPUSEM_H
 
 #include <gpusem/access.h>
+#include <gpusem/async.h>
 #include <gpusem/base.h>
 #include <gpusem/cases.h>
 #include <gpusem/eval.h>
@@ -22,6 +23,7 @@
 #include <gpusem/sfu.h>
 #include <gpusem/step.h>
 #include <gpusem/target.h>
+#include <gpusem/tensor_map.h>
 #include <gpusem/type.h>
 
 #endif

@@ -70,6 +70,9 @@ typedef struct gpusem_symbol {
     uint64_t frame_bytes;
     uint64_t parameter_bytes;
     uint64_t shared_bytes;
+    /* Since 1.1: a kernel's .reqnctapercluster, or zeros; and its .blocksareclusters. */
+    uint32_t cluster[3];
+    bool counts_clusters;
 } gpusem_symbol;
 
 /* In the order of the file, by index from 0; GPUSEM_END past the last. */

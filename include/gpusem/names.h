@@ -53,6 +53,13 @@ typedef enum gpusem_special_role {
     GPUSEM_ROLE_CLUSTER_COUNT = 38,
     GPUSEM_ROLE_CLUSTER_BLOCKS = 39, /* the product of the cluster's sizes */
     GPUSEM_ROLE_CLUSTER_RANK = 40,   /* of the block in its cluster */
+    GPUSEM_ROLE_CLUSTER = 41,        /* its index in the grid */
+    GPUSEM_ROLE_BLOCK_IN_CLUSTER = 42,
+    GPUSEM_ROLE_HAS_CLUSTERS = 43, /* 1 if the launch or the kernel gives the cluster's size */
+    /* The generic addresses of a kernel's parameters, and their end as an offset in bank 0. */
+    GPUSEM_ROLE_PARAMETERS_START = 44,
+    GPUSEM_ROLE_PARAMETERS_END = 45,
+    GPUSEM_ROLE_PARAMETER_BANK_SIZE = 46,
 } gpusem_special_role;
 
 typedef struct gpusem_special {

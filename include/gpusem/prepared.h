@@ -16,8 +16,10 @@ typedef struct gpusem_prepare_options {
     ptrdiff_t register_stride, lane_stride;
     /* AMD: the MODE to be fast under. Any other gives the right results too. */
     uint32_t mode;
-    /* Do not stop at a WAIT or a COMMIT, for a caller that delays no transfer. Their outcome becomes NEXT. */
+    /* Do not stop at a WAIT or a COMMIT, for a caller that delays no transfer. Their outcome becomes NEXT,
+     * unless they are of GPUSEM_QUEUE_WARPGROUP. */
     bool passes_waits;
+    bool in_clusters; /* without it, a warp's `rank` has to be 0 */
 } gpusem_prepare_options;
 
 /* A block may be a whole function or module. Its instructions are of one target, and of one module if they

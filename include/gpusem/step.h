@@ -4,6 +4,7 @@
 #ifndef GPUSEM_STEP_H
 #define GPUSEM_STEP_H
 
+#include <gpusem/async.h>
 #include <gpusem/eval.h>
 #include <gpusem/module.h>
 #include <gpusem/names.h>
@@ -15,8 +16,8 @@ enum gpusem_transfer_flags {
 };
 
 /* Each lane of `mask` loads or stores `bytes` bytes at its address, from or to data + lane * bytes. Where
- * lanes store to one place, any may win. A constant or a scalar access has lane 0 alone, and a tile of wmma
- * has a lane for each row. */
+ * lanes store to one place, any may win. A constant or a scalar access has lane 0 alone, a tile of wmma has a
+ * lane for each row, and the asynchronous units have one for each piece that they move. */
 typedef struct gpusem_transfer {
     size_t size;
     gpusem_space space; /* never generic. Each lane has a local space of its own */
@@ -47,7 +48,7 @@ typedef struct gpusem_memory {
     size_t global_count;
     const gpusem_range *banks; /* of constants, by number. PTX has bank 0 alone */
     size_t bank_count;
-    gpusem_range shared, parameters;
+    gpusem_range shared, parameters; /* in a cluster, shared addresses start at rank << GPUSEM_RANK_SHIFT */
     /* Each lane has these addresses, which are multiples of 4. The lanes' words are interleaved: word w of
      * lane i is at host + 4 * (w * lanes + i). */
     gpusem_range local;
@@ -92,6 +93,14 @@ typedef struct gpusem_warp {
      * callee starts with its caller's. Without it, alloca is unsupported. */
     uint32_t *stack;
     const gpusem_memory *memory; /* since 1.1; may be NULL */
+    /* Since 1.1, for sm_90 and later. Another block's shared memory is reached by a transfer in the cluster's
+     * space. Without tensor memory, what needs it is unsupported. */
+    uint32_t number;         /* of the warp in its block */
+    uint32_t rank;           /* of the block in its cluster */
+    uint32_t cluster_blocks; /* 0 counts as 1 */
+    gpusem_tensor_memory *tensor_memory;
+    gpusem_tensor_memory *peer_tensor_memory; /* of the block whose rank differs in the lowest bit */
+    gpusem_defer_function *defer; /* without it, asynchronous work ends in the step that begins it */
 } gpusem_warp;
 
 /* Unless its kind says otherwise, an active lane that is not among the outcome's `lanes` goes on at `next`.
@@ -117,17 +126,25 @@ typedef enum gpusem_outcome_kind {
      * If all still wait, lanes whose SYNCs await only each other go on at their `next`. */
     GPUSEM_OUTCOME_SYNC = 9,
     /* All lanes go on after these three. Every transfer has been made by then, so they matter only to a
-     * caller that delays or reorders them. */
+     * caller that delays or reorders them. But a WAIT on GPUSEM_QUEUE_WARPGROUP holds its lanes until the
+     * other three warps have committed the groups that it waits for. */
     GPUSEM_OUTCOME_COMMIT = 10,
     GPUSEM_OUTCOME_WAIT = 11, /* until at most `count` groups are pending; in GCN, s_waitcnt's operand */
     GPUSEM_OUTCOME_FENCE = 12,
-    GPUSEM_OUTCOME_YIELD = 13, /* the lanes go on, but may be spinning on others: let those run first */
+    /* The lanes go on, but may be spinning on others: let those run first. If they found that an mbarrier's
+     * phase has not ended, `space` and `address` say where the first lane's is, and `count` and
+     * `pending_bytes` how many arrivals and bytes it lacks. Otherwise `space` is 0. */
+    GPUSEM_OUTCOME_YIELD = 13,
     /* The lanes have to run the next instruction before any others get there. Then step this one `again`. */
     GPUSEM_OUTCOME_SPLIT = 14,
     GPUSEM_OUTCOME_FAULT = 15, /* no register has changed */
     /* Since 1.1. The lanes wait until barrier `number` has completed since their latest ARRIVE, which it may
      * have already. This is no arrival. */
     GPUSEM_OUTCOME_BARRIER_WAIT = 16,
+    /* Since 1.1. The cluster's barrier opens when each of its threads has arrived or exited. */
+    GPUSEM_OUTCOME_CLUSTER_ARRIVE = 17,
+    GPUSEM_OUTCOME_CLUSTER_WAIT = 18, /* until the barrier has opened since the lanes arrived */
+    GPUSEM_OUTCOME_RETRY = 19,        /* nothing was done: step the lanes again when other warps have run */
 } gpusem_outcome_kind;
 
 typedef enum gpusem_fault {
@@ -135,6 +152,8 @@ typedef enum gpusem_fault {
     GPUSEM_FAULT_REFUSED = 1,
     GPUSEM_FAULT_SPECIAL = 2, /* a special register has no value */
     GPUSEM_FAULT_TARGET = 3,  /* `address` is no function's, or is an index past a list of targets */
+    /* Since 1.1: a descriptor, a tensor map, an mbarrier or tensor memory is misused, as `cause` says. */
+    GPUSEM_FAULT_INVALID = 4,
 } gpusem_fault;
 
 /* Past `next`, only the members that its kind speaks of are set. */
@@ -159,6 +178,13 @@ typedef struct gpusem_outcome {
     /* Since 1.1, and set only by a prepared block: the instructions that it ran before the one at `index`,
      * and the branches that it followed. */
     uint64_t steps, branches;
+    /* Since 1.1. */
+    gpusem_queue queue;    /* of a COMMIT or a WAIT */
+    bool commits;          /* this WAIT commits a group first */
+    int32_t pending_bytes; /* negative if more have come than were expected */
+    /* A sentence that lives always, or NULL: what is invalid, or after GPUSEM_ERROR_UNSUPPORTED which mode.
+     */
+    const char *cause;
 } gpusem_outcome;
 
 /* Applies the instruction under its guard or EXEC. A PTX instruction has to be a module's. What does not step
@@ -177,5 +203,10 @@ GPUSEM_API gpusem_status gpusem_step_block(const gpusem_insn *const *insns, size
  * s_barrier_signal_isfirst, after its ARRIVE: `threads` is then how many had arrived before it. */
 GPUSEM_API gpusem_status gpusem_step_release(const gpusem_insn *insn, const gpusem_warp *warp,
                                              uint32_t threads, uint32_t votes);
+
+/* Does work that the warp's `defer` was given, on that warp's registers and memory as they are now. The
+ * outcome is NEXT or FAULT. Since 1.1. */
+GPUSEM_API gpusem_status gpusem_step_finish(const gpusem_work *work, gpusem_engine engine,
+                                            const gpusem_warp *warp, gpusem_outcome *outcome);
 
 #endif

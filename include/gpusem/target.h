@@ -62,6 +62,7 @@ typedef struct gpusem_architecture {
     bool packs_thread_ids;      /* v0 has 10 bits for each axis; otherwise they are in v0, v1 and v2 */
     bool has_group_ids_in_ttmp; /* ttmp9 has x, and ttmp7 has y and z as its halves */
     bool has_scratch_offset;    /* the last scalar that is set is the wave's offset in scratch memory */
+    bool has_clusters, has_tensor_memory;
 } gpusem_architecture;
 
 /* Since 1.1. */

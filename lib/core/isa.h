@@ -71,7 +71,7 @@ struct isa {
     void (*describe_action)(const step_state *step, plain_action *plain);
 
     /* Of a module's symbol, in a function whose frame starts there. NULL without modules. */
-    uint64_t (*symbol_address)(const gpusem_module *module, uint32_t index, uint64_t frame);
+    uint64_t (*symbol_address)(const gpusem_module *module, uint32_t index, uint64_t frame, uint32_t rank);
 
     /* NULL if memory runs out. */
     gpusem_reader *(*open_reader)(gpusem_read_function *read, void *context);

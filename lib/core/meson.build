@@ -12,6 +12,7 @@ library_sources += files(
   'sfu_table.c',
   'slots.c',
   'target.c',
+  'tensor_map.c',
   'type.c',
   'variant.c',
   'version.c',

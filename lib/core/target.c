@@ -58,6 +58,8 @@ gpusem_status gpusem_target_architecture(const gpusem_target *target, gpusem_arc
         .vector_registers = arch->registers[GPUSEM_FILE_VECTOR],
         .scalar_registers = arch->registers[GPUSEM_FILE_SCALAR],
         .has_exec = arch->has_exec,
+        .has_clusters = arch->has_clusters,
+        .has_tensor_memory = arch->has_tensor_memory,
         .has_mode = arch->has_mode,
         .is_sfu_modelled = arch->sfu == SFU_MODELLED,
         .accumulator_registers = arch->registers[GPUSEM_FILE_ACCUMULATOR],

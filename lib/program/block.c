@@ -1,16 +1,21 @@
 /* Runs a block's warps in turn, and keeps its barriers. */
 #include "run.h"
 
-bool gpusem_create_block(block *made, job *owner)
+bool gpusem_create_block(block *made, cluster *holder, uint32_t rank, job *owner)
 {
     run *launch = owner->run;
     const size_t local_size = launch->local_bytes * launch->warp_count * launch->chip.lanes;
-    *made = (block){.run = launch,
-                    .job = owner,
-                    .shared = {allocate(launch->shared_bytes + GROUP_SCRATCH_BYTES, 1), launch->shared_bytes},
-                    .local = {allocate(local_size, 1), local_size},
-                    .warps = allocate(launch->warp_count, sizeof *made->warps)};
-    bool has_room = made->shared.data && made->local.data && made->warps;
+    *made =
+        (block){.run = launch,
+                .job = owner,
+                .cluster = holder,
+                .rank = rank,
+                .tensor_memory = launch->chip.has_tensor_memory ? malloc(sizeof *made->tensor_memory) : NULL,
+                .shared = {allocate(launch->shared_bytes + GROUP_SCRATCH_BYTES, 1), launch->shared_bytes},
+                .local = {allocate(local_size, 1), local_size},
+                .warps = allocate(launch->warp_count, sizeof *made->warps)};
+    bool has_room = made->shared.data && made->local.data && made->warps &&
+                    (made->tensor_memory || !launch->chip.has_tensor_memory);
     for (unsigned i = 0; has_room && i < launch->warp_count; i++) {
         made->warps[i].block = made;
         made->warps[i].number = i;
@@ -30,20 +35,23 @@ void gpusem_free_block(block *done)
         free(each->activations);
     }
     free(done->warps);
+    free(done->tensor_memory);
     free(done->local.data);
     free(done->shared.data);
 }
 
 /* Shared memory starts as zeros, so that no result depends on which blocks a job ran before. */
-void gpusem_begin_block(block *begun, uint64_t number)
+void gpusem_begin_block(block *begun, const uint32_t *index)
 {
-    for (unsigned axis = 0; axis < 3; axis++) {
-        begun->index[axis] = (uint32_t)(number % begun->run->given.grid[axis]);
-        number /= begun->run->given.grid[axis];
-    }
+    const driver *own = driver_of(begun->run->device->program);
+    memcpy(begun->index, index, sizeof begun->index);
     memset(begun->shared.data, 0, begun->shared.size + GROUP_SCRATCH_BYTES);
     memset(begun->barriers, 0, sizeof begun->barriers);
     begun->is_running = true;
+    if (begun->tensor_memory)
+        begun->tensor_memory->allocated = begun->tensor_memory->is_relinquished = 0;
+    if (own->start_block)
+        own->start_block(begun);
     for (unsigned i = 0; i < begun->run->warp_count; i++)
         gpusem_begin_warp(&begun->warps[i]);
 }
@@ -90,12 +98,14 @@ static bool try_release(block *owner, unsigned number)
     return true;
 }
 
-void gpusem_advance_block(block *running)
+enum progress gpusem_advance_block(block *running)
 {
+    enum progress most = PROGRESS_NONE;
     bool has_moved = false;
     running->is_running = false;
     for (warp *each = running->warps; each < running->warps + running->run->warp_count; each++) {
-        has_moved |= gpusem_run_warp(each);
+        const enum progress own = gpusem_run_warp(each);
+        most = own > most ? own : most;
         running->is_running |= each->live != 0;
         if (!each->at_barrier)
             continue;
@@ -106,6 +116,5 @@ void gpusem_advance_block(block *running)
         }
         has_moved |= try_release(running, each->barrier);
     }
-    if (running->is_running && !has_moved)
-        gpusem_stop_at_deadlock(running);
+    return has_moved ? PROGRESS_SOME : most;
 }

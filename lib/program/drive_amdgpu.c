@@ -254,4 +254,4 @@ static void start_wave(warp *started)
     started->live = launch->chip.lanes == MAX_LANES ? UINT64_MAX : UINT32_MAX;
 }
 
-const driver gpusem_amdgpu_driver = {place_variables, prepare, start_wave, NULL, NULL};
+const driver gpusem_amdgpu_driver = {place_variables, prepare, NULL, start_wave, NULL, NULL};

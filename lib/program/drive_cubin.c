@@ -195,6 +195,18 @@ static gpusem_status prepare(run *launch, gpusem_error *error)
     return status == GPUSEM_OK ? fill_banks(launch, error) : status;
 }
 
+/* ptxas's code for tcgen05.alloc.cta_group::2 passes the columns to the second block through words that the
+ * driver presets (ptxv): an mbarrier that expects one arrival, and the parity that each block waits for. */
+static void start_block(block *started)
+{
+    const uint64_t mbarrier = 0x48;
+    const uint64_t parity = 0x50;
+    if (!started->run->kernel->uses_pairs)
+        return;
+    put_number(started->shared, mbarrier, 8, UINT64_C(0x7ffff800001ffffe));
+    put_number(started->shared, parity, 4, started->rank % 2 == 0);
+}
+
 static const char *undefined_callee(const run *launch, const gpusem_outcome *call)
 {
     const elf_image *elf = &launch->device->program->elf;
@@ -223,4 +235,4 @@ static bool pass(warp *caller, const gpusem_outcome *call, const runtime_call *c
     return true;
 }
 
-const driver gpusem_cubin_driver = {place_variables, prepare, NULL, undefined_callee, pass};
+const driver gpusem_cubin_driver = {place_variables, prepare, start_block, NULL, undefined_callee, pass};

@@ -93,4 +93,4 @@ static bool pass(warp *caller, const gpusem_outcome *call, const runtime_call *c
                                 argument < 0);
 }
 
-const driver gpusem_ptx_driver = {place_variables, prepare, NULL, undefined_callee, pass};
+const driver gpusem_ptx_driver = {place_variables, prepare, NULL, NULL, undefined_callee, pass};

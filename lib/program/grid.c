@@ -1,4 +1,4 @@
-/* Shares a grid's blocks out between jobs, in ascending order, so that a block may wait for an earlier one.
+/* Shares a grid's clusters out between jobs, in ascending order, so that a block may wait for an earlier one.
  */
 #include "run.h"
 
@@ -35,23 +35,23 @@ static void add_to_totals(job *own, uint64_t *blocks_done)
     *blocks_done = 0;
 }
 
-/* A job holds one block at a time, or in a cooperative launch its whole share of the grid. */
-static void run_blocks(job *own, block *blocks, size_t count)
+/* A job holds one cluster at a time, or in a cooperative launch its whole share of the grid. */
+static void run_clusters(job *own, cluster *clusters, size_t count)
 {
     run *launch = own->run;
     uint64_t done = 0;
     for (bool is_running = true;
          is_running && !atomic_load_explicit(&launch->is_stopped, memory_order_relaxed);) {
         is_running = false;
-        for (block *each = blocks; each < blocks + count; each++) {
-            const uint64_t number = each->is_running ? UINT64_MAX : launch->next_block++;
-            if (number < launch->block_count)
-                gpusem_begin_block(each, number);
+        for (cluster *each = clusters; each < clusters + count; each++) {
+            const uint64_t number = each->is_running ? UINT64_MAX : launch->next_cluster++;
+            if (number < launch->cluster_count)
+                gpusem_begin_cluster(each, number);
             if (!each->is_running)
                 continue;
-            gpusem_advance_block(each);
+            gpusem_advance_cluster(each);
             is_running = true;
-            done += !each->is_running;
+            done += each->is_running ? 0 : launch->cluster_blocks;
         }
         if (own->clock - own->counted < COUNTED_AT_ONCE)
             continue;
@@ -67,18 +67,18 @@ static void *work(void *context)
     job *own = context;
     run *launch = own->run;
     const size_t count =
-        launch->given.is_cooperative ? (launch->block_count - 1) / launch->given.jobs + 1 : 1;
-    block *blocks = allocate(count, sizeof *blocks);
-    bool has_room = blocks;
+        launch->given.is_cooperative ? (launch->cluster_count - 1) / launch->given.jobs + 1 : 1;
+    cluster *clusters = allocate(count, sizeof *clusters);
+    bool has_room = clusters;
     for (size_t i = 0; has_room && i < count; i++)
-        has_room = gpusem_create_block(&blocks[i], own);
+        has_room = gpusem_create_cluster(&clusters[i], own);
     if (has_room)
-        run_blocks(own, blocks, count);
+        run_clusters(own, clusters, count);
     else
         gpusem_stop_run(launch, GPUSEM_ERROR_MEMORY, "out of memory");
-    for (size_t i = 0; blocks && i < count; i++)
-        gpusem_free_block(&blocks[i]);
-    free(blocks);
+    for (size_t i = 0; clusters && i < count; i++)
+        gpusem_free_cluster(&clusters[i]);
+    free(clusters);
     pthread_mutex_lock(&launch->lock);
     launch->running_jobs--;
     pthread_cond_signal(&launch->job_ended);

@@ -3,11 +3,45 @@
 
 enum {
     MAX_JOBS = 1024,
+    MAX_CLUSTER_BLOCKS = 16,
     MAX_LOCAL_BYTES = 1 << 20,
     MAX_RESIDENT_THREADS = 1 << 19, /* more than any GPU holds */
     USUAL_HEAP_BYTES = 8 << 20,
     WORKSPACE_BYTES = 64,
 };
+
+static gpusem_status check_clusters(run *launch, gpusem_error *error)
+{
+    const gpusem_function *kernel = &launch->kernel->shown;
+    const uint32_t *own = kernel->cluster;
+    uint32_t *sizes = launch->given.cluster;
+    const bool is_given = sizes[0] || sizes[1] || sizes[2];
+    launch->has_clusters = is_given || own[0];
+    launch->cluster_blocks = 1;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        sizes[axis] = is_given ? sizes[axis] : own[axis];
+        sizes[axis] += !sizes[axis];
+        if (own[0] && sizes[axis] != own[axis])
+            return FAIL(error, GPUSEM_ERROR_ARGUMENT,
+                        "the kernel needs clusters of %" PRIu32 ",%" PRIu32 ",%" PRIu32 " blocks", own[0],
+                        own[1], own[2]);
+        if (sizes[axis] > MAX_CLUSTER_BLOCKS / launch->cluster_blocks)
+            return FAIL(error, GPUSEM_ERROR_LIMIT, "a cluster has at most %d blocks", MAX_CLUSTER_BLOCKS);
+        launch->cluster_blocks *= sizes[axis];
+        uint32_t *grid = &launch->given.grid[axis];
+        *grid += !*grid;
+        if (kernel->counts_clusters && __builtin_mul_overflow(*grid, sizes[axis], grid))
+            return FAIL(error, GPUSEM_ERROR_LIMIT, "a grid has fewer than 2^32 blocks on each axis");
+        if (*grid % sizes[axis])
+            return FAIL(error, GPUSEM_ERROR_ARGUMENT,
+                        "the grid's %" PRIu32 " blocks in %c are no multiple of the cluster's %" PRIu32,
+                        *grid, "xyz"[axis], sizes[axis]);
+        launch->cluster_grid[axis] = *grid / sizes[axis];
+    }
+    return launch->cluster_blocks == 1 || launch->chip.has_clusters
+               ? GPUSEM_OK
+               : FAIL(error, GPUSEM_ERROR_UNSUPPORTED, "%s has no clusters", launch->chip.chip);
+}
 
 static gpusem_status check_shape(run *launch, gpusem_error *error)
 {
@@ -15,7 +49,6 @@ static gpusem_status check_shape(run *launch, gpusem_error *error)
     uint64_t threads = 1;
     launch->block_count = 1;
     for (unsigned axis = 0; axis < 3; axis++) {
-        given->grid[axis] += !given->grid[axis];
         given->block[axis] += !given->block[axis];
         threads *= given->block[axis];
         if (threads > MAX_THREADS)
@@ -31,8 +64,9 @@ static gpusem_status check_shape(run *launch, gpusem_error *error)
                     MAX_RESIDENT_THREADS);
     if (given->jobs > MAX_JOBS)
         return FAIL(error, GPUSEM_ERROR_LIMIT, "a launch has at most %d jobs", MAX_JOBS);
+    launch->cluster_count = launch->block_count / launch->cluster_blocks;
     given->jobs =
-        given->jobs > launch->block_count ? (uint32_t)launch->block_count : given->jobs + !given->jobs;
+        given->jobs > launch->cluster_count ? (uint32_t)launch->cluster_count : given->jobs + !given->jobs;
     given->limit = given->limit ? given->limit : UINT64_MAX;
     return GPUSEM_OK;
 }
@@ -78,7 +112,11 @@ static gpusem_status set_up(run *launch, gpusem_error *error)
         return FAIL(error, GPUSEM_ERROR_LIMIT,
                     "a thread has at most 1 MiB of local variables, and 1 MiB of stack");
     launch->device->launch_count++;
-    gpusem_status status = check_shape(launch, error);
+    if (given->is_late && launch->chip.isa == GPUSEM_ISA_AMDGPU)
+        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, "only NVIDIA's asynchronous work can end late");
+    gpusem_status status = check_clusters(launch, error);
+    if (status == GPUSEM_OK)
+        status = check_shape(launch, error);
     if (status == GPUSEM_OK)
         status = gpusem_pack_arguments(launch, error);
     if (status == GPUSEM_OK)

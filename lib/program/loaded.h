@@ -16,6 +16,7 @@ enum {
     SLOT_AFTER_WINDOWS = 0x104,
     MAX_PARAMETER_BYTES = 1 << 16,
     MAX_SHARED_BYTES = 1 << 24,
+    RESERVED_SHARED_BYTES = 1024, /* from sm_90, the driver's part of a cubin's shared memory */
 };
 
 typedef struct loaded_function {
@@ -26,6 +27,7 @@ typedef struct loaded_function {
     uint64_t header_bytes;        /* between its symbol and its code */
     uint64_t entry;               /* its address in a launch */
     uint32_t parameter_base;      /* cubin: where the parameters start in constant bank 0 */
+    bool uses_pairs;              /* cubin: of cta_group::2 */
     kernel_descriptor descriptor; /* AMD: all zeros if it has none */
     bytes metadata;               /* AMD: the kernel's entry in the note, or empty */
 } loaded_function;

@@ -25,16 +25,29 @@ static bool copy_local(const warp *of, uint64_t lane, uint64_t address, unsigned
     return true;
 }
 
+/* Code may add the rank to the address of the groups' scratch, or not. */
+static unsigned char *find_shared(const block *of, const gpusem_transfer *request, uint64_t address)
+{
+    const uint64_t rank = address >> GPUSEM_RANK_SHIFT;
+    const block *holder = request->space == GPUSEM_SPACE_CLUSTER && rank < of->run->cluster_blocks &&
+                                  of->run->cluster_blocks > 1
+                              ? &of->cluster->blocks[rank]
+                              : of;
+    const bytes scratch = {of->shared.data + of->shared.size,
+                           of->run->chip.has_exec ? 0 : GROUP_SCRATCH_BYTES};
+    unsigned char *found = within(holder->shared, address - shared_base(holder), request->bytes);
+    if (!found)
+        found = within(scratch, address - GROUP_SCRATCH, request->bytes);
+    return found ? found : within(scratch, address - shared_base(of) - GROUP_SCRATCH, request->bytes);
+}
+
 /* NULL unless the access is allowed. */
 static unsigned char *find_memory(const block *of, const gpusem_transfer *request, uint64_t address)
 {
     const run *launch = of->run;
     const bool is_store = request->flags & GPUSEM_TRANSFER_STORE;
     if (request->space == GPUSEM_SPACE_SHARED || request->space == GPUSEM_SPACE_CLUSTER)
-        return address < GROUP_SCRATCH || launch->chip.has_exec
-                   ? within(of->shared, address, request->bytes)
-                   : within((bytes){of->shared.data + of->shared.size, GROUP_SCRATCH_BYTES},
-                            address - GROUP_SCRATCH, request->bytes);
+        return find_shared(of, request, address);
     if (request->space == GPUSEM_SPACE_GLOBAL) {
         const slot *holder = slot_at(launch->device, address);
         const bool is_scratch = launch->scratch && address / SLOT_BYTES == launch->scratch / SLOT_BYTES;

@@ -15,7 +15,11 @@ enum attribute {
     MIN_STACK_SIZE = 0x12,
     PARAMETER = 0x17,
     REGISTER_COUNT = 0x2f,
+    CLUSTER_SIZE = 0x3d,
+    USES_RESERVED_SHARED = 0x41,
     LARGE_PARAMETER = 0x45,
+    USES_PAIRS = 0x52,
+    BLOCKS_ARE_CLUSTERS = 0x5b,
 };
 
 int gpusem_bank_of(const elf_section *section)
@@ -52,6 +56,12 @@ static gpusem_status read_kernel_record(loaded_function *kernel, unsigned attrib
         kernel->parameter_base = (uint32_t)number_in(record, 4, 2);
         kernel->shown.parameter_bytes = number_in(record, 6, 2);
     }
+    for (unsigned axis = 0; attribute == CLUSTER_SIZE && axis < 3; axis++)
+        kernel->shown.cluster[axis] = (uint32_t)number_in(record, (size_t)4 * axis, 4);
+    if (attribute == USES_RESERVED_SHARED && !kernel->shown.shared_bytes)
+        kernel->shown.shared_bytes = RESERVED_SHARED_BYTES;
+    kernel->shown.counts_clusters |= attribute == BLOCKS_ARE_CLUSTERS;
+    kernel->uses_pairs |= attribute == USES_PAIRS;
     if (attribute != PARAMETER && attribute != LARGE_PARAMETER)
         return GPUSEM_OK;
     const uint32_t ordinal = (uint32_t)number_in(record, 4, 2);

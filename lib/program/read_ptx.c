@@ -22,7 +22,9 @@ static void add_function(gpusem_program *program, const gpusem_symbol *symbol, s
                   .registers = symbol->registers,
                   .parameter_bytes = is_kernel ? symbol->parameter_bytes : 0,
                   .shared_bytes = is_kernel ? symbol->shared_bytes : 0,
-                  .local_bytes = symbol->frame_bytes},
+                  .local_bytes = symbol->frame_bytes,
+                  .cluster = {symbol->cluster[0], symbol->cluster[1], symbol->cluster[2]},
+                  .counts_clusters = symbol->counts_clusters},
         .symbol = index,
         .entry = symbol->address,
     };

@@ -129,6 +129,12 @@ static void describe_address(const block *of, gpusem_space space, uint64_t addre
         describe_global(launch, address, text, size);
     else if (space == GPUSEM_SPACE_LOCAL)
         snprintf(text, size, "local memory and the stack have %" PRIu64 " bytes", launch->local_bytes);
+    else if ((space == GPUSEM_SPACE_SHARED || space == GPUSEM_SPACE_CLUSTER) && launch->cluster_blocks > 1)
+        snprintf(text, size,
+                 "offset %" PRIu64 " in rank %" PRIu64 "; this is rank %" PRIu32 " of %" PRIu32
+                 ", each with %zu bytes of shared memory",
+                 address % (UINT64_C(1) << GPUSEM_RANK_SHIFT), address >> GPUSEM_RANK_SHIFT, of->rank,
+                 launch->cluster_blocks, of->shared.size);
     else if (space == GPUSEM_SPACE_SHARED || space == GPUSEM_SPACE_CLUSTER)
         snprintf(text, size, "shared memory has %zu bytes", of->shared.size);
     else
@@ -151,21 +157,84 @@ void gpusem_stop_at_access(warp *of, unsigned lane, gpusem_stop why, gpusem_spac
     say_stop(of, lane, cause);
 }
 
-void gpusem_stop_at_deadlock(block *stuck)
+static void stop_at_fault(warp *of, const gpusem_outcome *outcome)
+{
+    if (outcome->fault == GPUSEM_FAULT_SPECIAL)
+        gpusem_stop_at(of, outcome->lane, GPUSEM_STOP_UNSUPPORTED, "no such special register");
+    else if (outcome->fault == GPUSEM_FAULT_TARGET)
+        gpusem_stop_at(of, outcome->lane, GPUSEM_STOP_BAD_TARGET, "no such target: 0x%" PRIx64,
+                       outcome->address);
+    else if (outcome->fault == GPUSEM_FAULT_INVALID && outcome->space)
+        gpusem_stop_at(of, outcome->lane, GPUSEM_STOP_INVALID, "%s (0x%" PRIx64 ")", outcome->cause,
+                       outcome->address);
+    else if (outcome->fault == GPUSEM_FAULT_INVALID)
+        gpusem_stop_at(of, outcome->lane, GPUSEM_STOP_INVALID, "%s,", outcome->cause);
+    else
+        gpusem_stop_at_access(of, outcome->lane,
+                              outcome->fault == GPUSEM_FAULT_MISALIGNED ? GPUSEM_STOP_MISALIGNED
+                                                                        : GPUSEM_STOP_OUT_OF_RANGE,
+                              outcome->space, outcome->address);
+}
+
+bool gpusem_check_step(warp *of, uint64_t active, gpusem_status status, const gpusem_outcome *outcome)
+{
+    const gpusem_insn *insn = of->block->run->code->insns[of->stepping];
+    if (status == GPUSEM_OK && outcome->kind != GPUSEM_OUTCOME_FAULT)
+        return true;
+    if (status == GPUSEM_OK)
+        stop_at_fault(of, outcome);
+    else if (insn)
+        gpusem_stop_at(of, first_lane(active), GPUSEM_STOP_UNSUPPORTED, "cannot step '%s': %s%s%s",
+                       gpusem_insn_text(insn), gpusem_status_text(status), outcome->cause ? ": " : "",
+                       outcome->cause ? outcome->cause : "");
+    else
+        gpusem_stop_at(of, first_lane(active), GPUSEM_STOP_BAD_TARGET,
+                       "the warp runs into bytes that are no instruction");
+    return false;
+}
+
+/* The report gets the first place that is said. */
+static void say_waiting(const warp *of, uint64_t lanes, size_t insn, bool is_at_mbarrier)
+{
+    run *launch = of->block->run;
+    gpusem_report place = launch->report;
+    set_place(&place, of, first_lane(lanes), insn);
+    gpusem_say_more(launch->error, "\n");
+    if (launch->cluster_blocks > 1)
+        gpusem_say_more(launch->error, "block " TRIPLE ", ", TRIPLE_OF(place.block));
+    gpusem_say_more(launch->error, "warp %u, lanes 0x%" PRIx64 ", from thread " TRIPLE ",", of->number, lanes,
+                    TRIPLE_OF(place.thread));
+    if (is_at_mbarrier) {
+        gpusem_say_more(launch->error,
+                        " on the mbarrier at 0x%" PRIx64 ", whose phase lacks %" PRIu32
+                        " arrivals and %" PRId32 " bytes,",
+                        of->tested, of->pending_arrivals, of->pending_bytes);
+        place.space = GPUSEM_SPACE_SHARED;
+        place.accessed = of->tested;
+    }
+    launch->report = launch->report.insn ? launch->report : place;
+    say_instruction(launch, &place, "");
+}
+
+/* Those at mbarriers come first, since they are the likely cause and the message may not hold all. */
+void gpusem_stop_at_deadlock(cluster *stuck)
 {
     run *launch = stuck->run;
+    const size_t count = (size_t)launch->cluster_blocks * launch->warp_count;
     if (!begin_stop(launch, GPUSEM_ERROR_STOPPED, GPUSEM_STOP_DEADLOCK))
         return;
-    gpusem_say(launch->error, "deadlock in block " TRIPLE " of the kernel %s: all of these wait",
-               TRIPLE_OF(stuck->index), launch->kernel->shown.name);
-    for (const warp *each = stuck->warps; each < stuck->warps + launch->warp_count; each++) {
-        for (const group *lanes = each->groups; lanes < each->groups + each->group_count; lanes++) {
-            gpusem_report place = launch->report;
-            set_place(&place, each, first_lane(lanes->lanes), lanes->at.insn);
-            launch->report = launch->report.insn ? launch->report : place;
-            gpusem_say_more(launch->error, "\nwarp %u, lanes 0x%" PRIx64 ", from thread " TRIPLE ",",
-                            each->number, lanes->lanes, TRIPLE_OF(place.thread));
-            say_instruction(launch, &place, "");
+    gpusem_say(launch->error, "deadlock in %sblock " TRIPLE " of the kernel %s: all of these wait",
+               launch->cluster_blocks > 1 ? "the cluster of " : "", TRIPLE_OF(stuck->blocks->index),
+               launch->kernel->shown.name);
+    for (size_t i = 0; i < 2 * count; i++) {
+        const warp *each = &stuck->blocks[i % count / launch->warp_count].warps[i % launch->warp_count];
+        const uint64_t testing = each->has_failed_test ? each->paused : 0;
+        if (i < count && testing)
+            say_waiting(each, testing, each->test_insn, true);
+        for (const group *lanes = each->groups; i >= count && lanes < each->groups + each->group_count;
+             lanes++) {
+            if (lanes->lanes & ~testing)
+                say_waiting(each, lanes->lanes, lanes->at.insn, false);
         }
     }
     pthread_mutex_unlock(&launch->lock);

@@ -1,5 +1,5 @@
-/* A launch in progress. Jobs take blocks from the grid, blocks run their warps in turn, and a warp runs the
- * groups of its lanes that are at one instruction. */
+/* A launch in progress. Jobs take clusters from the grid, their blocks run their warps in turn, and a warp
+ * runs the groups of its lanes that are at one instruction. */
 #ifndef LIB_PROGRAM_RUN_H
 #define LIB_PROGRAM_RUN_H
 
@@ -14,7 +14,8 @@ enum {
     BANKS = 32,
     BARRIERS = 16,
     MAX_CALL_DEPTH = 1024,
-    MAX_RUNTIME_ARGUMENTS = 5,
+    MAX_RUNTIME_ARGUMENTS = 9,
+    GROUPED_QUEUES = GPUSEM_QUEUE_WARPGROUP + 1,
     MAX_ATOMIC_BYTES = 16,
     /* Its address is far from the rest of shared memory, so that an overrun does not find it. Its bytes
      * follow a block's `shared`. */
@@ -39,7 +40,9 @@ typedef struct run {
     const loaded_function *kernel;
     gpusem_architecture chip;
     uint32_t threads, warp_count; /* of a block */
-    uint64_t block_count;
+    uint64_t block_count, cluster_count;
+    uint32_t cluster_grid[3], cluster_blocks;
+    bool has_clusters; /* the launch or the kernel gives their size */
     bytes parameters;
     uint64_t *buffers; /* by argument: where it is mapped, or 0 */
 
@@ -64,7 +67,7 @@ typedef struct run {
     uint32_t thread_indices[3][MAX_THREADS];
 
     size_t entry; /* in `code` */
-    atomic_uint_fast64_t next_block, blocks_done, instructions;
+    atomic_uint_fast64_t next_cluster, blocks_done, instructions;
     atomic_bool is_stopped;
     pthread_mutex_t atomic_lock; /* held from an atomic's load to its store */
     pthread_mutex_t lock;        /* guards the heap, printing, and all that follows */
@@ -108,24 +111,35 @@ typedef struct activation {
 } activation;
 
 typedef struct block block;
+typedef struct cluster cluster;
+typedef struct pending_work pending_work;
 
 typedef struct warp {
     block *block;
     unsigned number; /* in its block */
     uint64_t live;
     uint64_t at_barrier, votes;
-    uint64_t arriving;         /* those at the barrier that wait only for the rest of the warp */
-    uint64_t stalled, at_sync; /* they wait for other lanes */
-    bool has_moved;            /* since they began to */
-    bool is_stuck;             /* and none could go on when all tried again */
-    uint64_t yielded;          /* they run when no others can */
-    bool waits_on_memory;      /* the latest of them tested an mbarrier */
-    uint64_t alone;            /* they have the next turn */
+    uint64_t arriving;          /* those at the barrier that wait only for the rest of the warp */
+    uint64_t stalled, at_sync;  /* they wait for other lanes */
+    bool has_moved;             /* since they began to */
+    bool is_stuck;              /* and none could go on when all tried again */
+    uint64_t yielded;           /* they run when no others can */
+    uint64_t paused;            /* they need other warps to go on, so they sit out the rest of this run */
+    uint64_t arrived, released; /* at the cluster's barrier: in this phase; in the last, and yet to wait */
+    /* The latest test of an mbarrier in this run, if one failed. */
+    bool has_failed_test;
+    uint32_t test_insn;
+    uint64_t tested;
+    uint32_t pending_arrivals;
+    int32_t pending_bytes;
+    uint32_t commits[GROUPED_QUEUES][32]; /* by lane, how many groups */
+    uint64_t alone;                       /* they have the next turn */
     unsigned barrier;
     bool has_signalled; /* at a split barrier that has not completed since */
     uint64_t turns;
     gpusem_event event; /* of the step in progress, for hooks */
     uint32_t stepping;  /* the index of its instruction */
+    position turn_start;
     gpusem_memory memory;
     activation **activations;
     unsigned depths;
@@ -146,7 +160,10 @@ typedef struct barrier {
 struct block {
     run *run;
     job *job;
+    cluster *cluster;
+    uint32_t rank;
     uint32_t index[3];
+    gpusem_tensor_memory *tensor_memory; /* NULL unless the chip has it */
     bool is_running;
     bytes shared;
     bytes local; /* warp by warp, with the lanes' words interleaved, as AMD's buffer accesses expect */
@@ -154,12 +171,29 @@ struct block {
     warp *warps;
 };
 
+struct cluster {
+    run *run;
+    block *blocks; /* by rank */
+    bool is_running;
+    uint64_t spinning_rounds, digest;
+    pending_work *pending; /* in the order in which it began */
+    size_t pending_count, pending_capacity;
+    uint64_t rounds; /* that had work pending */
+};
+
+/* What came of giving warps their turns. */
+enum progress {
+    PROGRESS_NONE,
+    PROGRESS_SPINNING, /* those that ran ended waiting for others */
+    PROGRESS_SOME,
+};
+
 /* A call of a function that the device runtime supplies. */
 typedef struct runtime_call {
-    const char *name;
+    const char *name; /* a pattern, as for file names */
     uint8_t result_bytes;
     uint8_t argument_bytes[MAX_RUNTIME_ARGUMENTS + 1]; /* ends with 0 */
-    /* False once it has stopped the launch. */
+    /* False once it has stopped the launch. NULL for a bulk load, whose name says more. */
     bool (*serve)(warp *caller, unsigned lane, const uint64_t *arguments, uint64_t *result);
 } runtime_call;
 
@@ -169,6 +203,7 @@ typedef struct driver {
     /* Fills in its part of a run that has its parameters. */
     gpusem_status (*prepare)(run *launch, gpusem_error *error);
     /* The rest may be NULL. */
+    void (*start_block)(block *started);
     void (*start_warp)(warp *started);
     /* The name of what a call goes to, if the program does not define it. */
     const char *(*undefined_callee)(const run *launch, const gpusem_outcome *call);
@@ -197,20 +232,42 @@ void gpusem_map_memory(warp *of);
 /* grid.c: runs all blocks, and leaves the status in the run. */
 void gpusem_run_grid(run *launch);
 
+/* cluster.c. */
+bool gpusem_create_cluster(cluster *made, job *owner);
+void gpusem_free_cluster(cluster *done);
+void gpusem_begin_cluster(cluster *begun, uint64_t number);
+void gpusem_advance_cluster(cluster *running);
+
+/* False if the lanes have to wait. */
+bool gpusem_pass_cluster_barrier(warp *of, uint64_t lanes);
+
+/* late.c. The context is the warp. */
+gpusem_defer_function gpusem_keep_work;
+void gpusem_commit_group(warp *of, const gpusem_outcome *outcome);
+
+/* False if the lanes have to wait for the rest of their warpgroup. */
+bool gpusem_wait_for_groups(warp *of, const gpusem_outcome *outcome);
+
+/* These finish pending work: after a failed test of the mbarrier; after a round; at the cluster's end. */
+void gpusem_finish_work_for(cluster *of, uint64_t mbarrier);
+void gpusem_age_work(cluster *of);
+void gpusem_finish_all_work(cluster *of);
+
 /* block.c. */
-bool gpusem_create_block(block *made, job *owner);
+bool gpusem_create_block(block *made, cluster *holder, uint32_t rank, job *owner);
 void gpusem_free_block(block *done);
-void gpusem_begin_block(block *begun, uint64_t number);
+void gpusem_begin_block(block *begun, const uint32_t *index);
 
 /* Gives each warp a run of turns. */
-void gpusem_advance_block(block *running);
+enum progress gpusem_advance_block(block *running);
 
 /* warp.c. False if memory runs out. */
 bool gpusem_add_depth(warp *of);
 void gpusem_begin_warp(warp *begun);
 
-/* For a while, or until none of its lanes can go on. False if none could. */
-bool gpusem_run_warp(warp *running);
+/* For a while, or until none of its lanes can go on. */
+enum progress gpusem_run_warp(warp *running);
+void gpusem_finish_in_warp(warp *of, position at, const gpusem_work *work);
 void gpusem_release_warp(warp *waiting, uint32_t threads, uint32_t votes);
 
 static inline ptrdiff_t register_stride_of(const run *launch)
@@ -244,6 +301,11 @@ uint64_t gpusem_find_meeting(const warp *of, uint64_t waiting);
  * them then takes one step by the second function. */
 bool gpusem_begin_exchange(warp *of);
 gpusem_status gpusem_step_exchange(warp *of, const gpusem_insn *insn, const gpusem_warp *view);
+
+static inline uint64_t shared_base(const block *of)
+{
+    return (uint64_t)of->rank << GPUSEM_RANK_SHIFT;
+}
 
 /* The interleaved words of the warp's lanes. */
 static inline unsigned char *local_memory_of(const warp *of)
@@ -279,6 +341,9 @@ bool gpusem_launch_value(const run *launch, const gpusem_special *special, uint6
 /* runtime.c: serves a call of a function that the program does not define, for the call's lanes. */
 void gpusem_call_runtime(warp *caller, const char *name, const gpusem_outcome *call);
 
+/* bulk_calls.c. */
+bool gpusem_serve_bulk_load(warp *caller, unsigned lane, const char *name, const uint64_t *arguments);
+
 /* printf.c. */
 bool gpusem_serve_printf(warp *caller, unsigned lane, const uint64_t *arguments, uint64_t *result);
 
@@ -290,7 +355,10 @@ bool gpusem_read_string(warp *of, unsigned lane, uint64_t address, char *text, s
 void gpusem_stop_at(warp *of, unsigned lane, gpusem_stop why, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 void gpusem_stop_at_access(warp *of, unsigned lane, gpusem_stop why, gpusem_space space, uint64_t address);
-void gpusem_stop_at_deadlock(block *stuck);
+void gpusem_stop_at_deadlock(cluster *stuck);
 void gpusem_stop_run(run *launch, gpusem_status status, const char *message);
+
+/* Stops the launch, and returns false, if a step has failed or faulted. */
+bool gpusem_check_step(warp *of, uint64_t active, gpusem_status status, const gpusem_outcome *outcome);
 
 #endif

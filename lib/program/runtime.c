@@ -1,5 +1,7 @@
-/* The functions that CUDA's driver supplies to kernels: printf, assert, malloc and free. */
+/* The functions that CUDA's driver supplies to kernels: printf, assert, malloc, free, and some loads. */
 #include "run.h"
+
+#include <fnmatch.h>
 
 static bool serve_malloc(warp *caller, unsigned lane, const uint64_t *arguments, uint64_t *result)
 {
@@ -41,9 +43,12 @@ static const runtime_call functions[] = {
     {"malloc", 8, {8}, serve_malloc},
     {"free", 0, {8}, serve_free},
     {"__assertfail", 0, {8, 8, 4, 8, 8}, serve_assert},
+    {"__cuda_syscall_cp_async_bulk_[mu]*cast", 0, {8, 8, 4, 4, 8}, NULL},
+    {"__cuda_syscall_cp_async_bulk_tensor_[1-5]d_tile_[mu]*cast", 0, {8, 8, 4, 4, 4, 4, 4, 4, 8}, NULL},
 };
 
-static bool serve_lane(warp *caller, const runtime_call *callee, const gpusem_outcome *call, unsigned lane)
+static bool serve_lane(warp *caller, const char *name, const runtime_call *callee, const gpusem_outcome *call,
+                       unsigned lane)
 {
     const driver *own = driver_of(caller->block->run->device->program);
     uint64_t arguments[MAX_RUNTIME_ARGUMENTS] = {0};
@@ -51,7 +56,8 @@ static bool serve_lane(warp *caller, const runtime_call *callee, const gpusem_ou
     bool fits = true;
     for (int i = 0; fits && callee->argument_bytes[i]; i++)
         fits = own->pass(caller, call, callee, lane, i, &arguments[i]);
-    if (fits && !callee->serve(caller, lane, arguments, &result))
+    if (fits && !(callee->serve ? callee->serve(caller, lane, arguments, &result)
+                                : gpusem_serve_bulk_load(caller, lane, name, arguments)))
         return false;
     if (fits && (!callee->result_bytes || own->pass(caller, call, callee, lane, -1, &result)))
         return true;
@@ -62,7 +68,7 @@ static bool serve_lane(warp *caller, const runtime_call *callee, const gpusem_ou
 void gpusem_call_runtime(warp *caller, const char *name, const gpusem_outcome *call)
 {
     const runtime_call *callee = functions;
-    while (callee < functions + LENGTH(functions) && strcmp(callee->name, name) != 0)
+    while (callee < functions + LENGTH(functions) && fnmatch(callee->name, name, 0) != 0)
         callee++;
     if (callee == functions + LENGTH(functions)) {
         gpusem_stop_at(caller, first_lane(call->lanes), GPUSEM_STOP_UNSUPPORTED,
@@ -70,7 +76,7 @@ void gpusem_call_runtime(warp *caller, const char *name, const gpusem_outcome *c
         return;
     }
     EACH_LANE (lane, call->lanes) {
-        if (!serve_lane(caller, callee, call, (unsigned)lane))
+        if (!serve_lane(caller, name, callee, call, (unsigned)lane))
             break;
     }
 }

@@ -1,13 +1,18 @@
-/* The special registers and the driver's constants, by their roles. The device has one multiprocessor, a
- * cluster has one block, and the clocks count the instructions that a job has run. */
+/* The special registers and the driver's constants, by their roles. The device has one multiprocessor,
+ * and the clocks count the instructions that a job has run. */
 #include "run.h"
 
 enum {
     WARP_SLOTS = 64,
-    RESERVED_SHARED_BYTES = 1024, /* part of a kernel's section, if it has one */
-    F32_ONE = 0x3f800000,
     WARP_IN_VIRTUAL_ID = 8, /* its first bit */
 };
+
+/* As an f32, rounded up: code multiplies a block's index by it, and cuts the product to an integer. */
+static uint32_t inverse_of(uint32_t size)
+{
+    const unsigned exponent = size > 1 ? 32U - (unsigned)__builtin_clz(size - 1) : 0;
+    return ((126 - exponent) << 23) + ((UINT32_C(1) << (23 + exponent)) + size - 1) / size;
+}
 
 bool gpusem_launch_value(const run *launch, const gpusem_special *special, uint64_t *value)
 {
@@ -36,15 +41,19 @@ bool gpusem_launch_value(const run *launch, const gpusem_special *special, uint6
         {GPUSEM_ROLE_SHARED_WINDOW, launch->windows.shared},
         {GPUSEM_ROLE_LOCAL_WINDOW, launch->windows.local},
         {GPUSEM_ROLE_PARAMETER_BANK, launch->packet},
+        {GPUSEM_ROLE_PARAMETERS_START, launch->packet + launch->kernel->parameter_base},
+        {GPUSEM_ROLE_PARAMETERS_END,
+         launch->packet + launch->kernel->parameter_base + launch->parameters.size},
+        {GPUSEM_ROLE_PARAMETER_BANK_SIZE, launch->kernel->parameter_base + launch->parameters.size},
         {GPUSEM_ROLE_CONSTANT_BANK, launch->device->program->constants},
         {GPUSEM_ROLE_GROUP_SCRATCH, GROUP_SCRATCH},
         {GPUSEM_ROLE_SHARED_WINDOW_HIGH, launch->windows.shared >> 32},
         {GPUSEM_ROLE_RESERVED_SHARED_SIZE, launch->kernel->shown.shared_bytes ? RESERVED_SHARED_BYTES : 0},
-        {GPUSEM_ROLE_CLUSTER_SIZE, 1},
-        {GPUSEM_ROLE_CLUSTER_SIZE_INVERSE, F32_ONE},
-        {GPUSEM_ROLE_CLUSTER_COUNT, launch->given.grid[special->axis]},
-        {GPUSEM_ROLE_CLUSTER_BLOCKS, 1},
-        {GPUSEM_ROLE_CLUSTER_RANK, 0},
+        {GPUSEM_ROLE_CLUSTER_SIZE, launch->given.cluster[special->axis]},
+        {GPUSEM_ROLE_CLUSTER_SIZE_INVERSE, inverse_of(launch->given.cluster[special->axis])},
+        {GPUSEM_ROLE_CLUSTER_COUNT, launch->cluster_grid[special->axis]},
+        {GPUSEM_ROLE_CLUSTER_BLOCKS, launch->cluster_blocks},
+        {GPUSEM_ROLE_HAS_CLUSTERS, launch->has_clusters},
     };
     for (size_t i = 0; i < LENGTH(known); i++) {
         *value = known[i].value;
@@ -59,6 +68,15 @@ static bool value_in_warp(const warp *of, const gpusem_special *special, uint64_
     switch (special->full_role) {
     case GPUSEM_ROLE_BLOCK:
         *value = of->block->index[special->axis];
+        return true;
+    case GPUSEM_ROLE_CLUSTER:
+        *value = of->block->index[special->axis] / of->block->run->given.cluster[special->axis];
+        return true;
+    case GPUSEM_ROLE_BLOCK_IN_CLUSTER:
+        *value = of->block->index[special->axis] % of->block->run->given.cluster[special->axis];
+        return true;
+    case GPUSEM_ROLE_CLUSTER_RANK:
+        *value = of->block->rank;
         return true;
     case GPUSEM_ROLE_WARP:
     case GPUSEM_ROLE_VIRTUAL_ID:

@@ -21,11 +21,14 @@ static gpusem_status prepare_code(run *launch)
                                             .register_stride = register_stride_of(launch),
                                             .lane_stride = lane_stride_of(launch),
                                             .mode = launch->mode,
-                                            .passes_waits = true};
+                                            .passes_waits = !launch->given.is_late,
+                                            .in_clusters = launch->cluster_blocks > 1};
     gpusem_status status = GPUSEM_OK;
     if (!own->prepared || own->options.lanes != options.lanes ||
         own->options.lane_stride != options.lane_stride ||
-        own->options.register_stride != options.register_stride || own->options.mode != options.mode) {
+        own->options.register_stride != options.register_stride || own->options.mode != options.mode ||
+        own->options.passes_waits != options.passes_waits ||
+        own->options.in_clusters != options.in_clusters) {
         gpusem_prepared_free(own->prepared);
         own->options = options;
         status = gpusem_prepare(own->insns, own->count, &options, &own->prepared);
@@ -74,7 +77,7 @@ void gpusem_map_memory(warp *of)
         .global_count = launch->global_count,
         .banks = launch->ranges,
         .bank_count = BANKS,
-        .shared = {0, of->block->shared.size, of->block->shared.data, false},
+        .shared = {shared_base(of->block), of->block->shared.size, of->block->shared.data, false},
         .parameters = {0, launch->parameters.size, launch->parameters.data, true},
         .local = {0, launch->local_bytes, local_memory_of(of), false},
         .is_concurrent = launch->given.jobs > 1,

@@ -34,7 +34,8 @@ void gpusem_begin_warp(warp *begun)
     const run *launch = begun->block->run;
     const uint32_t left = launch->threads - begun->number * launch->chip.lanes;
     begun->live = UINT64_MAX >> (64 - (left < launch->chip.lanes ? left : launch->chip.lanes));
-    begun->yielded = 0;
+    begun->yielded = begun->arrived = begun->released = 0;
+    begun->commits[GPUSEM_QUEUE_WARPGROUP][0] = 0;
     begun->has_signalled = false;
     uint32_t *const stack = begun->activations[0]->stack;
     const uint32_t top = (uint32_t)launch->local_bytes;
@@ -50,13 +51,14 @@ void gpusem_begin_warp(warp *begun)
 gpusem_warp gpusem_view_of(warp *of, position at, uint64_t active)
 {
     const run *launch = of->block->run;
+    const uint32_t peer = of->block->rank ^ 1;
     activation *own = of->activations[at.depth];
     return (gpusem_warp){
         .size = sizeof(gpusem_warp),
         .lanes = launch->chip.lanes,
         .active = active,
         .live = of->live,
-        .yielded = of->is_stuck ? of->live : of->yielded,
+        .yielded = of->is_stuck ? of->live & ~of->paused : of->yielded,
         .registers = own->registers,
         .register_stride = register_stride_of(launch),
         .lane_stride = lane_stride_of(launch),
@@ -69,6 +71,13 @@ gpusem_warp gpusem_view_of(warp *of, position at, uint64_t active)
         .context = of,
         .stack = own->stack,
         .memory = launch->ranges ? &of->memory : NULL,
+        .number = of->number,
+        .rank = of->block->rank,
+        .cluster_blocks = launch->cluster_blocks,
+        .tensor_memory = of->block->tensor_memory,
+        .peer_tensor_memory =
+            peer < launch->cluster_blocks ? of->block->cluster->blocks[peer].tensor_memory : NULL,
+        .defer = launch->given.is_late ? gpusem_keep_work : NULL,
     };
 }
 
@@ -209,20 +218,6 @@ static void go_back(warp *of, position at, const gpusem_outcome *outcome)
     }
 }
 
-static void report_fault(warp *of, const gpusem_outcome *outcome)
-{
-    if (outcome->fault == GPUSEM_FAULT_SPECIAL)
-        gpusem_stop_at(of, outcome->lane, GPUSEM_STOP_UNSUPPORTED, "no such special register");
-    else if (outcome->fault == GPUSEM_FAULT_TARGET)
-        gpusem_stop_at(of, outcome->lane, GPUSEM_STOP_BAD_TARGET, "no such target: 0x%" PRIx64,
-                       outcome->address);
-    else
-        gpusem_stop_at_access(of, outcome->lane,
-                              outcome->fault == GPUSEM_FAULT_MISALIGNED ? GPUSEM_STOP_MISALIGNED
-                                                                        : GPUSEM_STOP_OUT_OF_RANGE,
-                              outcome->space, outcome->address);
-}
-
 static void come_to_barrier(warp *of, position at, const gpusem_outcome *outcome)
 {
     barrier *own = &of->block->barriers[outcome->number % BARRIERS];
@@ -255,6 +250,37 @@ static void stall(warp *of, position at, const gpusem_outcome *outcome)
     move(of, outcome->lanes, at);
 }
 
+/* Lanes that spin on an mbarrier are still awaited at a BSYNC, since ptxas takes the warp to be whole there.
+ */
+static void give_way(warp *of, position at, const gpusem_outcome *outcome)
+{
+    if (!outcome->space) {
+        of->yielded |= outcome->lanes;
+        of->stalled = of->at_sync = 0;
+        return;
+    }
+    of->paused |= outcome->lanes;
+    of->has_failed_test = true;
+    of->test_insn = at.insn;
+    of->tested = outcome->address;
+    of->pending_arrivals = outcome->count;
+    of->pending_bytes = outcome->pending_bytes;
+    gpusem_finish_work_for(of->block->cluster, outcome->address);
+}
+
+/* False if the outcome's lanes have to step the instruction again, after other warps have run. */
+static bool may_go_on(warp *of, const gpusem_outcome *outcome)
+{
+    switch (outcome->kind) {
+    case GPUSEM_OUTCOME_WAIT:
+        return gpusem_wait_for_groups(of, outcome);
+    case GPUSEM_OUTCOME_CLUSTER_WAIT:
+        return gpusem_pass_cluster_barrier(of, outcome->lanes);
+    default:
+        return outcome->kind != GPUSEM_OUTCOME_RETRY;
+    }
+}
+
 /* Every lane has been moved past the instruction at `at`. */
 static void follow(warp *of, position at, const gpusem_outcome *outcome)
 {
@@ -275,10 +301,7 @@ static void follow(warp *of, position at, const gpusem_outcome *outcome)
         end_lanes(of, outcome->lanes);
         break;
     case GPUSEM_OUTCOME_YIELD:
-        of->yielded |= outcome->lanes;
-        of->waits_on_memory =
-            gpusem_insn_attribute(of->block->run->code->insns[at.insn], GPUSEM_ATTRIBUTE_MAY_LOAD);
-        of->stalled = of->at_sync = 0;
+        give_way(of, at, outcome);
         break;
     case GPUSEM_OUTCOME_ARRIVE:
         (of->block->run->chip.has_exec ? signal_barrier : come_to_barrier)(of, at, outcome);
@@ -297,8 +320,11 @@ static void follow(warp *of, position at, const gpusem_outcome *outcome)
     case GPUSEM_OUTCOME_FENCE:
         atomic_thread_fence(memory_order_seq_cst);
         break;
-    case GPUSEM_OUTCOME_FAULT:
-        report_fault(of, outcome);
+    case GPUSEM_OUTCOME_COMMIT:
+        gpusem_commit_group(of, outcome);
+        break;
+    case GPUSEM_OUTCOME_CLUSTER_ARRIVE:
+        of->arrived |= outcome->lanes;
         break;
     case GPUSEM_OUTCOME_TRAP:
         gpusem_stop_at(of, first_lane(outcome->lanes), GPUSEM_STOP_TRAP, "the kernel traps");
@@ -345,15 +371,20 @@ static void call_hook(warp *of, gpusem_instruction_hook *hook, const gpusem_warp
         gpusem_stop_at(of, first_lane(view->active), GPUSEM_STOP_CANCELLED, "a hook stopped the launch");
 }
 
-static void refuse_step(warp *of, uint64_t active, gpusem_status status)
+void gpusem_finish_in_warp(warp *of, position at, const gpusem_work *work)
 {
-    const gpusem_insn *insn = of->block->run->code->insns[of->stepping];
-    if (insn)
-        gpusem_stop_at(of, first_lane(active), GPUSEM_STOP_UNSUPPORTED, "cannot step '%s': %s",
-                       gpusem_insn_text(insn), gpusem_status_text(status));
-    else
-        gpusem_stop_at(of, first_lane(active), GPUSEM_STOP_BAD_TARGET,
-                       "the warp runs into bytes that are no instruction");
+    const run *launch = of->block->run;
+    const uint32_t stepping = of->stepping;
+    const gpusem_warp view = gpusem_view_of(of, at, UINT64_C(1) << work->lane);
+    gpusem_outcome outcome = {.size = sizeof outcome};
+    /* A turn may have followed branches to the instruction. */
+    for (of->stepping = at.insn; launch->code->insns[of->stepping] != work->insn;)
+        of->stepping = (uint32_t)((of->stepping + 1) % launch->code->count);
+    describe_event(of, &view);
+    const gpusem_status status = gpusem_step_finish(work, launch->given.engine, &view, &outcome);
+    end_atomic(of->block->job);
+    gpusem_check_step(of, view.active, status, &outcome);
+    of->stepping = stepping;
 }
 
 /* How many branches a turn may follow, each of which counts as a turn. None where other lanes could join, or
@@ -398,6 +429,7 @@ static bool take_turn(warp *of, group chosen, unsigned *turn)
     of->at_sync &= ~active;
     of->alone = 0;
     of->stepping = at.insn;
+    of->turn_start = at;
     if (has_hooks(&launch->given))
         call_hook(of, launch->given.before, &view);
     const gpusem_status status =
@@ -408,15 +440,21 @@ static bool take_turn(warp *of, group chosen, unsigned *turn)
     of->stepping = at.insn = (uint32_t)outcome.index;
     of->turns += outcome.branches;
     *turn += (unsigned)outcome.branches;
-    if (status != GPUSEM_OK) {
-        refuse_step(of, active, status);
+    if (launch->given.after && status == GPUSEM_OK)
+        call_hook(of, launch->given.after, &view);
+    if (status != GPUSEM_OK || outcome.kind == GPUSEM_OUTCOME_FAULT) {
+        own->clock += status == GPUSEM_OK ? outcome.steps + 1 : 0;
+        gpusem_check_step(of, active, status, &outcome);
         return true;
     }
-    if (launch->given.after)
-        call_hook(of, launch->given.after, &view);
     move(of, active, at_index(at, at.insn + 1));
+    const bool is_held = !may_go_on(of, &outcome);
+    if (is_held) {
+        move(of, outcome.lanes, at);
+        of->paused |= outcome.lanes;
+    }
     follow(of, at, &outcome);
-    const uint64_t done = outcome.steps + !(of->stalled & active);
+    const uint64_t done = outcome.steps + !(is_held || (of->stalled & active));
     own->clock += done;
     if (own->clock + own->others > launch->given.limit)
         gpusem_stop_at(of, first_lane(active), GPUSEM_STOP_LIMIT,
@@ -455,17 +493,15 @@ static bool wake(warp *of)
     return true;
 }
 
-bool gpusem_run_warp(warp *running)
+enum progress gpusem_run_warp(warp *running)
 {
     const atomic_bool *is_stopped = &running->block->run->is_stopped;
     bool has_moved = false;
-    for (unsigned turn = 0; turn < TURNS_PER_RUN && !atomic_load_explicit(is_stopped, memory_order_relaxed);
-         turn++) {
-        uint64_t ready = running->live & ~running->at_barrier & ~running->stalled;
-        /* When all that could run have yielded at an mbarrier, only another warp can help. */
-        if (ready && !(ready & ~running->yielded) && !running->stalled && has_moved &&
-            running->waits_on_memory)
-            break;
+    unsigned turn = 0;
+    running->paused = 0;
+    running->has_failed_test = false;
+    for (; turn < TURNS_PER_RUN && !atomic_load_explicit(is_stopped, memory_order_relaxed); turn++) {
+        uint64_t ready = running->live & ~running->at_barrier & ~running->stalled & ~running->paused;
         if (!(ready & ~running->yielded) || turn == TURNS_PER_RUN - 1)
             running->yielded = 0;
         ready = running->alone ? running->alone : ready & ~running->yielded;
@@ -477,7 +513,9 @@ bool gpusem_run_warp(warp *running)
             running->is_stuck = false;
         }
     }
-    return has_moved;
+    return !has_moved                                ? PROGRESS_NONE
+           : running->paused && turn < TURNS_PER_RUN ? PROGRESS_SPINNING
+                                                     : PROGRESS_SOME;
 }
 
 void gpusem_release_warp(warp *waiting, uint32_t threads, uint32_t votes)

@@ -176,16 +176,32 @@ cdef extern from "gpusem/program.h" nogil:
         size_t size, kernel
         uint32_t grid[3]
         uint32_t block[3]
+        uint32_t cluster[3]
         uint32_t shared_bytes
         const gpusem_argument *arguments
         size_t argument_count
         int engine
         uint32_t jobs, stack_bytes
         uint64_t limit, heap_bytes
-        c_bool is_cooperative
+        c_bool is_cooperative, is_late
         void (*print_text "print")(void *, const char *, size_t) noexcept
         c_bool (*progress)(void *, uint64_t, uint64_t) noexcept
         void *context
+
+    enum: GPUSEM_TENSOR_MAP_BYTES
+
+    ctypedef struct gpusem_tensor:
+        size_t size
+        int type, interleave, swizzle
+        uint32_t rank, l2_promotion
+        uint64_t address
+        uint64_t sizes[5]
+        uint64_t strides[4]
+        uint32_t box[5]
+        uint32_t element_strides[5]
+        c_bool fills_with_nan, is_im2col
+        int lower_corner[3]
+        int upper_corner[3]
 
     ctypedef struct gpusem_report:
         size_t size
@@ -205,5 +221,8 @@ cdef extern from "gpusem/program.h" nogil:
     int gpusem_program_global(const gpusem_program *, size_t, gpusem_global *)
     int gpusem_device_create(const gpusem_program *, gpusem_device **, gpusem_error *)
     void gpusem_device_free(gpusem_device *)
+    int gpusem_device_map(gpusem_device *, void *, size_t, c_bool, uint64_t *)
+    int gpusem_device_unmap(gpusem_device *, uint64_t)
+    int gpusem_tensor_map_encode(const gpusem_tensor *, void *, gpusem_error *)
     void *gpusem_device_memory(gpusem_device *, uint64_t, size_t)
     int gpusem_device_launch(gpusem_device *, const gpusem_launch *, gpusem_report *, gpusem_error *)

@@ -28,6 +28,7 @@ interpreter.install_sources(
   'gpusem/_program.py',
   'gpusem/_slots.py',
   'gpusem/_targets.py',
+  'gpusem/_tensor_map.py',
   'gpusem/py.typed',
   'gpusem/triton.py',
   chip_tables,

@@ -64,6 +64,27 @@ cdef size_t extent(cnp.ndarray array):
     return last + cnp.PyArray_ITEMSIZE(array) if cnp.PyArray_SIZE(array) else 0
 
 
+def encode_tensor_map(address, *, type, sizes, strides, box, element_strides, interleave, swizzle, l2_promotion,
+                      fills_with_nan, is_im2col, corners):
+    cdef Failure failure = Failure()
+    cdef gpusem_tensor tensor
+    cdef char encoded[GPUSEM_TENSOR_MAP_BYTES]
+    memset(&tensor, 0, sizeof(tensor))
+    tensor.size, tensor.type, tensor.rank, tensor.address = sizeof(tensor), type, len(sizes), address
+    tensor.interleave, tensor.swizzle, tensor.l2_promotion = interleave, swizzle, l2_promotion
+    tensor.fills_with_nan, tensor.is_im2col = fills_with_nan, is_im2col
+    for i in range(len(sizes)):
+        tensor.sizes[i], tensor.element_strides[i] = sizes[i], element_strides[i]
+    for i in range(len(strides)):
+        tensor.strides[i] = strides[i]
+    for i in range(len(box)):
+        tensor.box[i] = box[i]
+    for i in range(len(corners[0])):
+        tensor.lower_corner[i], tensor.upper_corner[i] = corners[0][i], corners[1][i]
+    failure.check(gpusem_tensor_map_encode(&tensor, encoded, &failure.error))
+    return encoded[:GPUSEM_TENSOR_MAP_BYTES]
+
+
 cdef class Module:
     """One member of a file, with its device. One thread may use it at a time."""
 
@@ -137,8 +158,20 @@ cdef class Module:
         cnp.set_array_base(view, self)
         return view
 
-    def launch(self, size_t kernel, grid, block, tuple values, write, *, shared, engine, jobs, limit, stack, heap,
-               cooperative):
+    def map(self, cnp.ndarray array not None):
+        """The caller keeps the array alive until it unmaps it."""
+        cdef uint64_t address = 0
+        self.create_device()
+        if gpusem_device_map(
+                self.device, cnp.PyArray_DATA(array), extent(array), not array.flags.writeable, &address) != GPUSEM_OK:
+            raise MemoryError
+        return address
+
+    def unmap(self, uint64_t address):
+        gpusem_device_unmap(self.device, address)
+
+    def launch(self, size_t kernel, grid, block, tuple values, write, *, cluster, shared, engine, jobs, limit, stack,
+               heap, cooperative, late):
         """Each value is bytes, or an array without negative strides."""
         cdef Failure failure = Failure()
         cdef Callbacks callbacks = Callbacks()
@@ -157,11 +190,11 @@ cdef class Module:
         memset(&launch, 0, sizeof(launch))
         launch.size, report.size = sizeof(launch), sizeof(report)
         for i in range(3):
-            launch.grid[i], launch.block[i] = grid[i], block[i]
+            launch.grid[i], launch.block[i], launch.cluster[i] = grid[i], block[i], cluster[i]
         launch.kernel, launch.arguments, launch.argument_count = kernel, arguments, len(values)
         launch.shared_bytes, launch.stack_bytes, launch.heap_bytes = shared, stack, heap
         launch.engine, launch.jobs, launch.limit = engine_number(engine), jobs, limit
-        launch.is_cooperative = cooperative
+        launch.is_cooperative, launch.is_late = cooperative, late
         launch.print_text, launch.progress, launch.context = print_text, goes_on, <void *>callbacks
         callbacks.write = write
         self.create_device()

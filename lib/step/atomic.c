@@ -51,6 +51,16 @@ static void compute(const step_state *step, const sem_op *op, size_t width, buff
     (void)width;
 }
 
+void gpusem_combine(const step_state *step, const sem_op *op, buffer *values, unsigned count)
+{
+    buffer in[6];
+    buffer out[2];
+    in[0] = values[0];
+    in[1] = values[1];
+    compute(step, op, sem_format_of(op->d)->storage / 8U, in, out, count);
+    values[0] = out[0];
+}
+
 /* Applies the operation to each element of these lanes, whose results go to `data`. */
 static void apply_to_lanes(const atomic_state *state, const sem_op *op, uint64_t lanes, unsigned char *data)
 {

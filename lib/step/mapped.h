@@ -14,7 +14,7 @@ static inline const gpusem_range *range_for(const gpusem_memory *memory, unsigne
     static const gpusem_range none;
     if (!memory)
         return &none;
-    if (space == SPACE_SHARED)
+    if (space == SPACE_SHARED || space == SPACE_CLUSTER)
         return &memory->shared;
     if (space == SPACE_CONST)
         return bank < memory->bank_count ? &memory->banks[bank] : &none;

@@ -1,6 +1,6 @@
 /* mbarriers. Their state is the word in shared memory, since compiled SASS reads and writes parts of it. The
  * layouts are those that ptxas's code for mbarrier.init, pending_count and arrive_drop shows. */
-#include "lib/step/step.h"
+#include "lib/step/async.h"
 
 typedef struct mbarrier_state {
     bool phase;
@@ -36,23 +36,45 @@ static uint64_t pack(const word_layout *in, mbarrier_state state)
            (state.bytes & sem_ones(in->bytes.width)) << in->bytes.first;
 }
 
-/* The PTX manual, 9.7.13.15: a phase ends when no arrival and no byte is pending. */
-static uint64_t update_word(const step_state *step, uint64_t word, uint32_t count)
+/* The PTX manual, 9.7.13.15: a phase ends when no arrival and no byte is pending. False after a fault. */
+static bool update_word(step_state *step, unsigned kind, uint64_t *word, uint32_t count, uint64_t address)
 {
-    const meaning *of = &step->insn->meaning;
     const word_layout *in = layout_of(step);
-    mbarrier_state state = unpack(in, word);
-    if (of->mbarrier == MBARRIER_INIT)
-        return pack(in, (mbarrier_state){false, count, count, 0});
-    const uint32_t arrivals =
-        of->mbarrier == MBARRIER_ARRIVE ? count : of->mbarrier == MBARRIER_ARRIVE_EXPECT;
-    if (of->mbarrier != MBARRIER_ARRIVE)
-        state.bytes += of->mbarrier == MBARRIER_COMPLETE ? -count : count;
-    state.pending -= arrivals;
-    state.expected -= of->drops ? arrivals : 0;
-    if (state.pending == 0 && (state.bytes & sem_ones(in->bytes.width)) == 0)
+    mbarrier_state state =
+        kind == MBARRIER_INIT ? (mbarrier_state){false, count, count, 0} : unpack(in, *word);
+    const uint32_t arrivals = kind == MBARRIER_ARRIVE ? count : kind == MBARRIER_ARRIVE_EXPECT;
+    /* A GB300 fails the launch (ptxv). */
+    if (arrivals > state.pending && arch_of(step->insn)->mbarrier_counts_bytes) {
+        invalid(step, "the mbarrier gets more arrivals than its phase expects");
+        step->outcome->space = GPUSEM_SPACE_SHARED;
+        step->outcome->address = address;
+        return false;
+    }
+    if (kind == MBARRIER_ARRIVE_EXPECT || kind == MBARRIER_EXPECT || kind == MBARRIER_COMPLETE)
+        state.bytes += kind == MBARRIER_COMPLETE ? -count : count;
+    state.pending += (kind == MBARRIER_HOLD ? count : 0) - arrivals;
+    state.expected -= step->insn->meaning.drops ? arrivals : 0;
+    if (kind != MBARRIER_INIT && state.pending == 0 && (state.bytes & sem_ones(in->bytes.width)) == 0)
         state = (mbarrier_state){!state.phase, state.expected, state.expected, 0};
-    return pack(in, state);
+    *word = pack(in, state);
+    return true;
+}
+
+bool gpusem_signal_mbarrier(step_state *step, uint64_t address, unsigned kind, uint32_t count)
+{
+    const uint32_t flags = GPUSEM_TRANSFER_ATOMIC | GPUSEM_TRANSFER_ASYNC;
+    const unsigned space = arch_of(step->insn)->has_clusters ? SPACE_CLUSTER : SPACE_SHARED;
+    uint64_t word = 0;
+    return check_alignment(step, space, address, sizeof word) &&
+           gpusem_transfer_bytes(step, space, address, &word, sizeof word, flags) &&
+           update_word(step, kind, &word, count, address) &&
+           gpusem_transfer_bytes(step, space, address, &word, sizeof word, flags | GPUSEM_TRANSFER_STORE);
+}
+
+/* Of a lane, in the cluster's shared memory. */
+static uint64_t address_of(const step_state *step, const memory_access *access, uint64_t lane)
+{
+    return access->addresses[lane] - (access->space == SPACE_GENERIC ? step->warp->windows.shared : 0);
 }
 
 /* Lanes with one address take their turns between one load and one store. */
@@ -70,7 +92,11 @@ static bool update_in_turn(step_state *step, memory_access *access, const uint64
             if (access->addresses[lane] != access->addresses[leader])
                 continue;
             results[lane] = word;
-            word = update_word(step, word, (uint32_t)operands[lane]);
+            if (!update_word(step, step->insn->meaning.mbarrier, &word, (uint32_t)operands[lane],
+                             address_of(step, access, lane))) {
+                step->outcome->lane = (uint32_t)lane;
+                return false;
+            }
             left &= ~(UINT64_C(1) << lane);
         }
         element_store(place, sizeof word, word);
@@ -95,6 +121,17 @@ static bool test_phase(step_state *step, memory_access *access, const uint64_t *
     }
     step->outcome->kind = waiting ? GPUSEM_OUTCOME_YIELD : GPUSEM_OUTCOME_NEXT;
     step->outcome->lanes = waiting;
+    if (waiting) {
+        const unsigned lane = first_lane(waiting);
+        const word_layout *in = layout_of(step);
+        const mbarrier_state state =
+            unpack(in, element_load(access->data + lane * sizeof(uint64_t), sizeof(uint64_t)));
+        const uint32_t sign = UINT32_C(1) << in->bytes.width >> 1;
+        step->outcome->space = GPUSEM_SPACE_SHARED;
+        step->outcome->address = address_of(step, access, lane);
+        step->outcome->count = state.pending;
+        step->outcome->pending_bytes = (int32_t)((state.bytes ^ sign) - sign);
+    }
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* Loads, stores, cp.async, ldmatrix and stmatrix, on any registers and in any space. */
-#include "lib/step/step.h"
+#include "lib/step/async.h"
 
 static bool transfer_in_space(step_state *step, const memory_access *access, const gpusem_transfer *transfer)
 {
@@ -16,11 +16,13 @@ static bool transfer_generic(step_state *step, const memory_access *access, gpus
     uint64_t in_space[SPACE_TENSOR + 1] = {0};
     EACH_LANE (lane, access->mask) {
         const unsigned space = gpusem_space_at(windows, access->addresses[lane]);
-        in_space[space] |= UINT64_C(1) << lane;
+        in_space[space == SPACE_SHARED && is_remote(step->warp, access->addresses[lane]) ? SPACE_CLUSTER
+                                                                                         : space] |=
+            UINT64_C(1) << lane;
         offsets[lane] = access->addresses[lane] - window_of(windows, space);
     }
     transfer.addresses = offsets;
-    for (transfer.space = GPUSEM_SPACE_GLOBAL; transfer.space <= GPUSEM_SPACE_PARAM; transfer.space++) {
+    for (transfer.space = GPUSEM_SPACE_GLOBAL; transfer.space <= GPUSEM_SPACE_CLUSTER; transfer.space++) {
         transfer.mask = in_space[transfer.space];
         if (transfer.mask && !transfer_in_space(step, access, &transfer))
             return false;
@@ -62,6 +64,15 @@ void gpusem_step_copy(step_state *step, memory_access *from, const uint64_t *to,
 {
     memory_access stored;
     const uint32_t bytes = from->bytes;
+    if (step->warp->defer) {
+        EACH_LANE (lane, step->lanes)
+            gpusem_start_work(step, (unsigned)lane,
+                              &(work){.copy = {.to = to[lane],
+                                               .from = from->addresses[lane],
+                                               .bytes = bytes,
+                                               .read_bytes = (uint32_t)lengths[lane]}});
+        return;
+    }
     begin_access(step, &stored, SPACE_SHARED, bytes);
     uint64_t by_length[17] = {0};
     EACH_LANE (lane, step->lanes) {
@@ -79,12 +90,37 @@ void gpusem_step_copy(step_state *step, memory_access *from, const uint64_t *to,
     gpusem_transfer_data(step, &stored, GPUSEM_TRANSFER_STORE | GPUSEM_TRANSFER_ASYNC);
 }
 
-/* The byte offset, in the loaded rows, of one half of a lane's register. */
-static size_t offset_in_rows(const meaning *of, size_t matrix, size_t lane, size_t half)
+void gpusem_unpack_elements(unsigned char *elements, size_t count, unsigned bits)
+{
+    for (size_t i = count; i-- > 0;) {
+        const unsigned char *first = elements + i * bits / 8;
+        const unsigned pair = *first | (i * bits % 8 + bits > 8 ? (unsigned)first[1] << 8 : 0);
+        elements[i] = (unsigned char)(pair >> i * bits % 8 & sem_ones(bits));
+    }
+}
+
+/* Where a byte of a lane's register is among the rows. The manual only draws the shapes of bytes, so these
+ * are CUTLASS's. */
+static size_t offset_in_rows(const meaning *of, size_t index, size_t lane, size_t byte)
 {
     const size_t across = lane / 4;
-    const size_t along = lane % 4 * 2 + half;
-    return 128 * matrix + (of->column_major ? 16 * along + 2 * across : 16 * across + 2 * along);
+    const size_t along = lane % 4;
+    if (of->tile == TILE_M16N16)
+        return 256 * (index / 2) + 16 * (4 * along + byte) + 8 * (index % 2) + across;
+    if (of->tile == TILE_M16N8)
+        return 128 * index + 16 * (2 * along + byte % 2) + 8 * (byte / 2) + across;
+    return 128 * index +
+           (of->column_major ? 16 * (2 * along + byte / 2) + 2 * across + byte % 2 : 4 * lane + byte);
+}
+
+static inline void exchange_pieces(const meaning *of, unsigned char *rows, size_t index, size_t lane,
+                                   unsigned char *word, size_t bytes)
+{
+    const bool is_store = of->effects & EFFECT_STORE;
+    for (size_t byte = 0; byte < 4; byte += bytes) {
+        unsigned char *in_rows = rows + offset_in_rows(of, index, lane, byte);
+        memcpy(is_store ? in_rows : word + byte, is_store ? word + byte : in_rows, bytes);
+    }
 }
 
 void gpusem_step_rows(step_state *step, memory_access *access, const pieces *registers)
@@ -97,19 +133,17 @@ void gpusem_step_rows(step_state *step, memory_access *access, const pieces *reg
     memset(access->data, 0, (size_t)128 * registers->count);
     if (!is_store && !gpusem_transfer_data(step, access, 0))
         return;
+    EACH_LANE (row, of->packed_bits ? access->mask : 0)
+        gpusem_unpack_elements(access->data + 16 * row, 16, of->packed_bits);
     for (size_t i = 0; i < registers->count; i++) {
         EACH_LANE (lane, step->lanes) {
-            uint16_t halves[2];
             uint32_t word = is_store ? (uint32_t)gpusem_read_lane(step, registers->of[i], (unsigned)lane) : 0;
-            memcpy(halves, &word, sizeof word);
-            for (size_t half = 0; half < 2; half++) {
-                unsigned char *in_rows = access->data + offset_in_rows(of, i, lane, half);
-                memcpy(is_store ? (void *)in_rows : &halves[half], is_store ? &halves[half] : (void *)in_rows,
-                       2);
-            }
+            if (of->tile == TILE_M8N8)
+                exchange_pieces(of, access->data, i, lane, (unsigned char *)&word, 2);
+            else
+                exchange_pieces(of, access->data, i, lane, (unsigned char *)&word, 1);
             if (!is_store)
-                gpusem_write_lane(step, registers->of[i], (unsigned)lane,
-                                  (uint32_t)halves[1] << 16 | halves[0]);
+                gpusem_write_lane(step, registers->of[i], (unsigned)lane, word);
         }
     }
     if (is_store)

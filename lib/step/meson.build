@@ -1,5 +1,8 @@
 library_sources += files(
+  'async.c',
   'atomic.c',
+  'bulk.c',
+  'factors.c',
   'mapped.c',
   'mbarrier.c',
   'memory.c',
@@ -11,5 +14,10 @@ library_sources += files(
   'prepared.c',
   'registers.c',
   'step.c',
+  'tensor_copy.c',
+  'tensor_memory.c',
+  'tensor_mma.c',
+  'tensor_mma_descriptor.c',
+  'warpgroup.c',
 )
 sources_for_each_level += files('block.c', 'prepared_memory.c', 'prepared_run.c')

@@ -105,7 +105,7 @@ gpusem_status gpusem_prepare(const gpusem_insn *const *insns, size_t count,
     if (block)
         *block = NULL;
     const gpusem_insn *example = insns ? find_example(insns, count) : NULL;
-    if (!example || !block || !HAS_MEMBER(options, passes_waits) ||
+    if (!example || !block || !HAS_MEMBER(options, in_clusters) ||
         options->lanes - 1 >= arch_of(example)->lanes)
         return GPUSEM_ERROR_ARGUMENT;
     const size_t bytes = bytes_for(insns, count);
@@ -119,6 +119,7 @@ gpusem_status gpusem_prepare(const gpusem_insn *const *insns, size_t count,
                                   .lane_stride = options->lane_stride,
                                   .lanes = options->lanes,
                                   .mode = options->mode,
+                                  .in_clusters = options->in_clusters,
                                   .passes_waits = options->passes_waits};
         fill(&(builder){.block = made}, insns, addresses);
         *block = made;

@@ -164,7 +164,7 @@ enum record_kind gpusem_prepare_action(builder *of, record *made)
     if (action == ACTION_EXIT)
         return RECORD_EXIT;
     if (action == ACTION_WAIT || action == ACTION_COMMIT)
-        return of->block->passes_waits ? RECORD_WAIT : RECORD_GENERAL;
+        return passes_wait(of->block, insn) ? RECORD_WAIT : RECORD_GENERAL;
     if (arch_of(insn)->isa == GPUSEM_ISA_PTX && !insn->module)
         return RECORD_GENERAL;
     uint32_t uniforms[GPUSEM_UNIFORM_WORDS] = {0};

@@ -63,9 +63,10 @@ static bool has_only_signs(const insn_port *port)
 static void add_symbol(binding *to, const insn_port *port)
 {
     const gpusem_insn *insn = to->made->insn;
-    const uint64_t address = insn->target->isa->symbol_address(insn->module, port->number, 0);
-    const bool is_in_frame = address != insn->target->isa->symbol_address(insn->module, port->number, 1);
-    if (is_in_frame || !add_constant(to, port, port_input(port, address)))
+    const uint64_t address = insn->target->isa->symbol_address(insn->module, port->number, 0, 0);
+    const bool varies = address != insn->target->isa->symbol_address(insn->module, port->number, 1,
+                                                                     to->of->block->in_clusters);
+    if (varies || !add_constant(to, port, port_input(port, address)))
         to->fits = false;
 }
 

@@ -5,10 +5,10 @@ static gpusem_status run(const gpusem_prepared *block, course given, const gpuse
                          gpusem_outcome *outcome)
 {
     static prepared_function *const by_level[NATIVE_LEVELS] = NATIVE_BY_LEVEL(run_prepared);
-    if (given.first >= given.end || given.end > block->count || !HAS_MEMBER(warp, memory) ||
-        !HAS_MEMBER(outcome, branches) || !is_valid_warp(block->example, warp) ||
-        warp->lanes != block->lanes || warp->register_stride != block->register_stride ||
-        warp->lane_stride != block->lane_stride)
+    if (given.first >= given.end || given.end > block->count || !HAS_MEMBER(warp, defer) ||
+        !HAS_MEMBER(outcome, cause) || !is_valid_warp(block->example, warp) || warp->lanes != block->lanes ||
+        warp->register_stride != block->register_stride || warp->lane_stride != block->lane_stride ||
+        (warp->rank && !block->in_clusters))
         return GPUSEM_ERROR_ARGUMENT;
     return by_level[block->example->target->level](block, given, warp, outcome);
 }

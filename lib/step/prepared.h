@@ -138,7 +138,7 @@ struct gpusem_prepared {
     size_t count, bytes;
     ptrdiff_t register_stride, lane_stride;
     uint32_t lanes, mode;
-    bool passes_waits;
+    bool passes_waits, in_clusters;
     record records[]; /* the pool follows */
 };
 
@@ -163,6 +163,11 @@ enum {
 };
 
 /* A block while it is prepared. */
+static inline bool passes_wait(const gpusem_prepared *block, const gpusem_insn *insn)
+{
+    return block->passes_waits && insn->meaning.queue != GPUSEM_QUEUE_WARPGROUP;
+}
+
 typedef struct builder {
     gpusem_prepared *block;
     unsigned char *free, *end;     /* of the pool */

@@ -39,8 +39,8 @@ static __attribute__((noinline)) bool step_unprepared(runner *own, const record 
     gpusem_step_generally(step);
     const gpusem_outcome_kind kind = step->outcome->kind;
     return step->status == GPUSEM_OK &&
-           (kind == GPUSEM_OUTCOME_NEXT ||
-            (own->block->passes_waits && (kind == GPUSEM_OUTCOME_WAIT || kind == GPUSEM_OUTCOME_COMMIT)));
+           (kind == GPUSEM_OUTCOME_NEXT || (passes_wait(own->block, each->insn) &&
+                                            (kind == GPUSEM_OUTCOME_WAIT || kind == GPUSEM_OUTCOME_COMMIT)));
 }
 
 /* Its halves' stages cannot fail, since they read no bank and no special register. */

@@ -29,6 +29,9 @@ void gpusem_step_generally(step_state *step)
     find_lanes(step);
     outcome->kind = GPUSEM_OUTCOME_NEXT;
     outcome->next = address_after(insn);
+    outcome->queue = (gpusem_queue)insn->meaning.queue;
+    outcome->commits = insn->meaning.commits;
+    outcome->cause = NULL;
     if (insn->code.hidden & HIDES_VALUE) {
         unsupported(step);
         return;
@@ -44,6 +47,12 @@ void gpusem_step_generally(step_state *step)
         break;
     case ACTION_COMMIT:
         conclude(step, GPUSEM_OUTCOME_COMMIT);
+        break;
+    case ACTION_CLUSTER_ARRIVE:
+        conclude(step, GPUSEM_OUTCOME_CLUSTER_ARRIVE);
+        break;
+    case ACTION_CLUSTER_WAIT:
+        conclude(step, GPUSEM_OUTCOME_CLUSTER_WAIT);
         break;
     case ACTION_FENCE:
         conclude(step, GPUSEM_OUTCOME_FENCE);

@@ -136,6 +136,11 @@ static inline bool is_released(unsigned action)
     return action == ACTION_BARRIER || action == ACTION_SIGNAL || action == ACTION_AWAIT_SIGNALS;
 }
 
+static inline bool is_async_action(unsigned action)
+{
+    return action >= ACTION_MAP_TO_BLOCK && action <= ACTION_TENSOR_MMA;
+}
+
 /* Chooses the step path of an instruction that is bound. */
 void gpusem_plan_step(gpusem_insn *insn);
 
@@ -162,10 +167,12 @@ void gpusem_write_all(const step_state *step, location to, uint64_t value);
 bool gpusem_fault_at(step_state *step, gpusem_fault fault, uint64_t lanes, unsigned space, uint64_t address);
 bool gpusem_read_special(step_state *step, gpusem_special special, uint64_t *values);
 
-/* A symbol's address, including the frame's base if it is in a frame. */
+/* A symbol's address, including the frame's base if it is in a frame, and the block's rank if it is shared.
+ */
 static inline uint64_t symbol_address(const step_state *step, uint32_t index)
 {
-    return step->insn->target->isa->symbol_address(step->insn->module, index, step->warp->frame);
+    return step->insn->target->isa->symbol_address(step->insn->module, index, step->warp->frame,
+                                                   step->warp->rank);
 }
 
 /* The general step, which sets the outcome or the status. */
@@ -276,6 +283,21 @@ static inline unsigned gpusem_space_at(const gpusem_windows *windows, uint64_t a
                                                         : SPACE_GLOBAL;
 }
 
+/* Whether an address in the shared window is another block's. */
+static inline bool is_remote(const gpusem_warp *warp, uint64_t generic)
+{
+    return warp->cluster_blocks > 1 && (generic - warp->windows.shared) >> GPUSEM_RANK_SHIFT != warp->rank;
+}
+
+/* isspacep and QSPC. */
+static inline bool is_in_space(const gpusem_warp *warp, uint64_t generic, unsigned space)
+{
+    const unsigned found = gpusem_space_at(&warp->windows, generic);
+    return found == SPACE_SHARED
+               ? space == SPACE_CLUSTER || (space == SPACE_SHARED && !is_remote(warp, generic))
+               : found == space;
+}
+
 /* Moves `data` to or from memory. False after a fault. */
 bool gpusem_transfer_data(step_state *step, memory_access *access, uint32_t flags);
 
@@ -298,6 +320,13 @@ void gpusem_step_under_mode(const step_state *step, sem_op *op);
 
 void gpusem_step_update(step_state *step, memory_access *access, const update *what);
 
+/* Replaces the elements of the first array with the operation of them and those of the second. */
+struct buffer;
+void gpusem_combine(const step_state *step, const sem_op *op, struct buffer *values, unsigned count);
+
+/* An arrival, or another `enum mbarrier`, that an asynchronous unit makes. False after a fault. */
+bool gpusem_signal_mbarrier(step_state *step, uint64_t address, unsigned kind, uint32_t count);
+
 /* Does what the instruction's `mbarrier` says to the words at the access's addresses. The operand is its
  * count, state or parity. */
 void gpusem_step_mbarrier(step_state *step, memory_access *access, location operand, location result);
@@ -305,7 +334,10 @@ void gpusem_step_mbarrier(step_state *step, memory_access *access, location oper
 /* cp.async: reads lengths[lane] bytes for each lane, and fills the rest with zeros. */
 void gpusem_step_copy(step_state *step, memory_access *from, const uint64_t *to, const uint64_t *lengths);
 
-/* ldmatrix and stmatrix: 8 x 8 halves for each register. Each lane has the address of a row. */
+/* Gives each of so many packed elements a byte, in place. */
+void gpusem_unpack_elements(unsigned char *elements, size_t count, unsigned bits);
+
+/* ldmatrix and stmatrix: 8 rows of 16 bytes for each register. Each lane has the address of a row. */
 void gpusem_step_rows(step_state *step, memory_access *access, const pieces *registers);
 
 /* False, with the outcome set, if some of the needed lanes are live but not active. */

@@ -74,6 +74,8 @@ def read_vocabulary(header: Path, tables: Tables) -> Vocabulary:
     }
     schedules = _enumerators((ROOT / "include" / "gpusem" / "insn.h").read_text(), "gpusem_schedule")
     fields["schedule"] = Key("schedule", schedules)
+    queues = _enumerators((ROOT / "include" / "gpusem" / "async.h").read_text(), "gpusem_queue")
+    fields["queue"] = Key("queue", queues | {"mbarrier": queues.pop("none")})
     # An encoded comparison is its own set of outcomes.
     relations = {str(number): str(number) for number in range(16)} | (fields["relation"].values or {})
     fields["relation"] = Key("op.relation", relations)

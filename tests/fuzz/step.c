@@ -54,6 +54,7 @@ static uint64_t step_all(const program *code, const gpusem_warp *warp, gpusem_en
                                             warp->register_stride,
                                             warp->lane_stride,
                                             warp->uniforms[GPUSEM_SCALAR_MODE],
+                                            false,
                                             false};
     gpusem_prepared *block = NULL;
     require(!is_prepared || gpusem_prepare(code->insns, code->count, &options, &block) == GPUSEM_OK,

@@ -225,7 +225,7 @@ static bool step_prepared(const gpusem_insn *insn, warp_state *files, uint32_t a
                               .predicates = files->predicates,
                               .uniforms = files->uniforms,
                               .memory = &memory};
-    const gpusem_prepare_options options = {sizeof options, 32, warp.register_stride, 4, 0, false};
+    const gpusem_prepare_options options = {sizeof options, 32, warp.register_stride, 4, 0, false, false};
     gpusem_outcome outcome = {.size = sizeof outcome};
     gpusem_prepared *block = NULL;
     /* The gaps give the block room for its constants. */

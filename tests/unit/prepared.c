@@ -18,8 +18,8 @@ static gpusem_prepared *prepare(const gpusem_insn *const *insns, size_t count, u
                                 bool passes_waits)
 {
     const gpusem_warp *view = &fast->view;
-    const gpusem_prepare_options options = {sizeof options,    view->lanes, view->register_stride,
-                                            view->lane_stride, mode,        passes_waits};
+    const gpusem_prepare_options options = {
+        sizeof options, view->lanes, view->register_stride, view->lane_stride, mode, passes_waits, false};
     gpusem_prepared *block = NULL;
     REQUIRE(gpusem_prepare(insns, count, &options, &block) == GPUSEM_OK, "cannot prepare");
     REQUIRE(gpusem_prepared_bytes(block) <= (strstr(gpusem_insn_text(*insns), "::") ? 512 : 256) * count,
@@ -539,7 +539,7 @@ START_TEST(wrong_arguments_are_refused)
     gpusem_prepared_free(gap);
 
     gpusem_insn *loose = parse("add.u32 a, b, c");
-    const gpusem_prepare_options options = {sizeof options, 32, 128, 4, 0, false};
+    const gpusem_prepare_options options = {sizeof options, 32, 128, 4, 0, false, false};
     ck_assert_int_eq(gpusem_prepare((const gpusem_insn *[]){one.insns[0], loose}, 2, &options, &gap),
                      GPUSEM_ERROR_ARGUMENT);
     ck_assert_ptr_null(gap);

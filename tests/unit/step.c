@@ -91,10 +91,8 @@ START_TEST(what_does_not_step_says_so)
     static const char *const rows[][2] = {
         {"ptx:sm_90a", "tex.1d.v4.f32.s32 {r0, r1, r2, r3}, [w0, {r4}]"},
         {"ptx:sm_90a", "suld.b.1d.b32.trap {r0}, [w0, {r4}]"},
-        {"ptx:sm_90a", "cp.async.bulk.global.shared::cta.bulk_group [w0], [w1], 16"},
-        {"ptx:sm_90a", "barrier.cluster.arrive"},
-        {"ptx:sm_90a", "wgmma.fence.sync.aligned"},
-        {"ptx:sm_100a", "tcgen05.wait::ld.sync.aligned"},
+        {"ptx:sm_90a", "multimem.st.u32 [w0], r0"},
+        {"ptx:sm_100a", "tcgen05.ld.sync.aligned.32x32b.x1.b32 {r0}, [r1]"}, /* without tensor memory */
         {"sass:sm_86", "ATOMS.INC.S32 R0, [R4], R8"},
         {"sass:sm_86", "ATOMS.DEC.64 R0, [R4], R8"},
         {"gfx803", "image_load v0, v1, s[0:7] dmask:0x1"},

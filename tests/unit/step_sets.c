@@ -6,6 +6,7 @@
 enum {
     WORDS = sizeof(register_files) / sizeof(uint32_t),
     TRIALS = 48,
+    SEEN_LANES = 32, /* of tensor memory: those of the first warp */
 };
 
 /* A range of words in the warp's register files. */
@@ -27,6 +28,12 @@ static uint64_t seen, random_state, seed;
 static range ranges[1024];
 static size_t range_count, stepped;
 static run runs[2];
+
+/* Tensor memory is only there for the instructions that use it, since it is slow to fill and to hash. */
+static gpusem_tensor_memory tensor_memories[2];
+static uint32_t allocated;
+static gpusem_work begun[32];
+static size_t begun_count;
 
 static void see(uint64_t value)
 {
@@ -57,6 +64,44 @@ static bool read_special(void *context, const gpusem_special *special, uint64_t 
     for (unsigned lane = 0; lane < warp->view.lanes; lane++)
         values[lane] = special->role + lane + 1;
     return true;
+}
+
+static void defer(void *context, const gpusem_work *work)
+{
+    (void)context;
+    begun[begun_count++] = *work;
+}
+
+/* Random descriptors are seldom valid, so what the work holds counts as much as what it does. */
+static void finish_work(void)
+{
+    for (const gpusem_work *each = begun; each < begun + begun_count; each++) {
+        gpusem_outcome outcome = {.size = sizeof outcome};
+        for (size_t i = 0; i < LENGTH(each->operands); i++)
+            see(each->operands[i]);
+        if (each == begun)
+            see(gpusem_step_finish(each, GPUSEM_ENGINE_NATIVE, &warp->view, &outcome) + outcome.kind);
+    }
+}
+
+static void fill_tensor_memory(gpusem_tensor_memory *memory)
+{
+    for (uint32_t lane = 0; lane < SEEN_LANES; lane++) {
+        for (uint32_t column = 0; column < GPUSEM_TENSOR_COLUMNS; column++)
+            memory->words[lane][column] = (lane << 9 | column) * 0x9e3779b1;
+    }
+    memory->allocated = allocated;
+    memory->is_relinquished = false;
+}
+
+static void see_tensor_memory(const gpusem_tensor_memory *memory)
+{
+    uint64_t sum = memory->allocated;
+    for (uint32_t lane = 0; lane < SEEN_LANES; lane++) {
+        for (uint32_t column = 0; column < GPUSEM_TENSOR_COLUMNS; column++)
+            sum += (uint64_t)memory->words[lane][column] * (lane << 10 | column << 1 | 1);
+    }
+    see(sum);
 }
 
 static void add_range(const gpusem_insn *insn, const gpusem_access *access)
@@ -103,13 +148,18 @@ static void step(const gpusem_insn *insn, run *made)
     const uint32_t indexing = is_vector ? warp->files.u[GPUSEM_SCALAR_MODE] & 1 << 27 : 0;
     warp->files.u[GPUSEM_SCALAR_MODE] ^= indexing;
     *outcome = (gpusem_outcome){.size = sizeof *outcome};
-    seen = 0;
+    seen = begun_count = 0;
+    for (size_t i = 0; warp->view.tensor_memory && i < 2; i++)
+        fill_tensor_memory(&tensor_memories[i]);
     made->has_stepped = gpusem_step(insn, GPUSEM_ENGINE_NATIVE, &warp->view, outcome) == GPUSEM_OK;
     made->has_faulted = outcome->kind == GPUSEM_OUTCOME_FAULT;
     if (outcome->kind == GPUSEM_OUTCOME_BARRIER)
         gpusem_step_release(insn, &warp->view, 64, 64);
     if (outcome->kind == GPUSEM_OUTCOME_ARRIVE)
         gpusem_step_release(insn, &warp->view, 0, 0);
+    finish_work();
+    if (warp->view.tensor_memory)
+        see_tensor_memory(tensor_memories);
     const uint64_t told[] = {outcome->kind,  outcome->lanes,   outcome->target,
                              outcome->again, outcome->number,  outcome->count,
                              outcome->votes, outcome->awaited, outcome->address};
@@ -142,6 +192,7 @@ static void begin_trial(unsigned trial)
 {
     for (const range *each = ranges; each < ranges + range_count; each++)
         scramble(runs[0].before, each->first, each->count, each->flags & GPUSEM_ACCESS_READ ? trial : 6);
+    allocated = trial % 7 == 3 ? 0 : 0xffff;
     warp->view.active = trial % 5 == 4 ? 0xffff0ff0 : UINT32_MAX;
     for (size_t i = 0; i < 2 && trial % 5 != 4; i++)
         runs[0].before[offsetof(register_files, u[GPUSEM_SCALAR_EXEC]) / 4 + i] = UINT32_MAX;
@@ -208,6 +259,33 @@ static bool matters(const gpusem_insn *insn, const range *one, uint32_t flag)
     return false;
 }
 
+/* Whether the text has one of the words, which spaces separate. */
+static bool has_any(const char *text, const char *words)
+{
+    char word[64];
+    for (int length = 0; sscanf(words, "%63s%n", word, &length) == 1; words += length) {
+        if (strstr(text, word))
+            return true;
+    }
+    return false;
+}
+
+static bool is_excused_in_cluster(const char *text, const range *one)
+{
+    const char *name = one->access.name;
+    /* A shared address has 32 bits, even in a wider register. */
+    const bool is_high_word =
+        one->number == 1 && has_any(text, "async bulk mapa getctarank tcgen05 cp_fenceproxy") &&
+        (strcmp(name, "a") == 0 || has_any(name, "mbar") ||
+         (strcmp(name, "dst") == 0 && !has_any(text, "bulk_group cp_fenceproxy")) ||
+         (strcmp(name, "src") == 0 && has_any(text, "bulk_group cp_fenceproxy cluster.shared::cta")));
+    char policy[32];
+    snprintf(policy, sizeof policy, " desc[%s]", name);
+    /* A query takes one field of the response, and im2col::w is unsupported. */
+    return is_high_word || strcmp(name, "response") == 0 || strstr(text, policy) ||
+           has_any(text, "im2col::w prefetch UTMAPF UBLKPF UTMACCTL");
+}
+
 static bool is_excused(const gpusem_insn *insn, const range *one)
 {
     /* Hints, and what an instruction that does nothing here would have used. BREAK reads only to keep bits.
@@ -239,6 +317,7 @@ static bool is_excused(const gpusem_insn *insn, const range *one)
         (mnemonic[1] == 's' && strstr(mnemonic, "_atomic_")) ||
         (strstr(mnemonic, "src2") && strcmp(access->name, "mode") == 0 && !target_is("gcn:gfx803"));
     return strstr(mnemonics, mnemonic) || is_low_state || is_unseen ||
+           is_excused_in_cluster(gpusem_insn_text(insn), one) ||
            strstr(gpusem_insn_text(insn), "cp.async.mbarrier.arrive") || is_dropped ||
            (range_count == warp->view.lanes / 32 && strstr(access->name, "exec") &&
             !(access->flags & GPUSEM_ACCESS_WRITE) && !strstr(mnemonic, "branch")) ||
@@ -265,12 +344,14 @@ static void check(const gpusem_insn *insn)
                                         0,
                                         strstr(text, "B2R") ? GPUSEM_ACCESS_READ : GPUSEM_ACCESS_WRITE,
                                         {.name = "the tally"}};
+    warp->view.tensor_memory = has_any(text, "tcgen05 UTC tmem[") ? tensor_memories : NULL;
     bool has_run = false;
     for (unsigned trial = 0; trial < 12 && (trial == 0 || runs[0].has_stepped);
          trial += 1 + (unsigned)stepped % 3) {
         check_nothing_else_is_touched(insn, trial);
         check_other_layout(insn);
-        has_run |= runs[0].has_stepped && !runs[0].has_faulted;
+        has_run |=
+            runs[0].has_stepped && !runs[0].has_faulted && warp->outcome.kind != GPUSEM_OUTCOME_CONVERGE;
     }
     stepped += has_run;
     /* That a per-thread computation needs all of its sets is tested with its evaluation. Other
@@ -293,25 +374,52 @@ static void check_in_module(const gpusem_insn *insn)
     visit_in_module(insn, check);
 }
 
-START_TEST(a_step_touches_exactly_its_sets)
+static void check_samples(const char *name, size_t stride, variant_visitor *visit)
 {
-    static const size_t least[ALL_FAMILIES] = {1400, 1000, 200, 280, 285, 600, 630, 420, 460};
-    use_target(full_targets[_i]);
+    use_target(name);
     warp = new_warp();
     warp->view.transfer = transfer;
     warp->view.special = read_special;
+    warp->view.defer = defer;
+    warp->view.peer_tensor_memory = &tensor_memories[1];
+    warp->view.cluster_blocks = 2;
     warp->view.windows =
         (gpusem_windows){SHARED_WINDOW, 0x100000000100, UINT64_C(0x1100) << 32, UINT64_C(3) << 32};
     scramble(runs[0].before, 0, WORDS, 6);
     for (seed = 0; seed < 2; seed++)
-        for_each_sample(target, _i == 0 ? 13 : 37, seed, false, _i == 0 ? check_in_module : check);
+        for_each_sample(target, stride, seed, false, visit);
+    free(warp);
+}
+
+START_TEST(a_step_touches_exactly_its_sets)
+{
+    static const size_t least[ALL_FAMILIES] = {1900, 1000, 200, 280, 285, 600, 630, 420, 460};
+    check_samples(full_targets[_i], _i == 0 ? 13 : 37, _i == 0 ? check_in_module : check);
     ck_assert_uint_gt(stepped, 1500);
     require_compared(least[_i]);
-    free(warp);
+}
+END_TEST
+
+static void check_asynchronous(const gpusem_insn *insn)
+{
+    if (has_any(gpusem_insn_text(insn),
+                "wgmma GMMA UTC tmem[ UTMA UBLK STAS REDAS UCGABAR UGETNEXTWORKID UMEMSETS"))
+        (target_is("ptx") ? check_in_module : check)(insn);
+}
+
+START_TEST(so_do_the_asynchronous_units)
+{
+    static const struct {
+        const char *name;
+        size_t stride, least;
+    } rows[] = {{"ptx:sm_90a", 97, 65}, {"sass:sm_90a", 97, 60}, {"sass:sm_103a", 37, 70}};
+    check_samples(rows[_i].name, rows[_i].stride, check_asynchronous);
+    require_compared(rows[_i].least);
 }
 END_TEST
 
 void add_step_set_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_step_touches_exactly_its_sets, 0, ALL_FAMILIES);
+    tcase_add_loop_test(tests, so_do_the_asynchronous_units, 0, 3);
 }

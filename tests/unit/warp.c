@@ -5,6 +5,9 @@ static uint64_t transfer(void *context, const gpusem_transfer *request)
 {
     test_warp *of = context;
     uint64_t refused = 0;
+    /* The cluster is this block alone. */
+    unsigned char *memory =
+        of->memory[request->space == GPUSEM_SPACE_CLUSTER ? GPUSEM_SPACE_SHARED : request->space];
     of->transfers++;
     for (size_t lane = 0; lane < 64; lane++) {
         if (!(request->mask >> lane & 1))
@@ -14,9 +17,9 @@ static uint64_t transfer(void *context, const gpusem_transfer *request)
         if (address > MEMORY_BYTES - request->bytes)
             refused |= UINT64_C(1) << lane;
         else if (request->flags & GPUSEM_TRANSFER_STORE)
-            memcpy(of->memory[request->space] + address, data, request->bytes);
+            memcpy(memory + address, data, request->bytes);
         else
-            memcpy(data, of->memory[request->space] + address, request->bytes);
+            memcpy(data, memory + address, request->bytes);
     }
     return refused;
 }

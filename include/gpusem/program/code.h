@@ -51,6 +51,8 @@ typedef struct gpusem_function {
     uint64_t parameter_bytes;
     uint64_t shared_bytes; /* without dynamic shared memory */
     uint64_t local_bytes;  /* of each thread, as far as the compiler knows them */
+    uint32_t cluster[3];   /* the blocks that its clusters have to have, or zeros */
+    bool counts_clusters;  /* its grid is given in clusters, and not in blocks */
 } gpusem_function;
 
 /* Those that the program defines, by index from 0; GPUSEM_END past the last. */

@@ -44,6 +44,7 @@ typedef struct gpusem_launch {
     size_t kernel;         /* its index among the program's functions */
     uint32_t grid[3];      /* in blocks; each defaults to 1 */
     uint32_t block[3];     /* in threads */
+    uint32_t cluster[3];   /* in blocks. The default is the kernel's own, or no clusters */
     uint32_t shared_bytes; /* dynamic */
     /* One for each parameter. Otherwise they are laid end to end, each aligned to its size, and have to fill
      * the parameters exactly: so a struct may be given member by member. */
@@ -57,6 +58,7 @@ typedef struct gpusem_launch {
     uint64_t heap_bytes;  /* for malloc, if the device has no heap yet. The default is 8 MiB */
     bool is_cooperative;  /* all blocks run at once, as a grid-wide barrier needs */
     bool is_lane_major;   /* each lane's registers lie together, for a hook that wants that */
+    bool is_late;         /* NVIDIA's asynchronous work ends only when something waits for it */
 
     gpusem_print_function *print; /* without it, printed text is dropped */
     gpusem_progress_function *progress;
@@ -77,6 +79,7 @@ typedef enum gpusem_stop {
     GPUSEM_STOP_BAD_FREE = 8,    /* of what malloc did not give */
     GPUSEM_STOP_UNSUPPORTED = 9, /* an instruction, a special register, or a function that is only declared */
     GPUSEM_STOP_CANCELLED = 10,  /* by a hook or by `progress` */
+    GPUSEM_STOP_INVALID = 11,    /* a descriptor, a tensor map, an mbarrier or tensor memory is misused */
 } gpusem_stop;
 
 typedef struct gpusem_report {

@@ -122,6 +122,7 @@ static bool read_flag(request *made, const char *name)
     bool *flag = strcmp(name, "--count") == 0         ? &made->counts
                  : strcmp(name, "--lane-major") == 0  ? &made->launch.is_lane_major
                  : strcmp(name, "--cooperative") == 0 ? &made->launch.is_cooperative
+                 : strcmp(name, "--late") == 0        ? &made->launch.is_late
                                                       : NULL;
     return flag && (*flag = true);
 }
@@ -133,6 +134,8 @@ static bool read_amount(request *made, const char *name, const char *value)
         read_sizes(made, value, launch->grid, UINT32_MAX);
     else if (strcmp(name, "--block") == 0)
         read_sizes(made, value, launch->block, 1024);
+    else if (strcmp(name, "--cluster") == 0)
+        read_sizes(made, value, launch->cluster, UINT32_MAX);
     else if (strcmp(name, "--shared") == 0)
         launch->shared_bytes = (uint32_t)read_number(made, &value, "", (1 << 24) - 1);
     else if (strcmp(name, "--stack") == 0)

@@ -20,6 +20,8 @@
     "  --stack BYTES      of each thread, for recursion and alloca\n"                                      \
     "  --heap BYTES       for malloc; the default is 8 MiB\n"                                              \
     "  --cooperative      runs all blocks at once, for a grid-wide barrier\n"                              \
+    "  --cluster X,Y,Z    blocks in a cluster; the default is the kernel's own, or no clusters\n"          \
+    "  --late             asynchronous work ends only when something waits for it\n"                       \
     "  --jobs N           threads that run blocks; the default is 1\n"                                     \
     "  --engine NAME      native or reference\n"                                                           \
     "  --cpu LEVEL        the host instructions that the native engine may use\n"                          \

@@ -11,6 +11,8 @@ typedef struct header {
     ARRAY_OF(parameter) parameters; /* the results first */
     size_t results;
     char *name;
+    uint32_t cluster[3];
+    bool counts_clusters;
 } header;
 
 static void free_header(header *read)
@@ -55,10 +57,9 @@ static gpusem_status read_parameters(ptx_reader *reader, bool is_of_kernel, head
 static bool take_tuning_directive(ptx_reader *reader)
 {
     static const char *const names[] = {
-        ".maxnreg",           ".maxntid",         ".reqntid",        ".minnctapersm",
-        ".maxnctapersm",      ".noreturn",        ".abi_preserve",   ".abi_preserve_control",
-        ".reqnctapercluster", ".explicitcluster", ".maxclusterrank", ".blocksareclusters",
-        ".local_maxnreg" /* which the manual lacks */};
+        ".maxnreg",         ".maxntid",        ".reqntid",      ".minnctapersm",
+        ".maxnctapersm",    ".noreturn",       ".abi_preserve", ".abi_preserve_control",
+        ".explicitcluster", ".maxclusterrank", ".local_maxnreg" /* which the manual lacks */};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (take_word(reader, names[i]))
             return true;
@@ -66,8 +67,20 @@ static bool take_tuning_directive(ptx_reader *reader)
     return false;
 }
 
+static gpusem_status read_cluster_size(ptx_reader *reader, uint32_t *sizes, gpusem_error *error)
+{
+    sizes[1] = sizes[2] = 1;
+    for (unsigned axis = 0; axis == 0 || (axis < 3 && take_character(reader, ',')); axis++) {
+        uint64_t size = 0;
+        if (!read_number(reader, &size) || size > UINT32_MAX)
+            return expected("a number of blocks", error);
+        sizes[axis] = (uint32_t)size;
+    }
+    return GPUSEM_OK;
+}
+
 /* A declaration needs no semicolon, so any other directive is the next statement. */
-static gpusem_status skip_tuning(ptx_reader *reader, gpusem_error *error)
+static gpusem_status read_tuning(ptx_reader *reader, header *read, gpusem_error *error)
 {
     gpusem_status status = GPUSEM_OK;
     while (status == GPUSEM_OK) {
@@ -75,7 +88,13 @@ static gpusem_status skip_tuning(ptx_reader *reader, gpusem_error *error)
             status = gpusem_ptx_read_pragma(reader, error);
             continue;
         }
-        if (!take_tuning_directive(reader))
+        if (take_word(reader, ".reqnctapercluster")) {
+            status = read_cluster_size(reader, read->cluster, error);
+            continue;
+        }
+        if (take_word(reader, ".blocksareclusters"))
+            read->counts_clusters = true;
+        else if (!take_tuning_directive(reader))
             break;
         for (bool more = is_digit((char)next_character(reader)); more && status == GPUSEM_OK;
              more = take_character(reader, ','))
@@ -94,7 +113,7 @@ static gpusem_status read_header(ptx_reader *reader, bool is_kernel, header *rea
         status = gpusem_ptx_read_name(reader, &read->name, error);
     if (status == GPUSEM_OK)
         status = read_parameters(reader, is_kernel, read, error);
-    return status == GPUSEM_OK ? skip_tuning(reader, error) : status;
+    return status == GPUSEM_OK ? read_tuning(reader, read, error) : status;
 }
 
 static bool are_alike(const signature *left, const signature *right)
@@ -158,6 +177,8 @@ gpusem_status gpusem_ptx_read_function(ptx_reader *reader, declared *what, gpuse
     if (status == GPUSEM_OK && has_body && reader->depth > 0)
         status = FAIL(error, GPUSEM_ERROR_SYNTAX, 1, "a function begins before the last one's '}'");
     what->symbol.shown.is_defined = has_body;
+    memcpy(what->symbol.shown.cluster, read.cluster, sizeof read.cluster);
+    what->symbol.shown.counts_clusters = read.counts_clusters;
     what->symbol.shown.address = has_body && reader->module ? reader->module->insns.count + 1 : 0;
     uint32_t index = 0;
     if (status == GPUSEM_OK)

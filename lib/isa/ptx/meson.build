@@ -20,6 +20,7 @@ library_sources += files(
   'selector.c',
   'source.c',
   'step.c',
+  'step_async.c',
   'stream.c',
   'version.c',
 )

@@ -227,8 +227,11 @@ uint64_t gpusem_module_branch_target(const gpusem_module *module, uint32_t list,
                : 0;
 }
 
-uint64_t gpusem_module_symbol_address(const gpusem_module *module, uint32_t index, uint64_t frame)
+uint64_t gpusem_module_symbol_address(const gpusem_module *module, uint32_t index, uint64_t frame,
+                                      uint32_t rank)
 {
     const gpusem_symbol *symbol = &module->symbols.items[index].shown;
-    return symbol->address + (symbol->is_in_frame ? frame : 0);
+    return symbol->address + (symbol->is_in_frame                    ? frame
+                              : symbol->space == GPUSEM_SPACE_SHARED ? (uint64_t)rank << GPUSEM_RANK_SHIFT
+                                                                     : 0);
 }

@@ -64,7 +64,8 @@ static inline uint64_t round_up(uint64_t value, uint64_t alignment)
     return alignment > 1 ? (value + alignment - 1) / alignment * alignment : value;
 }
 
-uint64_t gpusem_module_symbol_address(const gpusem_module *module, uint32_t index, uint64_t frame);
+uint64_t gpusem_module_symbol_address(const gpusem_module *module, uint32_t index, uint64_t frame,
+                                      uint32_t rank);
 
 /* Gives every variable its address, once the whole file is read. */
 void gpusem_module_lay_out(gpusem_module *module);

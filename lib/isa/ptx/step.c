@@ -1,5 +1,5 @@
 /* Steps PTX's memory, control-flow and barrier instructions: finds their operands, and calls lib/step. */
-#include "lib/step/step.h"
+#include "lib/isa/ptx/step.h"
 
 #include "lib/core/fragments.h"
 #include "lib/isa/ptx/module.h"
@@ -12,8 +12,7 @@ static const module_symbol *symbol_of(const step_state *step, size_t operand)
     return own->kind == GPUSEM_OPERAND_SYMBOL ? &step->insn->module->symbols.items[own->index] : NULL;
 }
 
-/* Where an operand is in the warp. An absent operand reads as zero. */
-static location locate(const step_state *step, size_t operand)
+location gpusem_ptx_locate(const step_state *step, size_t operand)
 {
     if (operand >= step->insn->operand_count)
         return (location){.bits = 32};
@@ -36,12 +35,12 @@ static size_t address_operand(const gpusem_insn *insn)
 
 static address_form address_at(const step_state *step, size_t operand)
 {
-    const location base = locate(step, operand);
+    const location base = gpusem_ptx_locate(step, operand);
     return (address_form){.base = base, .is_32_bit = base.bits == 32};
 }
 
 /* A function's parameters are in its frame. */
-static unsigned space_at(const step_state *step, size_t operand, unsigned space)
+unsigned gpusem_ptx_space_at(const step_state *step, size_t operand, unsigned space)
 {
     const module_symbol *symbol = symbol_of(step, operand);
     if (symbol && symbol->shown.is_in_frame)
@@ -54,7 +53,7 @@ static unsigned read_address(const step_state *step, size_t operand, unsigned sp
 {
     const address_form form = address_at(step, operand);
     gpusem_read_addresses(step, &form, addresses);
-    return space_at(step, operand, space);
+    return gpusem_ptx_space_at(step, operand, space);
 }
 
 /* The operands from `first` that are elements of one vector. */
@@ -66,7 +65,7 @@ static pieces pieces_at(const step_state *step, size_t first, size_t count)
     made.bytes = type->bits < 64 ? type->bits / 8U : 8;
     made.extends = type->kind == GPUSEM_TYPE_SIGNED;
     for (size_t i = first; i < first + count; i++) {
-        const location whole = locate(step, i);
+        const location whole = gpusem_ptx_locate(step, i);
         made.of[made.count++] = whole;
         if (type->bits > 64)
             made.of[made.count++] = (location){whole.home, 64, whole.number + 2, 0};
@@ -134,7 +133,7 @@ static void copy(step_state *step)
     const unsigned bytes = (unsigned)insn->operands[2].value;
     const bool has_length =
         insn->operand_count > 3 && (parameter_behind(insn, 3)->traits & TRAIT_OR_PREDICATE);
-    const location length = locate(step, has_length ? 3 : 2);
+    const location length = gpusem_ptx_locate(step, has_length ? 3 : 2);
     lane_words destinations;
     lane_words lengths;
     memory_access from;
@@ -195,7 +194,7 @@ static void move_tile(step_state *step)
     const unsigned bits = sem_format_of(element_type_of(&of->op, role))->storage;
     const unsigned leader = first_lane(step->lanes);
     const uint64_t stride = step->insn->operand_count > registers.count + 1
-                                ? gpusem_read_lane(step, locate(step, registers.count + 1), leader)
+                                ? gpusem_read_lane(step, gpusem_ptx_locate(step, registers.count + 1), leader)
                                 : length;
     memory_access access;
     begin_access(step, &access, SPACE_NONE, length * bits / 8);
@@ -226,14 +225,14 @@ static void convert_address(step_state *step)
         unsupported(step);
         return;
     }
-    const location from = locate(step, 1);
-    const location to = locate(step, 0);
+    const location from = gpusem_ptx_locate(step, 1);
+    const location to = gpusem_ptx_locate(step, 0);
     EACH_LANE (lane, step->lanes) {
         const uint64_t address = gpusem_read_lane(step, from, (unsigned)lane);
         const uint64_t converted = of->action == ACTION_TO_GENERIC ? address + base : address - base;
-        const unsigned found = gpusem_space_at(windows, address);
         /* The window of kernel parameters lies inside the global one. */
-        const bool is_inside = found == space || (found == SPACE_PARAM && space == SPACE_GLOBAL);
+        const bool is_inside = is_in_space(step->warp, address, of->space) ||
+                               (of->space == SPACE_GLOBAL && is_in_space(step->warp, address, SPACE_PARAM));
         gpusem_write_lane(step, to, (unsigned)lane, of->action == ACTION_IS_IN_SPACE ? is_inside : converted);
     }
 }
@@ -246,7 +245,7 @@ static void branch(step_state *step)
         return;
     }
     lane_words targets;
-    gpusem_read_lanes(step, locate(step, 0), targets);
+    gpusem_read_lanes(step, gpusem_ptx_locate(step, 0), targets);
     EACH_LANE (lane, step->lanes) {
         if (!goal->targets || targets[lane] >= goal->shown.length) {
             gpusem_fault_at(step, GPUSEM_FAULT_TARGET, UINT64_C(1) << lane, SPACE_NONE, targets[lane]);
@@ -262,7 +261,7 @@ static void call(step_state *step)
     const gpusem_module *module = step->insn->module;
     const size_t callee = callee_operand(step->insn);
     lane_words targets;
-    gpusem_read_lanes(step, locate(step, callee), targets);
+    gpusem_read_lanes(step, gpusem_ptx_locate(step, callee), targets);
     gpusem_jump(step, GPUSEM_OUTCOME_CALL, targets, 0);
     gpusem_outcome *outcome = step->outcome;
     const gpusem_insn *entry = gpusem_module_insn(module, outcome->target);
@@ -282,21 +281,21 @@ static void barrier(step_state *step)
     const size_t reduces = step->insn->meaning.reduction != TALLY_NONE;
     const size_t count = step->insn->operand_count;
     if (step->is_release)
-        gpusem_write_all(step, locate(step, 0), tally_of(step));
+        gpusem_write_all(step, gpusem_ptx_locate(step, 0), tally_of(step));
     else
-        gpusem_step_barrier(step, locate(step, reduces),
-                            locate(step, count - 2 * reduces > 1 ? reduces + 1 : count),
-                            locate(step, count - reduces));
+        gpusem_step_barrier(step, gpusem_ptx_locate(step, reduces),
+                            gpusem_ptx_locate(step, count - 2 * reduces > 1 ? reduces + 1 : count),
+                            gpusem_ptx_locate(step, count - reduces));
 }
 
 static void sync_lanes(step_state *step)
 {
-    gpusem_sync_lanes(step, locate(step, 0), false);
+    gpusem_sync_lanes(step, gpusem_ptx_locate(step, 0), false);
 }
 
 static void give_handle(step_state *step)
 {
-    gpusem_write_all(step, locate(step, 0), 0);
+    gpusem_write_all(step, gpusem_ptx_locate(step, 0), 0);
 }
 
 static void go_back(step_state *step)
@@ -312,7 +311,7 @@ static void end(step_state *step)
 static void wait_for_copies(step_state *step)
 {
     conclude(step, GPUSEM_OUTCOME_WAIT);
-    step->outcome->count = (uint32_t)locate(step, 0).value;
+    step->outcome->count = (uint32_t)gpusem_ptx_locate(step, 0).value;
 }
 
 /* The operands are any result, the address, and any count, state or parity. pending_count has no address. */
@@ -327,8 +326,8 @@ static void use_mbarrier(step_state *step)
     if (has_address)
         access.space = read_address(step, before, of->space, access.addresses);
     gpusem_step_mbarrier(step, &access,
-                         before + 1 < step->insn->operand_count ? locate(step, before + 1) : once,
-                         before || !has_address ? locate(step, 0) : (location){.bits = 32});
+                         before + 1 < step->insn->operand_count ? gpusem_ptx_locate(step, before + 1) : once,
+                         before || !has_address ? gpusem_ptx_locate(step, 0) : (location){.bits = 32});
 }
 
 /* Faults before any lane's pointer moves, if one would reach into the function's frame. */
@@ -339,7 +338,7 @@ static void allocate_on_stack(step_state *step)
     const uint64_t alignment = insn->operand_count > 2 ? insn->operands[2].value : usual_alignment;
     const uint64_t lowest = step->warp->frame + insn->module->symbols.items[insn->function].shown.frame_bytes;
     lane_words pointers;
-    gpusem_read_lanes(step, locate(step, 1), pointers);
+    gpusem_read_lanes(step, gpusem_ptx_locate(step, 1), pointers);
     EACH_LANE (lane, step->lanes) {
         const bool fits = pointers[lane] <= step->warp->stack[lane];
         pointers[lane] = (step->warp->stack[lane] - pointers[lane]) & -alignment;
@@ -350,7 +349,7 @@ static void allocate_on_stack(step_state *step)
     }
     EACH_LANE (lane, step->lanes) {
         step->warp->stack[lane] = (uint32_t)pointers[lane];
-        gpusem_write_lane(step, locate(step, 0), (unsigned)lane, pointers[lane]);
+        gpusem_write_lane(step, gpusem_ptx_locate(step, 0), (unsigned)lane, pointers[lane]);
     }
 }
 
@@ -364,9 +363,10 @@ static void use_stack(step_state *step)
     } else {
         EACH_LANE (lane, step->lanes) {
             if (action == ACTION_SAVE_STACK)
-                gpusem_write_lane(step, locate(step, 0), (unsigned)lane, step->warp->stack[lane]);
+                gpusem_write_lane(step, gpusem_ptx_locate(step, 0), (unsigned)lane, step->warp->stack[lane]);
             else
-                step->warp->stack[lane] = (uint32_t)gpusem_read_lane(step, locate(step, 0), (unsigned)lane);
+                step->warp->stack[lane] =
+                    (uint32_t)gpusem_read_lane(step, gpusem_ptx_locate(step, 0), (unsigned)lane);
         }
     }
 }
@@ -397,7 +397,8 @@ void gpusem_ptx_act(step_state *step)
         [ACTION_RESTORE_STACK] = use_stack,
         [ACTION_ALLOCA] = use_stack,
     };
-    actions[step->insn->meaning.action](step);
+    const unsigned action = step->insn->meaning.action;
+    (is_async_action(action) ? gpusem_ptx_act_async : actions[action])(step);
 }
 
 static void describe_access(const step_state *step, plain_action *plain)
@@ -405,14 +406,15 @@ static void describe_access(const step_state *step, plain_action *plain)
     const size_t address = address_operand(step->insn);
     plain->registers = data_of(step, address);
     plain->address = address_at(step, address);
-    plain->space = space_at(step, address, step->insn->meaning.space);
+    plain->space = gpusem_ptx_space_at(step, address, step->insn->meaning.space);
     plain->alignment = plain->registers.count * plain->registers.bytes;
     plain->kind = can_move(step->insn, address, &plain->registers) ? PLAIN_ACCESS : PLAIN_NONE;
     for (size_t i = 0; i < step->insn->operand_count; i++) {
         const bool is_in_frame = symbol_of(step, i) && symbol_of(step, i)->shown.is_in_frame;
         if (i == address)
             plain->is_in_frame = is_in_frame;
-        else if (is_in_frame)
+        else if (is_in_frame ||
+                 (symbol_of(step, i) && symbol_of(step, i)->shown.space == GPUSEM_SPACE_SHARED))
             plain->kind = PLAIN_NONE;
     }
 }
@@ -429,7 +431,7 @@ void gpusem_ptx_describe_action(const step_state *step, plain_action *plain)
     } else if ((of->action == ACTION_TO_GENERIC || of->action == ACTION_FROM_GENERIC) &&
                of->space == SPACE_GLOBAL && !symbol_of(step, 1)) {
         plain->kind = PLAIN_COPY;
-        plain->address.base = locate(step, 1);
-        plain->registers.of[0] = locate(step, 0);
+        plain->address.base = gpusem_ptx_locate(step, 1);
+        plain->registers.of[0] = gpusem_ptx_locate(step, 0);
     }
 }

@@ -12,4 +12,5 @@ library_sources += files(
   'sample.c',
   'shape.c',
   'step.c',
+  'step_async.c',
 )

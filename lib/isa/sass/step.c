@@ -1,19 +1,5 @@
 /* Steps SASS's memory, control-flow and barrier instructions: finds their operands, and calls lib/step. */
-#include "lib/step/step.h"
-
-#include "lib/isa/sass/sass.h"
-
-/* The parameter with this name, or NULL. */
-static const table_parameter *in_role(const step_state *step, enum role role)
-{
-    return parameter_in_role(step->insn->chosen.form, role);
-}
-
-static unsigned words_of(const step_state *step, const table_parameter *parameter)
-{
-    const sass_view view = view_of(step->insn);
-    return parameter ? gpusem_sass_register_count(&view, parameter) : 0;
-}
+#include "lib/isa/sass/step.h"
 
 static location in_file(const step_state *step, unsigned file, uint32_t number, unsigned bits)
 {
@@ -22,9 +8,7 @@ static location in_file(const step_state *step, unsigned file, uint32_t number, 
                       number_in_home(file, number), is_constant && bits == 1};
 }
 
-/* Where an operand is in the warp: a register, a pair, the base of an address, or a number. An absent operand
- * reads as zero. */
-static location locate(const step_state *step, const table_parameter *parameter)
+location gpusem_sass_locate(const step_state *step, const table_parameter *parameter)
 {
     if (!parameter)
         return (location){.bits = 32};
@@ -41,7 +25,8 @@ static location locate(const step_state *step, const table_parameter *parameter)
 static pieces pieces_of(const step_state *step, enum role role)
 {
     const table_parameter *parameter = in_role(step, role);
-    return gpusem_pieces_from(locate(step, parameter), words_of(step, parameter), &step->insn->meaning);
+    return gpusem_pieces_from(gpusem_sass_locate(step, parameter), words_of(step, parameter),
+                              &step->insn->meaning);
 }
 
 static bool is_idle(const step_state *step, enum role role)
@@ -56,7 +41,7 @@ static address_form address_of(const step_state *step, const table_parameter *pa
     const encoding *bits = &step->insn->code.bits;
     const table_field *field = parameter_field(parameter);
     const table_name *part = name_at(bits, field);
-    const location base = locate(step, parameter);
+    const location base = gpusem_sass_locate(step, parameter);
     const bool has_uniform = field->kind == FIELD_ADDRESS && field->second.width && !has_descriptor(field);
     const unsigned uniform_bits = is_far && (field->flags & FIELD_IS_PAIR) ? 64 : 32;
     const uint64_t offset = field->kind == FIELD_CONSTANT && base.home == HOME_NONE
@@ -69,8 +54,8 @@ static address_form address_of(const step_state *step, const table_parameter *pa
     return (address_form){base, uniform, part ? part->shift : 0, base.bits != 64 && uniform.bits != 64};
 }
 
-static void read_address(const step_state *step, const table_parameter *parameter, bool is_far,
-                         uint64_t *addresses)
+void gpusem_sass_read_address(const step_state *step, const table_parameter *parameter, bool is_far,
+                              uint64_t *addresses)
 {
     const address_form form = address_of(step, parameter, is_far);
     gpusem_read_addresses(step, &form, addresses);
@@ -92,7 +77,8 @@ static bool begin(step_state *step, memory_access *access, unsigned bytes)
     access->bank = space == SPACE_CONST
                        ? (uint32_t)get_field(&step->insn->code.bits, parameter_field(address)->second)
                        : 0;
-    read_address(step, address, space == SPACE_GLOBAL || space == SPACE_GENERIC, access->addresses);
+    gpusem_sass_read_address(step, address, space == SPACE_GLOBAL || space == SPACE_GENERIC,
+                             access->addresses);
     return true;
 }
 
@@ -144,8 +130,8 @@ static void update_and_tell(step_state *step, memory_access *access, const updat
     access->mask = step->lanes = lanes_served(step, access, is_in_atoms);
     gpusem_step_update(step, access, what);
     EACH_LANE (lane, step->outcome->kind == GPUSEM_OUTCOME_FAULT ? 0 : lanes)
-        gpusem_write_lane(step, locate(step, in_role(step, ROLE_PREDICATE_RESULT)), (unsigned)lane,
-                          step->lanes >> lane & 1);
+        gpusem_write_lane(step, gpusem_sass_locate(step, in_role(step, ROLE_PREDICATE_RESULT)),
+                          (unsigned)lane, step->lanes >> lane & 1);
 }
 
 static void update_memory(step_state *step)
@@ -159,7 +145,7 @@ static void update_memory(step_state *step)
                    in_role(step, ROLE_C) ? 2 : 1};
     /* ATOMS.CAST may tell its success in a predicate. */
     if (of->tells_success && !in_role(step, ROLE_D))
-        what.result = (pieces){{locate(step, in_role(step, ROLE_PREDICATE_RESULT))}, 1, 4, false};
+        what.result = (pieces){{gpusem_sass_locate(step, in_role(step, ROLE_PREDICATE_RESULT))}, 1, 4, false};
     /* ATOMS.POPC.INC counts the lanes. */
     if (!in_role(step, ROLE_B))
         what.sources[0] = gpusem_pieces_from((location){.value = 1}, 1, of);
@@ -188,18 +174,19 @@ static void use_mbarrier(step_state *step)
 {
     const meaning *of = &step->insn->meaning;
     const unsigned space = of->space;
-    const location tells = locate(step, in_role(step, ROLE_PREDICATE_RESULT));
+    const location tells = gpusem_sass_locate(step, in_role(step, ROLE_PREDICATE_RESULT));
     const uint64_t lanes = step->lanes;
     memory_access access;
     begin_access(step, &access, space, sizeof(uint64_t));
-    read_address(step, in_role(step, ROLE_A), space == SPACE_GENERIC, access.addresses);
+    gpusem_sass_read_address(step, in_role(step, ROLE_A), space == SPACE_GENERIC, access.addresses);
     if (tells.home && space == SPACE_GENERIC)
         step->lanes = lanes_served(step, &access, true);
     const bool is_test = of->mbarrier == MBARRIER_TEST_TOP;
     const location once = {HOME_NONE, 32, 0, 1};
     gpusem_step_mbarrier(step, &access,
-                         in_role(step, ROLE_B) && !of->once ? locate(step, in_role(step, ROLE_B)) : once,
-                         is_test ? tells : locate(step, in_role(step, ROLE_D)));
+                         in_role(step, ROLE_B) && !of->once ? gpusem_sass_locate(step, in_role(step, ROLE_B))
+                                                            : once,
+                         is_test ? tells : gpusem_sass_locate(step, in_role(step, ROLE_D)));
     EACH_LANE (lane, step->outcome->kind == GPUSEM_OUTCOME_FAULT || is_test ? 0 : lanes)
         gpusem_write_lane(step, tells, (unsigned)lane, step->lanes >> lane & 1);
 }
@@ -208,13 +195,13 @@ static void copy(step_state *step)
 {
     const meaning *of = &step->insn->meaning;
     const unsigned bytes = numbered_type(step->insn->target->tables, of->types[2])->bits / 8U;
-    const uint64_t reads = gpusem_read_mask(step, locate(step, in_role(step, ROLE_PREDICATE)));
+    const uint64_t reads = gpusem_read_mask(step, gpusem_sass_locate(step, in_role(step, ROLE_PREDICATE)));
     lane_words destinations;
     lane_words lengths;
     memory_access from;
     begin_access(step, &from, SPACE_GLOBAL, bytes);
-    read_address(step, in_role(step, ROLE_E), false, destinations);
-    read_address(step, in_role(step, ROLE_A), true, from.addresses);
+    gpusem_sass_read_address(step, in_role(step, ROLE_E), false, destinations);
+    gpusem_sass_read_address(step, in_role(step, ROLE_A), true, from.addresses);
     EACH_LANE (lane, step->lanes) {
         const uint64_t unread = of->zero_fill ? from.addresses[lane] % bytes : 0;
         from.addresses[lane] -= unread;
@@ -230,11 +217,11 @@ static void test_space(step_state *step)
         return;
     }
     lane_words addresses;
-    read_address(step, in_role(step, ROLE_A), true, addresses);
+    gpusem_sass_read_address(step, in_role(step, ROLE_A), true, addresses);
     EACH_LANE (lane, step->lanes)
-        gpusem_write_lane(step, locate(step, in_role(step, ROLE_PREDICATE_RESULT)), (unsigned)lane,
-                          gpusem_space_at(&step->warp->windows, addresses[lane]) ==
-                              step->insn->meaning.space);
+        gpusem_write_lane(step, gpusem_sass_locate(step, in_role(step, ROLE_PREDICATE_RESULT)),
+                          (unsigned)lane,
+                          is_in_space(step->warp, addresses[lane], step->insn->meaning.space));
 }
 
 /* .DIV and .CONV ask whether the lanes of a mask are all here and pass the guard. All go the same way. */
@@ -247,21 +234,21 @@ static void jump(step_state *step)
     const table_parameter *base = in_role(step, ROLE_A);
     const table_parameter *goal = in_role(step, ROLE_TARGET);
     const bool has_mask = base && words_of(step, base) == 1;
-    uint64_t mask = has_mask ? gpusem_read_lane(step, locate(step, base), 0) : UINT64_MAX;
+    uint64_t mask = has_mask ? gpusem_read_lane(step, gpusem_sass_locate(step, base), 0) : UINT64_MAX;
     mask ^= has_mask && has_bit(&step->insn->code.bits, parameter_field(base)->neg) ? UINT64_MAX : 0;
     const bool is_diverged = (mask & step->warp->live & sem_ones(step->warp->lanes) & ~step->lanes) != 0;
     if (in_role(step, ROLE_B))
-        step->lanes &= gpusem_read_mask(step, locate(step, in_role(step, ROLE_B)));
+        step->lanes &= gpusem_read_mask(step, gpusem_sass_locate(step, in_role(step, ROLE_B)));
     if (of->condition == CONDITION_ANY)
         step->lanes = step->lanes ? step->active : 0;
     else if (of->condition)
         step->lanes = is_diverged == (of->condition == CONDITION_DIVERGED) ? step->active : 0;
     const uint64_t target =
-        locate(step, goal).value + (of->action == ACTION_BRANCH && parameter_field(goal)->kind == FIELD_NUMBER
-                                        ? step->outcome->next
-                                        : 0);
+        gpusem_sass_locate(step, goal).value +
+        (of->action == ACTION_BRANCH && parameter_field(goal)->kind == FIELD_NUMBER ? step->outcome->next
+                                                                                    : 0);
     lane_words targets;
-    location from = locate(step, has_mask ? NULL : base);
+    location from = gpusem_sass_locate(step, has_mask ? NULL : base);
     from.value = target;
     gpusem_read_lanes(step, from, targets);
     gpusem_jump(step, (gpusem_outcome_kind)kinds[of->action], targets, target);
@@ -275,9 +262,9 @@ static void barrier(step_state *step)
                          (uint64_t)(tally_of(step) != 0) << 32 | tally_of(step));
         return;
     }
-    const location number = locate(step, in_role(step, ROLE_A));
-    const location threads = locate(step, in_role(step, ROLE_B));
-    gpusem_step_barrier(step, number, threads, locate(step, in_role(step, ROLE_PREDICATE)));
+    const location number = gpusem_sass_locate(step, in_role(step, ROLE_A));
+    const location threads = gpusem_sass_locate(step, in_role(step, ROLE_B));
+    gpusem_step_barrier(step, number, threads, gpusem_sass_locate(step, in_role(step, ROLE_PREDICATE)));
     step->outcome->count = (step->outcome->count >> (number.home && threads.home ? 4 : 0)) & 0xfff;
     step->outcome->number %= 16;
 }
@@ -285,18 +272,19 @@ static void barrier(step_state *step)
 static void sync_lanes(step_state *step)
 {
     const location all = {HOME_NONE, 32, 0, UINT32_MAX};
-    gpusem_sync_lanes(step, in_role(step, ROLE_B) ? locate(step, in_role(step, ROLE_B)) : all, false);
+    gpusem_sync_lanes(step, in_role(step, ROLE_B) ? gpusem_sass_locate(step, in_role(step, ROLE_B)) : all,
+                      false);
 }
 
 static void sync_apart(step_state *step)
 {
-    gpusem_sync_lanes(step, locate(step, in_role(step, ROLE_B)), true);
+    gpusem_sync_lanes(step, gpusem_sass_locate(step, in_role(step, ROLE_B)), true);
 }
 
 /* Lanes that yielded stay in the barrier, to meet among themselves. */
 static void end_region(step_state *step)
 {
-    const location region = locate(step, in_role(step, ROLE_A));
+    const location region = gpusem_sass_locate(step, in_role(step, ROLE_A));
     const uint64_t members = gpusem_read_lane(step, region, 0);
     if (gpusem_have_converged(step, members & ~step->warp->yielded, GPUSEM_OUTCOME_SYNC))
         gpusem_write_all(step, region, members & ~step->lanes);
@@ -305,52 +293,58 @@ static void end_region(step_state *step)
 static void give_way(step_state *step)
 {
     conclude(step, GPUSEM_OUTCOME_YIELD);
+    step->outcome->space = (gpusem_space)SPACE_NONE;
 }
 
 /* A convergence barrier holds the lanes that are to meet again. */
 static void change_region(step_state *step)
 {
     const meaning *of = &step->insn->meaning;
-    const location to = locate(step, in_role(step, ROLE_D));
+    const location to = gpusem_sass_locate(step, in_role(step, ROLE_D));
     if (of->action != ACTION_MOVE_REGION) {
         gpusem_write_all(step, to,
                          of->action == ACTION_BEGIN_REGION ? step->lanes
                                                            : gpusem_read_lane(step, to, 0) & ~step->lanes);
         return;
     }
-    const location from = locate(step, in_role(step, in_role(step, ROLE_A) ? ROLE_A : ROLE_B));
+    const location from = gpusem_sass_locate(step, in_role(step, in_role(step, ROLE_A) ? ROLE_A : ROLE_B));
     gpusem_write_all(step, to, gpusem_read_lane(step, from, first_lane(step->lanes)));
     if (of->clears)
         gpusem_write_all(step, from, 0);
 }
 
-/* R2UR's predicate holds in the lanes whose value is not the first's. */
+/* R2UR's predicate holds in the lanes whose value is not the first's, and under .OR also where it held
+ * before. */
 static void read_first(step_state *step)
 {
-    const location from = locate(step, in_role(step, ROLE_A));
+    const location from = gpusem_sass_locate(step, in_role(step, ROLE_A));
     const uint64_t first = gpusem_read_lane(step, from, first_lane(step->lanes));
-    EACH_LANE (lane, is_idle(step, ROLE_PREDICATE_RESULT) ? 0 : step->lanes)
-        gpusem_write_lane(step, locate(step, in_role(step, ROLE_PREDICATE_RESULT)), (unsigned)lane,
-                          gpusem_read_lane(step, from, (unsigned)lane) != first);
-    gpusem_write_all(step, locate(step, in_role(step, ROLE_D)), first);
+    EACH_LANE (lane, is_idle(step, ROLE_PREDICATE_RESULT) ? 0 : step->lanes) {
+        const bool differs = gpusem_read_lane(step, from, (unsigned)lane) != first;
+        if (differs || step->insn->meaning.op.combine != SEM_COMBINE_OR)
+            gpusem_write_lane(step, gpusem_sass_locate(step, in_role(step, ROLE_PREDICATE_RESULT)),
+                              (unsigned)lane, differs);
+    }
+    gpusem_write_all(step, gpusem_sass_locate(step, in_role(step, ROLE_D)), first);
 }
 
 static void get_address(step_state *step)
 {
-    gpusem_write_all(step, locate(step, in_role(step, ROLE_D)),
-                     in_role(step, ROLE_TARGET) ? locate(step, in_role(step, ROLE_TARGET)).value
+    gpusem_write_all(step, gpusem_sass_locate(step, in_role(step, ROLE_D)),
+                     in_role(step, ROLE_TARGET) ? gpusem_sass_locate(step, in_role(step, ROLE_TARGET)).value
                                                 : step->insn->code.address);
 }
 
 static void grant(step_state *step)
 {
-    gpusem_write_all(step, locate(step, in_role(step, ROLE_PREDICATE_RESULT)), 1);
+    gpusem_write_all(step, gpusem_sass_locate(step, in_role(step, ROLE_PREDICATE_RESULT)), 1);
 }
 
 static void get_tally(step_state *step)
 {
-    gpusem_write_all(step, locate(step, in_role(step, ROLE_D)), step->warp->uniforms[GPUSEM_UNIFORM_TALLY]);
-    gpusem_write_all(step, locate(step, in_role(step, ROLE_PREDICATE_RESULT)),
+    gpusem_write_all(step, gpusem_sass_locate(step, in_role(step, ROLE_D)),
+                     step->warp->uniforms[GPUSEM_UNIFORM_TALLY]);
+    gpusem_write_all(step, gpusem_sass_locate(step, in_role(step, ROLE_PREDICATE_RESULT)),
                      step->warp->uniforms[GPUSEM_UNIFORM_TALLY + 1]);
 }
 
@@ -362,7 +356,7 @@ static void end(step_state *step)
 static void wait_for_copies(step_state *step)
 {
     conclude(step, GPUSEM_OUTCOME_WAIT);
-    step->outcome->count = (uint32_t)locate(step, in_role(step, ROLE_B)).value;
+    step->outcome->count = (uint32_t)gpusem_sass_locate(step, in_role(step, ROLE_B)).value;
 }
 
 /* Whether it has no operands but those of these roles. */
@@ -407,8 +401,8 @@ void gpusem_sass_describe_action(const step_state *step, plain_action *plain)
         const table_parameter *uniform = in_role(step, ROLE_B);
         const table_parameter *tested = uniform ? uniform : in_role(step, ROLE_PREDICATE);
         plain->kind = !uniform || is_idle(step, ROLE_PREDICATE) ? PLAIN_BRANCH : PLAIN_NONE;
-        plain->condition = tested ? locate(step, tested) : (location){HOME_NONE, 1, 0, 1};
-        plain->target = locate(step, in_role(step, ROLE_TARGET)).value;
+        plain->condition = tested ? gpusem_sass_locate(step, tested) : (location){HOME_NONE, 1, 0, 1};
+        plain->target = gpusem_sass_locate(step, in_role(step, ROLE_TARGET)).value;
     }
 }
 
@@ -444,6 +438,7 @@ void gpusem_sass_act(step_state *step)
     /* Control flow has a second guard, which comes first among its operands. */
     const gpusem_form *form = step->insn->chosen.form;
     if (form->parameter_count && form_parameters(form)->role == ROLE_PREDICATE)
-        step->lanes &= gpusem_read_mask(step, locate(step, form_parameters(form)));
-    actions[step->insn->meaning.action](step);
+        step->lanes &= gpusem_read_mask(step, gpusem_sass_locate(step, form_parameters(form)));
+    const unsigned action = step->insn->meaning.action;
+    (is_async_action(action) ? gpusem_sass_act_async : actions[action])(step);
 }

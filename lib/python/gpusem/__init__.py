@@ -10,6 +10,7 @@ from gpusem._matmul import MatmulPlan, matmul, matmul_plan
 from gpusem._program import Kernel, Parameter, Program
 from gpusem._slots import Slot
 from gpusem._targets import products, targets
+from gpusem._tensor_map import TensorMap
 
 __version__ = _core.version()
 
@@ -26,6 +27,7 @@ __all__ = [
     "Parameter",
     "Program",
     "Slot",
+    "TensorMap",
     "assert_matches",
     "compare",
     "forms",

@@ -1,5 +1,6 @@
 """The kernels of a file, and launches on arrays in place."""
 
+import contextlib
 import functools
 import os
 import sys
@@ -15,6 +16,7 @@ from gpusem import _core
 from gpusem._arrays import Array, as_array
 from gpusem._errors import Error, string, whole_number
 from gpusem._targets import FilePath, find_chip, read_sfu_table
+from gpusem._tensor_map import TensorMap
 
 Dimensions = SupportsIndex | Sequence[SupportsIndex]
 WORD = 2**32 - 1
@@ -196,38 +198,70 @@ class Program:
                 name: each.memory(*place) for each in self._modules() for name, *place in each.variables()
             }
 
+    @contextlib.contextmanager
+    def _mapped(self, module: _core.Module, array: Array) -> Iterator[int]:
+        with self._lock:
+            address = module.map(array)
+        try:
+            yield address
+        finally:
+            with self._lock:
+                module.unmap(address)
+
+    def mapped(self, kernel: str, array: Any) -> contextlib.AbstractContextManager[int]:
+        """Within a `with` statement, the address at which the kernel finds the array.
+
+        That serves pointers and tensor maps that lie inside a struct or inside another array.
+        """
+        value = _argument("array", array)
+        if isinstance(value, bytes):
+            raise TypeError("a value has no address; give an array")
+        return self._mapped(self._find(kernel)[0], value)
+
     def launch(
         self,
         kernel: str,
         grid: Dimensions,
         block: Dimensions,
         *arguments: Any,
+        cluster: Dimensions | None = None,
         shared: int = 0,
         engine: str = "native",
         jobs: int = 1,
         limit: int | None = None,
         cooperative: bool = False,
+        late: bool = False,
         stack: int = 0,
         heap: int = 8 << 20,
     ) -> int:
         """Runs a kernel to its end, and returns how many warp instructions that took.
 
         An array is passed by its address and used in place; a read-only one cannot be stored to. A NumPy
-        scalar or `bytes` is passed by value. `shared` is the dynamic shared memory, `stack` is added to
-        each thread's, and `heap` is for malloc, all in bytes. `jobs` threads run the blocks; with one,
-        every run gives the same result. `limit` caps the warp instructions. printf writes to `sys.stdout`.
+        scalar, `bytes` or a `TensorMap` is passed by value. `shared` is the dynamic shared memory, `stack`
+        is added to each thread's, and `heap` is for malloc, all in bytes. `cluster` is in blocks, and
+        defaults to the kernel's own. `jobs` threads run the blocks; with one, every run gives the same
+        result. With `late`, asynchronous work ends only when something waits for it. `limit` caps the warp
+        instructions. printf writes to `sys.stdout`.
 
         A fault, a trap or a deadlock raises `Error` with its place. Arrays keep what had been written.
         """
         module, index = self._find(kernel)
-        values = _arguments(self._described(module)[index], arguments)
-        with self._lock:
+        with contextlib.ExitStack() as held:
+            encoded = [
+                each.encode(held.enter_context(self._mapped(module, each.array)))
+                if isinstance(each, TensorMap)
+                else each
+                for each in arguments
+            ]
+            values = _arguments(self._described(module)[index], encoded)
+            held.enter_context(self._lock)
             return module.launch(
                 index,
                 dimensions("grid", grid),
                 dimensions("block", block),
                 values,
                 _print,
+                cluster=(0, 0, 0) if cluster is None else dimensions("cluster", cluster),
                 shared=whole_number("shared", shared, 0, WORD),
                 engine=engine,
                 jobs=whole_number("jobs", jobs, 1, 1024),
@@ -235,6 +269,7 @@ class Program:
                 stack=whole_number("stack", stack, 0, WORD),
                 heap=whole_number("heap", heap, 1, WORD),
                 cooperative=bool(cooperative),
+                late=bool(late),
             )
 
 

@@ -1,6 +1,7 @@
 """Compiles a Triton kernel for a named chip, and runs the compiled code on arrays. It needs no GPU
 or torch."""
 
+import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,16 +11,19 @@ from gpusem._arrays import FLOATS, Array, as_array
 from gpusem._errors import Error
 from gpusem._program import Dimensions, Program, Strided, dimensions
 from gpusem._targets import FilePath, find_chip, open_target, targets
+from gpusem._tensor_map import SWIZZLES, TYPES, TensorMap
 
 try:
     import triton
     from triton.backends.compiler import GPUTarget
+    from triton.backends.nvidia.driver import TMA_DTYPE_DEVICE_TO_HOST
     from triton.compiler import ASTSource, make_backend
+    from triton.experimental.gluon._runtime import GluonASTSource
     from triton.runtime.jit import JITFunction, create_function_from_signature
 except ImportError as error:
     raise ImportError(f"gpusem.triton needs Triton: pip install 'gpusem[triton]' ({error})") from None
 
-__all__ = ["compile", "launch"]
+__all__ = ["compile", "launch", "tensor"]
 
 # NumPy's dtypes by Triton's names for them.
 DTYPES = {"fp16": FLOATS["f16"], "bf16": FLOATS["bf16"], "fp32": FLOATS["f32"], "fp64": FLOATS["f64"]}
@@ -40,13 +44,31 @@ class _Tensor:
         if any(stride < 0 for stride in self.array.strides):
             raise ValueError(f"{label} has a negative stride")
         self.dtype = triton.language.dtype(name)
+        self.dtype.is_floating_point = self.dtype.is_floating()
+        self.shape = self.array.shape
+
+    def stride(self) -> tuple[int, ...]:
+        return tuple(each // self.array.itemsize for each in self.array.strides)
 
     def data_ptr(self) -> int:
         """Every array starts at an aligned address on the device, wherever it is on the host."""
         return 0
 
 
+def tensor(array: Any) -> Any:
+    """The array in a form that Triton's `TensorDescriptor` takes as its tensor."""
+    return _Tensor("array", array)
+
+
+def _is_descriptor(value: Any) -> bool:
+    return hasattr(value, "block_shape") and hasattr(value, "base")
+
+
 def _for_triton(label: str, value: Any) -> Any:
+    if _is_descriptor(value):
+        value = copy.copy(value)
+        value.base = _for_triton(label, value.base)
+        return value
     if isinstance(value, tuple):
         items = [_for_triton(label, each) for each in value]
         return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
@@ -59,11 +81,43 @@ def _for_triton(label: str, value: Any) -> Any:
     return _Tensor(label, value) if is_array else value
 
 
-def _parameters(kind: Any, value: Any) -> Iterator[Any]:
+def _tensor_map(descriptor: Any, facts: dict[str, Any]) -> TensorMap:
+    """As Triton's launcher encodes it, from what the compiler chose."""
+    *outer, inner = descriptor.shape
+    is_im2col = facts.get("is_im2col")
+    return TensorMap(
+        descriptor.base.array,
+        facts["block_size"],
+        type="tf32" if descriptor.round_f32_to_tf32 else TYPES[TMA_DTYPE_DEVICE_TO_HOST[facts["elem_type"]]],
+        shape=[*outer, 2 * inner if facts["fp4_padded"] else inner],
+        strides=[each * facts["elem_size"] for each in descriptor.strides],
+        element_strides=descriptor.element_strides if is_im2col else None,
+        swizzle=SWIZZLES[facts["swizzle"]],
+        fill=descriptor.padding,
+        lower_corner=descriptor.pixel_box_lower_corner if is_im2col else None,
+        upper_corner=descriptor.pixel_box_upper_corner if is_im2col else None,
+    )
+
+
+def _descriptor_parameters(descriptor: Any, facts: dict[str, Any] | None) -> Iterator[Any]:
+    """A chip without tensor maps gets the descriptor's parts in place of one."""
+    if facts:
+        yield _tensor_map(descriptor, facts)
+    else:
+        yield Strided(descriptor.base.array)
+        yield from map(np.int64, (*descriptor.shape, *descriptor.strides))
+        yield from map(np.bool_, (descriptor.padding == "nan", descriptor.round_f32_to_tf32))
+    yield from map(np.int32, descriptor.shape)
+    yield from map(np.int64, descriptor.strides)
+
+
+def _parameters(kind: Any, value: Any, map_facts: Iterator[dict[str, Any]]) -> Iterator[Any]:
     """What the compiled kernel is passed for one argument."""
     if isinstance(kind, tuple):
         for pair in zip(kind, value, strict=True):
-            yield from _parameters(*pair)
+            yield from _parameters(*pair, map_facts)
+    elif _is_descriptor(value):
+        yield from _descriptor_parameters(value, next(map_facts, None))
     elif isinstance(value, _Tensor) and kind != "constexpr":
         yield Strided(value.array)
     elif kind in SCALARS:
@@ -97,7 +151,7 @@ def _compile(kernel: Any, args: tuple[Any, ...], chip: str, named: dict[str, Any
         )
     except (KeyError, TypeError) as error:
         raise TypeError(str(error.args[0]).replace("dynamic_func", kernel.__name__)) from None
-    source = ASTSource(kernel, signature, constants, attributes)
+    source = (GluonASTSource if kernel.is_gluon() else ASTSource)(kernel, signature, constants, attributes)
     return triton.compile(source, target=target, options=options.__dict__), bound, signature
 
 
@@ -115,6 +169,7 @@ def launch(
     code: str = "machine",
     engine: str = "native",
     jobs: int = 1,
+    late: bool = False,
     sfu_table: FilePath | None = None,
     **constants: Any,
 ) -> int:
@@ -132,11 +187,11 @@ def launch(
     compiled, bound, signature = _compile(kernel, args, chip, constants)
     blocks = dimensions("grid", grid(bound) if callable(grid) else grid, least=0)
     facts = compiled.metadata
-    if facts.num_ctas != 1:
-        raise Error("clusters (num_ctas) are not supported")
     if 0 in blocks:
         return 0
-    values = [each for name, kind in signature.items() for each in _parameters(kind, bound[name])]
+    blocks = (blocks[0] * facts.num_ctas, *blocks[1:])
+    map_facts = iter(getattr(facts, "tensordesc_meta", None) or ())
+    values = [each for name, kind in signature.items() for each in _parameters(kind, bound[name], map_facts)]
     for size in (facts.global_scratch_size, facts.profile_scratch_size):
         scratch: Array = np.zeros(size * blocks[0] * blocks[1] * blocks[2], np.uint8)
         values.append(scratch if size else np.uint64(0))
@@ -146,8 +201,10 @@ def launch(
         blocks,
         facts.num_warps * facts.target.warp_size,
         *values,
+        cluster=facts.num_ctas if facts.num_ctas > 1 else None,
         shared=facts.shared,
         engine=engine,
         jobs=jobs,
+        late=late,
         cooperative=facts.launch_cooperative_grid,
     )
