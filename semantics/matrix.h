@@ -56,6 +56,8 @@ static inline uint8_t sem_scale_at(const sem_op *op, const void *scales, size_t 
 static inline sem_op sem_dot_as_matrix(const sem_op *op)
 {
     sem_op product = *op;
+    product.sparse = 0;
+    product.scale_type = SEM_TYPE_NONE;
     product.m = 1;
     product.n = 1;
     product.k = product.block = 32 / sem_format_of(op->a)->storage;

@@ -19,6 +19,8 @@ class Matrix(c.Structure):
 
 class Options(c.Structure):
     _fields_ = [("size", c.c_size_t), ("jobs", c.c_size_t), ("scale_a", Matrix), ("scale_b", Matrix)]
+    _fields_ += [(name, c.c_char_p) for name in ("a_type", "b_type", "d_type", "scale_type")]
+    _fields_ += [("k", c.c_uint32), ("saturates", c.c_bool)]
 
 
 def fragment(insn, role):
@@ -33,17 +35,18 @@ def place(insn, role, lane, element):
     return tuple(found)
 
 
-def multiply(insn, engine, a, b, c_rows, scales=()):
-    """On lists of rows of bits. None if the call refuses."""
+def multiply(insn, engine, a, b, c_rows, scales=(), **described):
+    """On lists of rows of bits. `described` has options for tcgen05. None if the call refuses."""
     given = a, b, c_rows, c_rows, *scales
     arrays = [(c.c_uint64 * max(1, len(m) * len(m[0])))(*(x for row in m for x in row)) for m in given]
     arrays[D] = (c.c_uint64 * len(arrays[C]))()
     views = [Matrix(c.addressof(array), 8 * len(m[0]), 8) for array, m in zip(arrays, given, strict=True)]
-    columns, options = len(c_rows[0]), Options(c.sizeof(Options), 1, *views[SCALE_A:])
+    described = {name: each.encode() if isinstance(each, str) else each for name, each in described.items()}
+    columns, options = len(c_rows[0]), Options(c.sizeof(Options), 1, *views[SCALE_A:], **described)
     arguments = insn.handle, engine, (Matrix * 4)(*views[:SCALE_A]), len(a), columns, len(b)
     if (
         library().gpusem_eval_matrix_with(*arguments, c.byref(options))
-        if scales
+        if scales or described
         else library().gpusem_eval_matrix(*arguments)
     ):
         return None

@@ -81,7 +81,8 @@ python_tests = {
   ],
   'cli': [
     'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'hw_resume', 'recordings', 'sfu_table',
-    'sass_regs', 'gcn_commands', 'matrices', 'block_scales', 'wave_matrices', 'docs', 'abi', 'untidy_input', 'layout', 'planted', 'line_readers',
+    'sass_regs', 'gcn_commands', 'matrices', 'block_scales', 'tcgen05_matrices', 'wave_matrices',
+    'docs', 'abi', 'untidy_input', 'layout', 'planted', 'line_readers',
     'gcn_directives',
   ],
   'kernels': ['kernels', 'minisim', 'run', 'gcn_cases', 'ptx_modules'],

@@ -86,6 +86,7 @@ typedef struct gpusem_destination {
  * - GCN sets the inactive lanes of a lane mask to zero. A uniform output may have stride 0, and a uniform
  *   predicate is a byte.
  * - For NVIDIA's cross-lane instructions, every 32 lanes are a warp, and those past the count are zero.
+ * - AMD's matrix instructions ignore the mask, as they ignore EXEC.
  * - A destination may be a source, but may not overlap one in part. */
 GPUSEM_API gpusem_status gpusem_eval_lanes(const gpusem_insn *insn, gpusem_engine engine,
                                            const gpusem_source *inputs, const gpusem_destination *outputs,

@@ -141,7 +141,7 @@ static void fill_slot(const gpusem_insn *insn, content of, uint64_t seed, uint64
 static void fill_selectors(const gpusem_insn *insn, const insn_port *ports, uint64_t seed, uint64_t index,
                            uint64_t *inputs)
 {
-    const unsigned count = sem_scales(&insn->meaning.op);
+    const unsigned count = insn->meaning.op.k / insn->meaning.op.scale_block;
     uint64_t state = state_of(~seed, index / SEM_WARP);
     for (unsigned i = 0; i < 4; i++) {
         const insn_port *port = &ports[i / 2 * SCALE_PORTS + SCALE_BYTE + i % 2];

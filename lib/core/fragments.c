@@ -123,7 +123,7 @@ bool gpusem_read_scales(const sem_op *op, gpusem_matrix_role role, const void *c
                         uint8_t *scales)
 {
     const bool is_a = role == GPUSEM_MATRIX_SCALE_A;
-    const size_t count = sem_scales(op);
+    const size_t count = op->k / op->scale_block;
     const size_t byte = element_load(ports[SCALE_BYTE], 2);
     const size_t thread = element_load(ports[SCALE_THREAD], 2);
     const size_t threads = is_a ? 2 : 4;

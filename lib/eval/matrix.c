@@ -2,6 +2,7 @@
 #include "lib/eval/eval.h"
 #include "lib/eval/matrix_tiles.h"
 #include "lib/eval/product.h"
+#include "lib/eval/tensor_mma_descriptor.h"
 #include "lib/util/sized.h"
 
 #include <pthread.h>
@@ -153,18 +154,29 @@ static void *run_share(void *given) /* NOLINT(misc-no-recursion): each call halv
     return NULL;
 }
 
+/* False if the options do not fit the instruction. */
+static bool read_operation(const meaning *of, const gpusem_matrix_options *options, sem_op *op)
+{
+    *op = of->op;
+    if (!HAS_MEMBER(options, saturates))
+        return true;
+    if (of->mma_kind)
+        return gpusem_name_instruction_descriptor(of, options, op);
+    return !options->a_type && !options->b_type && !options->d_type && !options->scale_type && !options->k &&
+           !options->saturates;
+}
+
 gpusem_status gpusem_eval_matrix_with(const gpusem_insn *insn, gpusem_engine engine,
                                       const gpusem_matrix *matrices, size_t rows, size_t columns,
                                       size_t depth, const gpusem_matrix_options *options)
 {
-    if (!insn || (options && !HAS_MEMBER(options, jobs)))
+    sem_op op;
+    if (!insn || (options && !HAS_MEMBER(options, jobs)) || !read_operation(&insn->meaning, options, &op))
         return GPUSEM_ERROR_ARGUMENT;
     share all = {.jobs = options ? options->jobs : 1};
-    const gpusem_status status =
-        plan(insn->target, &insn->meaning.op, engine, matrices, rows, columns, depth, &all.work);
-    if (options && HAS_MEMBER(options, scale_b)) {
-        if (status == GPUSEM_OK && !insn->meaning.op.scale_type &&
-            (options->scale_a.base || options->scale_b.base))
+    const gpusem_status status = plan(insn->target, &op, engine, matrices, rows, columns, depth, &all.work);
+    if (HAS_MEMBER(options, scale_b)) {
+        if (status == GPUSEM_OK && !op.scale_type && (options->scale_a.base || options->scale_b.base))
             return GPUSEM_ERROR_ARGUMENT;
         all.work.matrices[GPUSEM_MATRIX_SCALE_A] = options->scale_a;
         all.work.matrices[GPUSEM_MATRIX_SCALE_B] = options->scale_b;

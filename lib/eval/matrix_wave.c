@@ -24,16 +24,17 @@ typedef enum task {
 } task;
 
 typedef struct wave {
+    /* The arrays of semantics/matrix.h, for one product after the other. */
+    _Alignas(32) unsigned char factors[2][SEM_MATRIX_MAX_FACTOR_BYTES];
+    uint32_t sums[MOST_SUMS], results[MOST_SUMS];
+    uint8_t picks[SEM_MATRIX_MAX_LONG_FACTORS], scales[2][SEM_MAX_LANES];
+
     const gpusem_insn *insn;
     const lane_batch *batch;
     size_t first;                                  /* among the batch's lanes */
     unsigned lanes;                                /* that the caller has given; any others are zero */
     sem_op op;                                     /* with at least LEAST_COLUMNS */
     uint32_t words[MOST_REGISTERS][SEM_MAX_LANES]; /* of the operand in hand */
-    /* The arrays of semantics/matrix.h, for one product after the other. */
-    _Alignas(32) unsigned char factors[2][SEM_MATRIX_MAX_FACTOR_BYTES];
-    uint32_t sums[MOST_SUMS], results[MOST_SUMS];
-    uint8_t picks[SEM_MATRIX_MAX_LONG_FACTORS], scales[2][SEM_MAX_LANES];
     uint32_t doubtful_rows;
 } wave;
 
@@ -370,6 +371,7 @@ static void run(const gpusem_insn *insn, const lane_batch *batch, task wanted)
 {
     const unsigned lanes = arch_of(insn)->lanes;
     wave of;
+    memset(of.words, 0, sizeof of.words);
     of.insn = insn;
     of.batch = batch;
     of.op = insn->meaning.op;

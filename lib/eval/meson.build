@@ -11,6 +11,7 @@ library_sources += files(
   'matrix_tiles.c',
   'matrix_wave.c',
   'mode.c',
+  'tensor_mma_descriptor.c',
 )
 if with_reference
   library_sources += files('reference.c')

@@ -75,6 +75,16 @@ cdef extern from "gpusem/gpusem.h" nogil:
         void *base
         ptrdiff_t row_stride, column_stride
 
+    ctypedef struct gpusem_matrix_options:
+        size_t size, jobs
+        gpusem_matrix scale_a, scale_b
+        const char *a_type
+        const char *b_type
+        const char *d_type
+        const char *scale_type
+        uint32_t k
+        bint saturates
+
     ctypedef struct gpusem_fragment:
         size_t size
         uint32_t columns
@@ -125,7 +135,8 @@ cdef extern from "gpusem/gpusem.h" nogil:
 
     int gpusem_eval(const gpusem_insn *, int, const uint64_t *, uint64_t *)
     int gpusem_eval_array(const gpusem_insn *, int, const gpusem_source *, const gpusem_destination *, size_t)
-    int gpusem_eval_matrix_with(const gpusem_insn *, int, const gpusem_matrix *, size_t, size_t, size_t, const void *)
+    int gpusem_eval_matrix_with(const gpusem_insn *, int, const gpusem_matrix *, size_t, size_t, size_t,
+                                const gpusem_matrix_options *)
     int gpusem_guaranteed_lanes(const gpusem_insn *, const uint64_t *, uint64_t *, unsigned, uint64_t)
     int gpusem_cases(const gpusem_insn *, uint64_t, uint64_t, size_t, uint64_t *)
     uint64_t gpusem_case_count(const gpusem_insn *)

@@ -163,14 +163,23 @@ cdef class Insn:
         check(gpusem_insn_fragment(self.handle, GPUSEM_MATRIX_A, &fragment))
         return fragment.columns
 
-    def multiply(self, engine, cnp.ndarray a, cnp.ndarray b, cnp.ndarray sums):
-        """sums += a x b. The caller has checked the shapes and the dtypes."""
-        cdef gpusem_matrix matrices[4]
+    def multiply(self, engine, list factors, cnp.ndarray sums, list types, uint32_t k):
+        """sums += A x B. `factors` has A, B and any scales; `types` and `k` are MatmulPlan's. The
+        caller has checked the shapes and the dtypes."""
+        cdef gpusem_matrix matrices[6]
+        cdef gpusem_matrix_options options
+        cdef const char *names[4]
         cdef cnp.ndarray each
         cdef int number = engine_number(engine), role, status
-        for role, each in enumerate((a, b, sums, sums)):
+        memset(matrices, 0, sizeof(matrices))
+        memset(names, 0, sizeof(names))
+        for role, each in enumerate((*factors[:2], sums, sums, *factors[2:4])):
             matrices[role] = gpusem_matrix(cnp.PyArray_DATA(each), each.strides[0], each.strides[1])
-        cdef size_t rows = a.shape[0], columns = b.shape[1], depth = a.shape[1]
+        for role, name in enumerate(types[:4]):
+            names[role] = name
+        options = gpusem_matrix_options(sizeof(options), 1, matrices[4], matrices[5], names[0], names[1],
+                                        names[2], names[3], k if types else 0, False)
+        cdef size_t rows = sums.shape[0], columns = sums.shape[1], depth = factors[0].shape[1]
         with nogil:
-            status = gpusem_eval_matrix_with(self.handle, number, matrices, rows, columns, depth, NULL)
+            status = gpusem_eval_matrix_with(self.handle, number, matrices, rows, columns, depth, &options)
         check(status)

@@ -25,6 +25,7 @@ interpreter.install_sources(
   'gpusem/_forms.py',
   'gpusem/_instruction.py',
   'gpusem/_matmul.py',
+  'gpusem/_matmul_plan.py',
   'gpusem/_program.py',
   'gpusem/_slots.py',
   'gpusem/_targets.py',

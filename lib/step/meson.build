@@ -17,7 +17,6 @@ library_sources += files(
   'tensor_copy.c',
   'tensor_memory.c',
   'tensor_mma.c',
-  'tensor_mma_descriptor.c',
   'warpgroup.c',
 )
 sources_for_each_level += files('block.c', 'prepared_memory.c', 'prepared_run.c')

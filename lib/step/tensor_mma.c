@@ -1,7 +1,7 @@
 /* tcgen05.mma. Each quarter of a block's tensor memory computes one part of D, and reads whatever else it has
  * in tensor memory from its own lanes: A, the metadata and the scales. The layouts are those that CUTLASS
  * states, and that meta-pytorch/ptxv measured for pairs and scales. */
-#include "lib/step/tensor_mma.h"
+#include "lib/eval/tensor_mma_descriptor.h"
 
 #include "lib/eval/product.h"
 #include "lib/step/factors.h"

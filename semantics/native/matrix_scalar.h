@@ -29,9 +29,9 @@ static inline soft unpack_element(unsigned type, uint64_t bits)
 void gpusem_native_apply_to_all(const sem_op *op, enum native_level level, unsigned code, unsigned type,
                                 const void *const *in, void *d);
 
-/* Converts as many. Returns `spare`, or `elements` if the types are the same. */
+/* Converts as many. Returns `spare`, or `given` if the types are the same. */
 const void *gpusem_native_convert_all(const sem_op *op, enum native_level level, unsigned to, unsigned from,
-                                      const void *elements, void *spare);
+                                      const void *given, void *spare);
 
 /* CHAIN, PARTS and PAIRWISE. */
 void gpusem_native_multiply_stepwise(const sem_op *op, enum native_level level, const void *const *in,

@@ -65,7 +65,7 @@ static void unpack_line(const sem_op *op, const void *const *in, bool is_a, size
 {
     const unsigned type = is_a ? op->a : op->b;
     const size_t count = is_a ? sem_products(op) : op->k;
-    const size_t run = op->scale_type ? count / sem_scales(op) : count;
+    const size_t run = op->scale_type ? count * op->scale_block / op->k : count;
     for (size_t first = 0; first < count; first += run) {
         term scale = {1, 0};
         if (op->scale_type)

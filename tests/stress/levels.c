@@ -159,8 +159,9 @@ static bool products_agree(const product *of, gpusem_insn *const *insns, unsigne
         some_matrix(c, *of->sum, rows, columns, kind + trial / 6 * (kind % 6 != 3), false)};
     const ptrdiff_t offset = (unsigned char *)all[GPUSEM_MATRIX_C].base - c;
     const bool by_reference = gpusem_engine_available(GPUSEM_ENGINE_REFERENCE) && !is_large;
-    gpusem_matrix_options options = {sizeof options, 1, some_scales(scales[0], of, trial),
-                                     some_scales(scales[1], of, trial)};
+    gpusem_matrix_options options = {.size = sizeof options,
+                                     .scale_a = some_scales(scales[0], of, trial),
+                                     .scale_b = some_scales(scales[1], of, trial)};
     bool agree = true;
     for (unsigned way = 0; way < 3U + by_reference; way++) {
         unsigned char *const d = memcpy(way ? found : expected, c, BYTES);

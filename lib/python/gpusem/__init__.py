@@ -6,7 +6,8 @@ from gpusem._core import semantics_revision
 from gpusem._errors import Error
 from gpusem._forms import forms, intrinsics
 from gpusem._instruction import Access, Bound, Form, Instruction, Operand
-from gpusem._matmul import MatmulPlan, matmul, matmul_plan
+from gpusem._matmul import matmul
+from gpusem._matmul_plan import MatmulPlan, matmul_plan
 from gpusem._program import Kernel, Parameter, Program
 from gpusem._slots import Slot
 from gpusem._targets import products, targets

@@ -21,6 +21,8 @@ FLOATS: dict[str, np.dtype[Any]] = {
 }
 # The DLDataTypeCodes that NumPy does not import.
 DLPACK_FLOATS = {4: FLOATS["bf16"], 10: FLOATS["e4m3"], 12: FLOATS["e5m2"]}
+DLPACK_FLOATS |= {11: np.dtype(ml_dtypes.float8_e4m3fnuz), 13: np.dtype(ml_dtypes.float8_e5m2fnuz)}
+DLPACK_FLOATS |= {14: np.dtype(ml_dtypes.float8_e8m0fnu)}
 
 
 def unsigned(size: int) -> np.dtype[Any]:

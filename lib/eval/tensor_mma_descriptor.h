@@ -1,8 +1,10 @@
 /* tcgen05.mma's instruction descriptor. */
-#ifndef LIB_STEP_TENSOR_MMA_H
-#define LIB_STEP_TENSOR_MMA_H
+#ifndef LIB_EVAL_TENSOR_MMA_DESCRIPTOR_H
+#define LIB_EVAL_TENSOR_MMA_DESCRIPTOR_H
 
 #include "tables/read.h"
+
+#include <gpusem/matrix.h>
 
 /* The pairs are for A and B. */
 typedef struct mma_shape {
@@ -15,5 +17,8 @@ typedef struct mma_shape {
 
 /* Returns what is invalid, or NULL. */
 const char *gpusem_read_instruction_descriptor(const meaning *of, uint32_t bits, mma_shape *shape);
+
+/* The operation of a descriptor that says what the options name. False if no valid one does. */
+bool gpusem_name_instruction_descriptor(const meaning *of, const gpusem_matrix_options *named, sem_op *op);
 
 #endif

@@ -1,6 +1,8 @@
 /* tcgen05.mma's instruction descriptor, and the types and shapes that each kind allows (the PTX manual,
  * 9.7.16.2.1 and 9.7.16.4.2). */
-#include "lib/step/tensor_mma.h"
+#include "lib/eval/tensor_mma_descriptor.h"
+
+#include <string.h>
 
 typedef struct kind_types {
     uint8_t depth;      /* of a dense instruction */
@@ -24,6 +26,12 @@ enum {
     LONG_DEPTH = 96,
     MAX_COLUMNS = 256,
 };
+
+/* SASS has one instruction for two kinds. */
+static const kind_types *kind_of(const meaning *of, bool has_tf32)
+{
+    return &kinds[of->mma_kind != MMA_F16_OR_TF32 ? of->mma_kind : has_tf32 ? MMA_TF32 : MMA_F16];
+}
 
 static const char *read_scaling(const meaning *of, uint32_t bits, mma_shape *shape)
 {
@@ -71,9 +79,7 @@ static const char *check_shape(const meaning *of, const mma_shape *shape)
 const char *gpusem_read_instruction_descriptor(const meaning *of, uint32_t bits, mma_shape *shape)
 {
     const unsigned a_code = bits >> 7 & 7;
-    const kind_types *kind = &kinds[of->mma_kind != MMA_F16_OR_TF32 ? of->mma_kind
-                                    : a_code == TF32_CODE           ? MMA_TF32
-                                                                    : MMA_F16];
+    const kind_types *kind = kind_of(of, a_code == TF32_CODE);
     *shape = (mma_shape){.op = of->op,
                          .rows = (bits >> 24 & 31) << 4,
                          .columns = (bits >> 17 & 63) << 3,
@@ -97,4 +103,45 @@ const char *gpusem_read_instruction_descriptor(const meaning *of, uint32_t bits,
         return "the instruction descriptor negates integers";
     shape->selector = sem_format_of(op->a)->storage > 8 ? bits & 3 : 0;
     return check_shape(of, shape);
+}
+
+/* The place of the named type among `types`, or `count`. */
+static unsigned code_of(const uint8_t *types, unsigned count, const char *name)
+{
+    static const char names[][5] = {
+        [SEM_TYPE_U8] = "u8",         [SEM_TYPE_S8] = "s8",     [SEM_TYPE_S32] = "s32",
+        [SEM_TYPE_F16] = "f16",       [SEM_TYPE_BF16] = "bf16", [SEM_TYPE_TF32] = "tf32",
+        [SEM_TYPE_F32] = "f32",       [SEM_TYPE_E4M3] = "e4m3", [SEM_TYPE_E5M2] = "e5m2",
+        [SEM_TYPE_E2M3] = "e2m3",     [SEM_TYPE_E3M2] = "e3m2", [SEM_TYPE_E2M1] = "e2m1",
+        [SEM_TYPE_E2M1_BYTE] = "e2m1"};
+    unsigned code = 0;
+    while (code < count && !(name && types[code] && strcmp(names[types[code]], name) == 0))
+        code++;
+    return code;
+}
+
+bool gpusem_name_instruction_descriptor(const meaning *of, const gpusem_matrix_options *named, sem_op *op)
+{
+    const kind_types *kind = kind_of(of, named->a_type && strcmp(named->a_type, "tf32") == 0);
+    const bool is_scaled = of->op.scale_block;
+    const bool is_integer = of->mma_kind == MMA_I8;
+    const char *d_type = named->d_type ? named->d_type : is_integer ? "s32" : "f32";
+    const unsigned a = code_of(kind->factors, sizeof kind->factors, named->a_type);
+    const unsigned b = code_of(kind->factors, sizeof kind->factors, named->b_type);
+    const unsigned d = is_scaled ? 0 : code_of(kind->sums, sizeof kind->sums, d_type);
+    const bool has_ue4m3 = named->scale_type && strcmp(named->scale_type, "ue4m3") == 0;
+    const bool has_ue8m0 = named->scale_type && strcmp(named->scale_type, "ue8m0") == 0;
+    if (a == sizeof kind->factors || b == sizeof kind->factors || d == sizeof kind->sums ||
+        (is_scaled && strcmp(d_type, "f32") != 0) || (named->saturates && !is_integer) ||
+        (named->scale_type && !(is_scaled && (has_ue4m3 || has_ue8m0))))
+        return false;
+    const uint32_t is_sparse = of->op.sparse || named->k == 2U * kind->depth;
+    /* Every kind has 128 rows for each block, and 64 columns. */
+    const uint32_t bits = is_sparse << 2 | (uint32_t)named->saturates << 3 | d << 4 | a << 7 | b << 10 |
+                          64U >> 3 << 17 | (uint32_t)(is_scaled && !has_ue4m3) << 23 |
+                          128U << of->paired >> 4 << 24 | (uint32_t)(named->k == LONG_DEPTH) << 31;
+    mma_shape shape;
+    const char *cause = gpusem_read_instruction_descriptor(of, bits, &shape);
+    *op = shape.op;
+    return !cause && (named->k == 0 || named->k == op->k);
 }
