@@ -330,6 +330,14 @@ def test_nothing_is_of_copies_that_differ_or_indices_that_do_not_ascend(target, 
     assert sum(mask != 2**256 - 1 for mask in wave.guaranteed(case.insn, case.operands)) == spoilt
 
 
+def test_gfx12_rounds_the_least_negative_product_down(engines):
+    """2^96 - 2^-96 - 2^96, whose second term becomes one unit of 2^72."""
+    insn = Target("gfx1201").parse("v_wmma_f32_16x16x16_bf16")
+    a, b = [[0x5780, 0xA780, 0xD780]], [[0x5780], [0x2780], [0x5780]]
+    for engine in engines:
+        assert matrices.multiply(insn, engine, a, b, [[0]]) == [[0xE3800000]]
+
+
 @pytest.mark.parametrize(
     ("target", "text", "types", "step"),
     [
