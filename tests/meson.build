@@ -76,7 +76,7 @@ python_tests = {
   'oracle': [
     'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'cuda_driver', 'hw_patches',
     'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets',
-    'gcn_assembly', 'amd_values', 'gcn_intrinsics', 'amd_encodings',
+    'gcn_assembly', 'amd_values', 'gcn_intrinsics', 'amd_encodings', 'amd_programs',
     'tensor_cores', 'amd_matrices', 'containers', 'flow',
   ],
   'cli': [
@@ -96,7 +96,7 @@ also_slow = [
   'wave_matrices', 'amd_matrices',
   'amd_values', 'gcn_intrinsics', 'ptxas_legality', 'ptxas_lowering', 'llvm', 'gcn_sets', 'tensor_cores', 'gcn_cases', 'sass_encodings',
   'sass_listings', 'gcn_encodings', 'hw_patches', 'hw_resume', 'cuda_formats', 'compiler_output', 'flow', 'generator',
-  'hw', 'run', 'containers', 'amd_encodings',
+  'hw', 'run', 'containers', 'amd_encodings', 'amd_programs',
 ]
 foreach suite, names : python_tests
   foreach name : names

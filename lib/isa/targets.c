@@ -52,6 +52,10 @@ static gpusem_status refuse_name(const char *name, gpusem_error *error)
 static const architecture *with_wave_size(const isa_tables *tables, size_t index, const char *rest)
 {
     const architecture *usual = &tables->targets[index];
+    /* LLVM's features, which change no instruction here. */
+    static const char *const features[] = {":sramecc+", ":sramecc-", ":xnack+", ":xnack-"};
+    for (size_t i = 0; usual->has_exec && i < sizeof features / sizeof *features; i++)
+        rest += starts_with(rest, features[i]) ? strlen(features[i]) : 0;
     if (!*rest ||
         (usual->has_exec && gpusem_equal_in_any_case(rest, usual->lanes == 32 ? ":wave32" : ":wave64")))
         return usual;

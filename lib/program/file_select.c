@@ -13,6 +13,7 @@ enum {
 typedef struct wanted_target {
     file_member own;                   /* what a member for exactly that target would have */
     char canonical[TARGET_NAME_BYTES]; /* empty if the library lacks it */
+    const char *refused[2];            /* the features that a bundle's entry must not have, or NULL */
     struct {
         const char *target;
         bool is_alike;
@@ -47,6 +48,10 @@ static gpusem_status read_target(const char *name, wanted_target *wanted, gpusem
         return GPUSEM_OK;
     }
     const char *amd = after_prefix(lower, "gcn:") ? after_prefix(lower, "gcn:") : lower;
+    wanted->refused[0] = strstr(amd, ":xnack+") ? ":xnack-" : strstr(amd, ":xnack-") ? ":xnack+" : NULL;
+    wanted->refused[1] = strstr(amd, ":sramecc+")   ? ":sramecc-"
+                         : strstr(amd, ":sramecc-") ? ":sramecc+"
+                                                    : NULL;
     snprintf(wanted->own.target, sizeof wanted->own.target, "gcn:%.*s", (int)strcspn(amd, ":"), amd);
     return after_prefix(amd, "gfx") ? GPUSEM_OK : status;
 }
@@ -70,6 +75,20 @@ static bool is_same_generation(wanted_target *wanted, const char *target)
     return is_alike;
 }
 
+/* LLVM's generic targets, with the later chips that their code is also for. */
+static bool is_generic_for(const char *member, const char *canonical)
+{
+    static const char *const pairs[][2] = {
+        {"gcn:gfx9-generic", "gcn:gfx904"},   {"gcn:gfx9-generic", "gcn:gfx906"},
+        {"gcn:gfx9-4-generic", "gcn:gfx950"}, {"gcn:gfx10-1-generic", "gcn:gfx1012"},
+        {"gcn:gfx11-generic", "gcn:gfx1151"},
+    };
+    bool found = false;
+    for (size_t i = 0; i < LENGTH(pairs); i++)
+        found |= strcmp(member, pairs[i][0]) == 0 && after_prefix(canonical, pairs[i][1]);
+    return found;
+}
+
 /* NVIDIA's rules: a cubin runs on later chips of its major version, and PTX on any later chip. Code for an
  * `f` target stays within the major version, and for an `a` target on its chip. */
 static bool runs_on(const file_member *member, const file_member *target)
@@ -87,10 +106,15 @@ static uint64_t fitness(const file_member *member, wanted_target *wanted)
 {
     if (member->kind != wanted->own.kind)
         return 0;
+    for (size_t i = 0; i < LENGTH(wanted->refused); i++) {
+        if (wanted->refused[i] && strstr(member->name, wanted->refused[i]))
+            return 0;
+    }
     if (member->chip == wanted->own.chip && strcmp(member->target, wanted->own.target) == 0)
         return UINT64_MAX;
     if (member->kind == GPUSEM_MEMBER_AMDGPU)
-        return is_same_generation(wanted, member->target);
+        return is_same_generation(wanted, member->target) ? 2
+                                                          : is_generic_for(member->target, wanted->canonical);
     return runs_on(member, &wanted->own)
                ? 3 * (uint64_t)member->chip + 1 + (member->suffix != 0) + (member->suffix == 'a')
                : 0;

@@ -35,6 +35,7 @@ DEPARTURES = [
     r"^v_mfma_scale.*, -?[\d.]+(,| op_sel)",  # it takes no inline scale; the manual does
     # The library does not check an image's sizes and masks, attributes above 32, or a C that overlaps D.
     r"^image_|attr(3[3-9]|[4-6]\d)|^v_mfma\S+ .\[0:\d+\],.*, .\[[12]?\d:\d+\]( |$)",
+    r"^v_dual.* (?P<both>v\d+)\b.*::.* (?P=both)\b",  # gfx12 may read a register twice, as later LLVMs know
     # LLVM takes these, which mean nothing.
     r"src_flat_scratch|^v_dual.*lds_direct|^s_movrel.*(src_|, -?\d|lit)|^v_cmp\S+ src_|^v_read\S+ src_",
     r"^s_\w*(load|store|probe|prefetch|atomic|discard).* null,|^(global|scratch)_.* exec\b",

@@ -14,6 +14,7 @@ rng = np.random.default_rng(1)
 
 
 CHIPS = ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90a", "sm_100a", "sm_120a"]
+CHIPS += ["mi250x", "mi300x", "mi355x", "rx7900xtx", "rx9070xt"]
 
 
 @pytest.fixture(params=[("sm_86", "ptx"), *((chip, "machine") for chip in CHIPS)], ids="-".join)
@@ -165,5 +166,5 @@ def test_refusals(launch):
         launch(scan, 1, x.astype(complex), WIDTH=8)
     with pytest.raises(ValueError, match=r"'x'.*negative"):
         launch(scan, 1, x[::-1], WIDTH=8)
-    with pytest.raises(gpusem.Error, match="gfx942"):
-        launch(scan, 1, x, WIDTH=8, chip="mi300x")
+    with pytest.raises(gpusem.Error, match="gfx1030"):
+        launch(scan, 1, x, WIDTH=8, chip="rx6900xt")

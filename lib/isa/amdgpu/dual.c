@@ -34,7 +34,8 @@ const char *gpusem_gcn_dual_fault(const gcn_view *view, const coded *operands, s
         const coded x = operands[pairs[i][0]];
         const coded y = operands[pairs[i][1]];
         *index = pairs[i][1];
-        if (x.kind == TAKES_VECTOR && y.kind == TAKES_VECTOR &&
+        const bool is_shared = x.first == y.first && view->arch->dual_moves_share_banks;
+        if (x.kind == TAKES_VECTOR && y.kind == TAKES_VECTOR && !is_shared &&
             x.first % pairs[i][2] == y.first % pairs[i][2])
             return i < 2 ? "is in the bank of the first half's source: their numbers have to differ modulo 4"
                          : "is in the bank of the first half's addend: one has to be even and one odd";

@@ -5,6 +5,7 @@ import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from gpusem._arrays import FLOATS, Array, as_array
@@ -31,6 +32,8 @@ DTYPES |= {"fp8e4nv": FLOATS["e4m3"], "fp8e5": FLOATS["e5m2"], "int1": np.dtype(
 DTYPES |= {name: np.dtype(name) for bits in (8, 16, 32, 64) for name in (f"int{bits}", f"uint{bits}")}
 SCALARS = {name.replace("uint", "u").replace("int", "i"): dtype for name, dtype in DTYPES.items()}
 SCALARS["u1"] = SCALARS["i1"]
+DTYPES |= {"fp8e4b8": np.dtype(ml_dtypes.float8_e4m3fnuz), "fp8e5b16": np.dtype(ml_dtypes.float8_e5m2fnuz)}
+AMD_CHIPS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201")
 
 
 class _Tensor:
@@ -53,6 +56,11 @@ class _Tensor:
     def data_ptr(self) -> int:
         """Every array starts at an aligned address on the device, wherever it is on the host."""
         return 0
+
+    def ptr_range(self) -> int:
+        """The bytes that it spans. Within 2 GiB, AMD's code reaches it as a buffer."""
+        steps = zip(self.array.shape, self.array.strides, strict=True)
+        return self.array.itemsize + sum(max(length - 1, 0) * stride for length, stride in steps)
 
 
 def tensor(array: Any) -> Any:
@@ -126,6 +134,14 @@ def _parameters(kind: Any, value: Any, map_facts: Iterator[dict[str, Any]]) -> I
         raise Error(f"arguments of Triton's type {kind} are not supported")
 
 
+def _target(chip: str) -> Any:
+    if chip.startswith("sm_"):
+        return GPUTarget("cuda", int(chip.removeprefix("sm_").rstrip("af")), open_target(f"ptx:{chip}").lanes)
+    if chip not in AMD_CHIPS:
+        raise Error(f"Triton does not compile for {chip}; of AMD's chips it does for {', '.join(AMD_CHIPS)}")
+    return GPUTarget("hip", chip, open_target(chip).lanes)
+
+
 def _compile(kernel: Any, args: tuple[Any, ...], chip: str, named: dict[str, Any]) -> tuple[Any, Any, Any]:
     """The compiled kernel, its arguments by name, and their types. This follows JITFunction.run."""
     if not isinstance(kernel, JITFunction):
@@ -133,9 +149,7 @@ def _compile(kernel: Any, args: tuple[Any, ...], chip: str, named: dict[str, Any
             f"kernel is a {type(kernel).__name__}, not a plain @triton.jit function. Autotuning needs a GPU: "
             "pass kernel.fn with one configuration. TRITON_INTERPRET has to be unset"
         )
-    if not chip.startswith("sm_"):
-        raise Error(f"Triton does not compile for {chip}")
-    target = GPUTarget("cuda", int(chip.removeprefix("sm_").rstrip("af")), open_target(f"ptx:{chip}").lanes)
+    target = _target(chip)
     backend = make_backend(target)
     labels = [*kernel.arg_names, *map(str, range(len(kernel.arg_names) + 1, len(args) + 1))]
     args = tuple(
@@ -156,7 +170,8 @@ def _compile(kernel: Any, args: tuple[Any, ...], chip: str, named: dict[str, Any
 
 
 def compile(kernel: Any, /, *args: Any, chip: str, **constants: Any) -> Any:
-    """Triton's compiled kernel, as `launch` would run it. Its `asm` has the "ptx" and the "cubin"."""
+    """Triton's compiled kernel, as `launch` would run it. Its `asm` has the "ptx" and the "cubin", or the
+    "amdgcn" and the "hsaco"."""
     return _compile(kernel, args, find_chip(chip), constants)[0]
 
 
@@ -175,7 +190,7 @@ def launch(
 ) -> int:
     """Does what `kernel[grid](*args, **constants)` would on the chip, to arrays in place.
 
-    `code` is "machine" for the cubin, or "ptx". Triton's options, such as `num_warps`, go among the
+    `code` is "machine", or "ptx" for NVIDIA's chips. Triton's options, such as `num_warps`, go among the
     constants. Arguments are specialised and typed as Triton does it, so a float becomes an f32 unless the
     kernel annotates it. The other options and the result are those of `Program`.
     """
@@ -184,6 +199,8 @@ def launch(
     chip = find_chip(chip)
     if code == "machine" and chip.startswith("sm_") and f"sass:{chip}" not in targets():
         raise Error(f"this library does not have the machine code of {chip}; try code='ptx'")
+    if code == "ptx" and not chip.startswith("sm_"):
+        raise Error(f"{chip} has no PTX; leave out code='ptx'")
     compiled, bound, signature = _compile(kernel, args, chip, constants)
     blocks = dimensions("grid", grid(bound) if callable(grid) else grid, least=0)
     facts = compiled.metadata
@@ -195,7 +212,7 @@ def launch(
     for size in (facts.global_scratch_size, facts.profile_scratch_size):
         scratch: Array = np.zeros(size * blocks[0] * blocks[1] * blocks[2], np.uint8)
         values.append(scratch if size else np.uint64(0))
-    source = compiled.asm["cubin"] if code == "machine" else compiled.asm["ptx"].encode()
+    source = compiled.kernel if code == "machine" else compiled.asm["ptx"].encode()
     return Program(source, sfu_table=sfu_table).launch(
         facts.name,
         blocks,
