@@ -49,6 +49,14 @@ static void print_insn(const walk *state, const gpusem_code_range *range, origin
     free(targets);
 }
 
+/* Older linkers fill the room between AMD's functions with zeros. */
+static bool is_padding(const gpusem_code_range *range, uint64_t at)
+{
+    const uint32_t zero = 0;
+    return range->function == GPUSEM_NO_FUNCTION && range->length - at >= sizeof zero &&
+           memcmp((const char *)range->bytes + at, &zero, sizeof zero) == 0;
+}
+
 static bool print_range(const walk *state, const gpusem_code_range *range, const char *function)
 {
     GPUSEM_DECLARE_ERROR(error);
@@ -63,6 +71,8 @@ static bool print_range(const walk *state, const gpusem_code_range *range, const
         from.address = range->address - range->section_address + at;
         if (module) {
             print_insn(state, range, from, gpusem_module_insn(module, range->address + at++));
+        } else if (architecture.has_exec && is_padding(range, at)) {
+            at += architecture.shortest_insn;
         } else if (gpusem_insn_decode(target, (const char *)range->bytes + at, range->length - at,
                                       range->address + at, &insn, &error) == GPUSEM_OK) {
             print_insn(state, range, from, insn);

@@ -236,19 +236,30 @@ static void set_scalars(warp *started, const kernel_descriptor *kernel)
     put_pair(&started->uniforms[GPUSEM_SCALAR_EXEC], started->live);
 }
 
+static void put_lanes(const gpusem_warp *view, unsigned number, const uint32_t *words)
+{
+    if (view->lane_stride == sizeof *words)
+        memcpy(register_of(view, number, 0), words, view->lanes * sizeof *words);
+    for (unsigned lane = 0; view->lane_stride != sizeof *words && lane < view->lanes; lane++)
+        *register_of(view, number, lane) = words[lane];
+}
+
 static void start_wave(warp *started)
 {
     const run *launch = started->block->run;
     set_scalars(started, &launch->kernel->descriptor);
     const gpusem_warp view = gpusem_view_of(started, (position){0}, 0);
     const unsigned last_axis = launch->kernel->descriptor.rsrc2 >> FIRST_THREAD_AXES_BIT & 3;
+    const size_t lanes = launch->chip.lanes;
+    uint32_t ids[MAX_LANES];
     for (unsigned axis = 0; axis < 3 && axis <= last_axis; axis++) {
-        for (unsigned lane = 0; lane < launch->chip.lanes; lane++) {
-            if (axis > 0 && launch->chip.packs_thread_ids)
-                *register_of(&view, 0, lane) |= thread_index(started, lane, axis) << 10 * axis;
-            else
-                *register_of(&view, axis, lane) = thread_index(started, lane, axis);
-        }
+        const uint32_t *own = &launch->thread_indices[axis][started->number * lanes];
+        const bool is_packed = axis > 0 && launch->chip.packs_thread_ids;
+        for (size_t lane = 0; is_packed && lane < lanes; lane++)
+            ids[lane] |= own[lane] << 10 * axis;
+        if (!is_packed)
+            memcpy(ids, own, lanes * sizeof *ids);
+        put_lanes(&view, is_packed ? 0 : axis, ids);
     }
     /* EXEC picks the lanes, and the wave stays together. */
     started->live = launch->chip.lanes == MAX_LANES ? UINT64_MAX : UINT32_MAX;

@@ -103,6 +103,8 @@ INLINE const record *run_inner_loop(runner *own, register_file file, const recor
                                     uint32_t unmet, bool has_exec)
 {
     for (; each <= last && !(each->needs & unmet); each++) {
+        if (has_exec && !each->needs)
+            continue;
         if (has_exec && file.lanes == SEM_WARP && each->kind == RECORD_DUAL) {
             for (const record *half = each->halves; half < each->halves + 2; half++) {
                 find_rows(own, half, file);
