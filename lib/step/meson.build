@@ -11,6 +11,7 @@ library_sources += files(
   'prepare.c',
   'prepare_action.c',
   'prepare_operation.c',
+  'prepare_scalar.c',
   'prepared.c',
   'registers.c',
   'step.c',

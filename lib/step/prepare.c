@@ -96,9 +96,7 @@ static void fill(builder *of, const gpusem_insn *const *insns, uint64_t *address
         /* Some actions do something even where their guard is false. */
         each->is_guarded &= each->kind != RECORD_GENERAL;
         each->needs |= suits_inner_loop(each) ? NEEDS_ALL_LANES : NEEDS_MORE;
-        /* A third of RDNA's instructions are hints and waits. Only these have no needs at all. */
-        if ((each->kind == RECORD_IDLE || each->kind == RECORD_WAIT) && arch_of(each->insn)->has_exec)
-            each->needs = 0;
+        each->needs = needs_nothing(each) ? 0 : each->needs;
     }
 }
 

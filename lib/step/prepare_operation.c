@@ -294,6 +294,8 @@ enum record_kind gpusem_prepare_operation(builder *of, record *made)
                                                                        : RECORD_FAST;
     if (insn->step_path == STEP_FAST_ONCE && prepare_constant_load(made))
         return RECORD_LOAD_ONCE;
+    if (gpusem_prepare_scalar(made))
+        return RECORD_SCALAR;
     if (insn->halves[0] && insn->kernel)
         return prepare_dual(of, made);
     if (!insn->steps_lanewise || insn->meaning.extra_outputs ||

@@ -27,6 +27,7 @@ enum record_kind {
     RECORD_DUAL,         /* two of those */
     RECORD_ONCE_ON_ROWS, /* a scalar or uniform operation, as one lane of a row kernel */
     RECORD_ONCE,         /* any other */
+    RECORD_SCALAR,       /* see scalar.h */
     RECORD_LOAD,
     RECORD_STORE,
     RECORD_LOAD_ONCE, /* from one address for all lanes */
@@ -85,6 +86,29 @@ typedef struct access_record {
     uint8_t shape : 2; /* which of the runner's base_shapes it uses */
 } access_record;
 
+enum scalar_kind {
+    SCALAR_MOVE,
+    SCALAR_ADD,        /* and SCC, if `detail` is set */
+    SCALAR_SIGNED_ADD, /* or subtract, if `detail` is set */
+    SCALAR_MULTIPLY,
+    SCALAR_SELECT,
+    SCALAR_COMPARE, /* `detail` is the relation */
+    SCALAR_LOGIC,   /* `detail` is the table */
+    SCALAR_SHIFT_LEFT,
+    SCALAR_SHIFT_RIGHT,
+};
+
+/* Each operand is a uniform register and a count of words. A source without words is its constant. */
+typedef struct scalar_record {
+    uint64_t constants[2];
+    uint8_t sources[2], source_words[2];
+    uint8_t result, result_words;
+    uint8_t saved, saved_words; /* gets the second source */
+    uint8_t kind;               /* scalar_kind */
+    uint8_t detail;
+    bool is_signed, sets_scc;
+} scalar_record;
+
 typedef struct branch_record {
     size_t target; /* its index, or SIZE_MAX if it is not in the block */
     location condition;
@@ -127,6 +151,7 @@ typedef struct record {
     union {
         operation_record operation;
         access_record access;
+        scalar_record scalar;
         branch_record branch;
         stop_record stop;
         const struct record *halves; /* in the pool, in the order in which they run */
@@ -194,6 +219,18 @@ static inline bool suits_inner_loop(const record *made)
     return !made->is_guarded && (made->kind == RECORD_LOAD || made->kind == RECORD_STORE ||
                                  made->kind == RECORD_LOAD_ONCE || made->kind == RECORD_DUAL);
 }
+
+/* A hint, a wait, or a scalar instruction that leaves EXEC and MODE alone. Only these have no needs at all.
+ */
+static inline bool needs_nothing(const record *made)
+{
+    if (made->kind == RECORD_SCALAR)
+        return made->scalar.result < GPUSEM_SCALAR_EXEC;
+    return (made->kind == RECORD_IDLE || made->kind == RECORD_WAIT) && arch_of(made->insn)->has_exec;
+}
+
+/* False unless it has made the record a RECORD_SCALAR's. */
+bool gpusem_prepare_scalar(record *made);
 
 /* These two fill in a record, and return its kind. */
 enum record_kind gpusem_prepare_operation(builder *of, record *made);

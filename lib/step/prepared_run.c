@@ -1,6 +1,7 @@
 /* Runs the records of a prepared block. It is compiled for each CPU level. Whatever a record cannot do, such
  * as a fault, it leaves to the general step before it has changed anything. */
 #include "lib/step/runner.h"
+#include "lib/step/scalar.h"
 
 INLINE void copy_pair(const runner *own, unsigned lanes, uint64_t active)
 {
@@ -71,6 +72,10 @@ INLINE bool run_record(runner *own, register_file file, const record *each, uint
                run_operation(own, file, each, active);
     case RECORD_DUAL:
         return run_dual(own, warp, each, active);
+    case RECORD_SCALAR:
+        if (has_exec)
+            run_scalar(&each->scalar, warp->uniforms);
+        return true;
     case RECORD_ONCE:
         return run_once(own, warp, each->insn);
     case RECORD_LOAD_ONCE:
@@ -103,8 +108,11 @@ INLINE const record *run_inner_loop(runner *own, register_file file, const recor
                                     uint32_t unmet, bool has_exec)
 {
     for (; each <= last && !(each->needs & unmet); each++) {
-        if (has_exec && !each->needs)
+        if (has_exec && !each->needs) {
+            if (each->kind == RECORD_SCALAR)
+                run_scalar(&each->scalar, file.warp->uniforms);
             continue;
+        }
         if (has_exec && file.lanes == SEM_WARP && each->kind == RECORD_DUAL) {
             for (const record *half = each->halves; half < each->halves + 2; half++) {
                 find_rows(own, half, file);

@@ -323,6 +323,27 @@ static const char *const usual_lines[][40] = {
      "s_cbranch_vccnz 1",
      "s_cbranch_scc0 1",
      "s_cbranch_scc1 1"},
+    {"gfx1100",
+     "s_add_i32 s0, s0, s1",
+     "s_sub_i32 s0, -5, s1",
+     "s_addc_u32 s1, s1, -1",
+     "s_mul_i32 s0, s0, 0x12345",
+     "s_and_saveexec_b32 s0, s0",
+     "s_or_saveexec_b64 s[0:1], -1",
+     "s_and_not1_b32 exec_lo, exec_lo, s0",
+     "s_xnor_b32 s0, s1, s1",
+     "s_not_b64 s[0:1], s[0:1]",
+     "s_ashr_i32 s0, s0, s1",
+     "s_ashr_i64 s[0:1], s[0:1], s2",
+     "s_lshr_b64 s[0:1], s[0:1], s2",
+     "s_lshl_b32 s0, s0, s1",
+     "s_lshl_b64 s[0:1], s[0:1], s1",
+     "s_cmp_ge_i32 s0, s1",
+     "s_cmpk_lt_u32 s0, 0x8000",
+     "s_cmp_lg_u64 s[0:1], 0",
+     "s_cselect_b64 s[0:1], -1, s[2:3]",
+     "s_cmovk_i32 s0, 0x8001",
+     "ds_load_b32 v0, v0"},
     {"gfx942",
      "global_load_dwordx4 v[0:3], v0, s[0:1] offset:-16",
      "global_load_dwordx2 a[0:1], v[0:1], off nt",
@@ -389,7 +410,7 @@ START_TEST(usual_instructions_step_as_on_the_reference)
         }
         close_warps();
     }
-    static const size_t least_mapped[LENGTH(usual_lines)] = {1000, 250, 60, 1000, 100, 1000, 1400, 1100};
+    static const size_t least_mapped[LENGTH(usual_lines)] = {1000, 250, 60, 1000, 100, 1000, 20, 1400, 1100};
     ck_assert_uint_gt(without_callback, least_mapped[_i]);
 }
 END_TEST
