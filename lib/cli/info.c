@@ -66,7 +66,7 @@ static void record_accesses(record *out, const gpusem_insn *insn)
 
 static void record_encoding(record *out, const gpusem_insn *insn)
 {
-    unsigned char bytes[16];
+    unsigned char bytes[32];
     char hex[2 * sizeof bytes + 1];
     const size_t size = gpusem_insn_bytes(insn, bytes, sizeof bytes);
     for (size_t i = 0; i < size; i++)

@@ -16,7 +16,7 @@ static void ask_everything(const gpusem_insn *insn)
         require(accesses[i].name && *accesses[i].name, "an access has a name", insn);
     for (size_t i = 0; i < gpusem_insn_operand_count(insn); i++)
         require(gpusem_insn_operand(insn, i, &operand) == GPUSEM_OK, "each operand is there", insn);
-    for (int attribute = 0; attribute <= GPUSEM_ATTRIBUTE_CONVERGENT; attribute++)
+    for (int attribute = 0; attribute <= GPUSEM_ATTRIBUTE_KMCNT; attribute++)
         gpusem_insn_attribute(insn, (gpusem_attribute)attribute);
     gpusem_insn_enumerator(insn, 0, &enumerator);
 
@@ -42,7 +42,7 @@ static void print_then_parse(const gpusem_target *target, const gpusem_insn *ins
 
 static void encode_then_decode(const gpusem_target *target, const gpusem_insn *insn)
 {
-    unsigned char bytes[2][16];
+    unsigned char bytes[2][32];
     const size_t size = gpusem_insn_bytes(insn, bytes[0], sizeof *bytes);
     gpusem_insn *again = NULL;
     if (size == 0)
@@ -77,7 +77,7 @@ void fuzz_bytes(const gpusem_target *target, const char *data, size_t size)
 {
     GPUSEM_DECLARE_ERROR(error);
     gpusem_insn *insn = NULL;
-    unsigned char bytes[16];
+    unsigned char bytes[32];
     size_t length = 0;
     size_t count = 0;
     const gpusem_status status = gpusem_insn_decode(target, data, size, 0, &insn, &error);

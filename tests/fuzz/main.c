@@ -14,9 +14,9 @@ static const struct {
 } known[] = {
     {"ptx_text", fuzz_text, {"ptx:sm_100a", "ptx:sm_120a", "ptx:sm_90a", "ptx:sm_50"}},
     {"sass_text", fuzz_text, {"sass:sm_86", "sass:sm_86", "sass:sm_86", "sass:sm_86"}},
-    {"gcn_text", fuzz_text, {"gfx803", "gfx803", "gfx700", "gfx600"}},
+    {"gcn_text", fuzz_text, {"gfx803", "gfx950", "gfx1201", "gfx600"}},
     {"sass_bytes", fuzz_bytes, {"sass:sm_86", "sass:sm_86", "sass:sm_86", "sass:sm_86"}},
-    {"gcn_bytes", fuzz_bytes, {"gfx803", "gfx803", "gfx700", "gfx600"}},
+    {"gcn_bytes", fuzz_bytes, {"gfx803", "gfx950", "gfx1201", "gfx1030"}},
     {"listing", fuzz_listing, {"ptx:sm_90a", "sass:sm_86", "gfx803", "gfx600"}},
     {"vectors", fuzz_vectors, {"ptx:sm_90a", "sass:sm_86", "gfx803", "gfx600"}},
     {"step", fuzz_step, {"ptx:sm_90a", "sass:sm_86", "gfx803", "gfx600"}},

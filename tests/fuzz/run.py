@@ -21,6 +21,7 @@ from support import ROOT, Target
 
 # With the first byte that picks it.
 SETS = {"ptx": (0, "sm_100a"), "sass": (1, "sass:sm_86"), "gcn": (2, "gfx803")}
+LATER_CHIPS = {"gcn_text": ["gfx950", "gfx1201"], "gcn_bytes": ["gfx950", "gfx1201", "gfx1030"]}
 TARGETS = "ptx_text sass_text gcn_text sass_bytes gcn_bytes listing vectors step binary".split()
 SHORT_RUNS = 8000
 
@@ -81,6 +82,9 @@ def seeds(target):
                     yield bytes([first]) + random.randbytes(8) + (insn.bytes or in_module(insn))
                 else:
                     yield b"\0" + (insn.bytes if target.endswith("bytes") else insn.text.encode())
+        for first, chip in enumerate(LATER_CHIPS.get(target, []), 1):
+            for insn in list(Target(chip).variants(1, 1))[::7]:
+                yield bytes([first]) + (insn.bytes if target.endswith("bytes") else insn.text.encode())
 
 
 def fuzz(fuzzer, seconds, target):
