@@ -3,8 +3,8 @@
 
 static bool is_words(const insn_port *port)
 {
-    return port->slot != NO_SLOT && port->home == HOME_UNIFORM && !port->displacement.width && port->bits >= 32 &&
-           port->bits == port->slot_bits;
+    return port->slot != NO_SLOT && port->home == HOME_UNIFORM && !port->displacement.width &&
+           port->bits >= 32 && port->bits == port->slot_bits;
 }
 
 static bool is_scc(const insn_port *port)
@@ -26,7 +26,8 @@ static bool find_kind(const sem_op *op, scalar_record *made)
     case SEM_CODE_ISUB:
         made->kind = overflows ? SCALAR_SIGNED_ADD : SCALAR_ADD;
         made->detail = overflows ? op->code == SEM_CODE_ISUB : op->carry_in;
-        return overflows ? is_word && !op->carry_in : op->code == SEM_CODE_IADD && (is_word || !op->carry_out);
+        return overflows ? is_word && !op->carry_in
+                         : op->code == SEM_CODE_IADD && (is_word || !op->carry_out);
     case SEM_CODE_IMAD:
         made->kind = SCALAR_MULTIPLY;
         return op->inputs == 2 && op->part == SEM_PART_LOW;
@@ -71,7 +72,8 @@ static bool add_sources(const gpusem_insn *insn, scalar_record *made)
 static bool add_results(const gpusem_insn *insn, scalar_record *made)
 {
     bool fits = true;
-    for (const insn_port *port = insn->outputs; port < insn->outputs + insn->port_counts[GPUSEM_OUTPUT]; port++) {
+    for (const insn_port *port = insn->outputs; port < insn->outputs + insn->port_counts[GPUSEM_OUTPUT];
+         port++) {
         if (is_scc(port)) {
             made->sets_scc = true;
             fits &= has_modifier(port, SEM_MODIFIER_NOT_ZERO) == (made->kind >= SCALAR_LOGIC);
@@ -94,6 +96,7 @@ bool gpusem_prepare_scalar(record *made)
     const gpusem_insn *insn = made->insn;
     const sem_op *op = &insn->meaning.op;
     made->scalar = (scalar_record){0};
-    return arch_of(insn)->has_exec && insn->step_path == STEP_FAST_ONCE && !sem_is_float(op->a) && !op->clamp &&
-           find_kind(op, &made->scalar) && add_sources(insn, &made->scalar) && add_results(insn, &made->scalar);
+    return arch_of(insn)->has_exec && insn->step_path == STEP_FAST_ONCE && !sem_is_float(op->a) &&
+           !op->clamp && find_kind(op, &made->scalar) && add_sources(insn, &made->scalar) &&
+           add_results(insn, &made->scalar);
 }

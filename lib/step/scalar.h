@@ -1,5 +1,5 @@
-/* AMD's usual scalar instructions in a prepared block, on the host's integers. A wave of 32 has twice as many of
- * them for each lane as one of 64, and a kernel on vectors costs several times the operation. */
+/* AMD's usual scalar instructions in a prepared block, on the host's integers. A wave of 32 has twice as many
+ * of them for each lane as one of 64, and a kernel on vectors costs several times the operation. */
 #ifndef LIB_STEP_SCALAR_H
 #define LIB_STEP_SCALAR_H
 

@@ -51,8 +51,11 @@ static void encode_then_decode(const gpusem_target *target, const gpusem_insn *i
     require(gpusem_insn_bytes(again, bytes[1], sizeof *bytes) == size &&
                 memcmp(bytes[0], bytes[1], size) == 0,
             "its bytes decode to themselves", insn);
-    /* On gfx8 one opcode has two names, and no encoding has the size of an image's address. */
+    /* On gfx8 one opcode has two names, and no encoding has the size of an image's address. From gfx10 on, a
+     * scalar load's offset is the same with `null` as without. */
+    const bool has_null = strstr(gpusem_insn_text(insn), "null") || strstr(gpusem_insn_text(again), "null");
     require(strcmp(gpusem_insn_text(again), gpusem_insn_text(insn)) == 0 ||
+                (has_null && strncmp(gpusem_insn_text(insn), "s_", 2) == 0) ||
                 strstr(gpusem_insn_text(insn), "v_mul_lo_i32") || strstr(gpusem_insn_text(insn), "image_"),
             "its bytes decode to its text", insn);
     gpusem_insn_free(again);

@@ -6,7 +6,7 @@ import re
 
 import pytest
 from llvm_mc import assemble, disassemble, first_of_each_kind, samples
-from support import LATER_CHIPS, ROOT, WAVE64, Target
+from support import LATER_CHIPS, ROOT, WAVE64, Target, gpusem
 
 # Forms of which LLVM has no text that comes back the same.
 UNSPELT = [
@@ -102,3 +102,23 @@ def test_what_llvm_disassembles_is_read_as_llvm_reads_it(chip):
             wrong.append(f"{theirs[0]} decodes as {decoded and decoded.text}")
     assert not wrong, first_of_each_kind(wrong)
     assert len(texts) >= 2500
+
+
+def test_a_dimension_that_an_image_cannot_have_is_refused():
+    target = Target("gfx1100")
+    word = target.parse("image_msaa_load v[0:3], v[4:6], s[8:15] dmask:0x1 dim:SQ_RSRC_IMG_2D_MSAA").word
+    assert target.decode(word) and not target.decode(word & ~0x1C)
+
+
+def test_a_half_shares_the_literal_of_a_word():
+    target = Target("gfx1201")
+    insn = target.decode(bytes.fromhex("000059d6ff10fe03b1fe0010"))
+    assert insn.text == "v_mad_u32_u16 v0, 0xfeb1, v8.l, 0x1000feb1"
+    assert target.parse(insn.text).bytes == insn.bytes
+    assert not target.parse(insn.text.replace("0xfeb1", "0xfeb2"))
+
+
+def test_the_longest_instruction_is_shown_whole():
+    addresses = "[v1, v2, v3, v4, v5, v6, v7, v8, v9, v11]"
+    text = f"image_sample_c_d v[0:3], {addresses}, s[8:15], s[0:3] dmask:0xf dim:SQ_RSRC_IMG_3D"
+    assert "160fa8f00100020002030405060708090b000000" in gpusem("info", "-t", "gfx1030", text).stdout

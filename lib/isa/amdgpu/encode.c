@@ -6,8 +6,8 @@
 typedef struct encoder {
     gcn_view view;
     machine_code code;
-    bool has_literal;
-    bool has_symbol; /* as its literal */
+    uint32_t literal_bits; /* those that an operand has spoken for */
+    bool has_symbol;       /* as its literal */
     /* The operands whose fields depend on later ones: what they have to be in the end. */
     uint32_t unsettled;
     coded wanted[TABLE_MAX_FIELDS];
@@ -20,12 +20,15 @@ static bool refuse(encoder *state, const char *why)
     return false;
 }
 
-static bool put_literal(encoder *state, uint64_t value)
+/* A 16-bit operand reads only the low half, so it can share the literal of a wider one. */
+static bool put_literal(encoder *state, uint64_t value, unsigned width)
 {
-    if (state->has_symbol || (state->has_literal && literal_of(&state->view) != (uint32_t)value))
+    const uint32_t bits = width == 16 && value <= UINT16_MAX ? UINT16_MAX : UINT32_MAX;
+    const uint32_t earlier = state->literal_bits ? literal_of(&state->view) : 0;
+    if (state->has_symbol || ((earlier ^ value) & bits & state->literal_bits))
         return refuse(state, "is a second literal");
-    state->has_literal = true;
-    set_field(&state->code.bits, literal_field(&state->view), value);
+    state->literal_bits |= bits;
+    set_field(&state->code.bits, literal_field(&state->view), earlier | value);
     return true;
 }
 
@@ -262,7 +265,7 @@ static bool put_scalar_offset(encoder *state, const table_field *field, int64_t 
     }
     if (!(field->takes & TAKES_LITERAL) || offset < 0 || offset > UINT32_MAX)
         return refuse(state, "is out of range");
-    return put_code(state, field, TAKES_LITERAL, CODE_LITERAL) && put_literal(state, (uint64_t)offset);
+    return put_code(state, field, TAKES_LITERAL, CODE_LITERAL) && put_literal(state, (uint64_t)offset, 32);
 }
 
 /* A linker can fill in a literal, and nothing else but a branch's target. */
@@ -272,7 +275,7 @@ static bool put_symbol(encoder *state, const table_field *field)
         return refuse(state, NO_VALUE);
     if (!put_code(state, field, TAKES_LITERAL, CODE_LITERAL))
         return false;
-    if (state->has_literal || state->has_symbol)
+    if (state->literal_bits || state->has_symbol)
         return refuse(state, "is a second literal");
     state->code.hidden |= HIDES_VALUE;
     return state->has_symbol = true;
@@ -306,7 +309,7 @@ static bool put_source(encoder *state, const table_parameter *parameter, draft_o
     if (code != NO_CODE)
         return put_code(state, field, TAKES_INLINE, code);
     return put_code(state, field, TAKES_LITERAL, CODE_LITERAL) &&
-           (number.has_literal ? put_literal(state, number.literal)
+           (number.has_literal ? put_literal(state, number.literal, type->bits)
                                : refuse(state, "does not fit a literal"));
 }
 
@@ -347,7 +350,7 @@ static bool put_core(encoder *state, const table_parameter *parameter, draft_ope
         return field->style <= STYLE_SMALL_LITERAL && refuse(state, NO_VALUE);
     if (field->style == STYLE_LITERAL || field->style == STYLE_SMALL_LITERAL)
         return read_constant(operand, operand->name, parameter_type(parameter), &number) &&
-               (number.has_literal ? put_literal(state, number.literal)
+               (number.has_literal ? put_literal(state, number.literal, 32)
                                    : refuse(state, "does not fit a literal"));
     return (!operand->name.text || gpusem_gcn_read_field(operand->name, parameter, &value)) &&
            put_ranged(state, field, value);

@@ -34,6 +34,8 @@ unsigned gpusem_gcn_image_address_words(const gcn_view *view)
     }
     const table_field *dim = parameter_field(parameter_in_role(view->form, ROLE_DIM));
     const table_name *shape = name_of(dim, number_at(view->bits, dim));
+    if (!shape)
+        return 1; /* the dimension is refused in its turn */
     const unsigned packed = gpusem_gcn_setting(view, ROLE_A16);
     const unsigned coordinates = (of->layout == TEXTURE_QUERY ? 0U : shape->dimensions) + of->has_level;
     if (of->layout == TEXTURE_GRADIENT)
