@@ -78,7 +78,7 @@ typedef struct architecture {
     uint8_t permuted_lanes;         /* number: ds_permute and ds_bpermute stay within so many */
     uint8_t has_overflow_mode;      /* number: MODE has FP16_OVFL */
     uint8_t lacks_ieee_mode;        /* number: MODE has neither IEEE nor DX10_CLAMP */
-    uint8_t dual_moves_share_banks; /* number: the sources of two v_dual_mov_b32 may be in one bank */
+    uint8_t dual_moves_share_banks; /* number: two v_dual_mov_b32 may read one bank, any pair one register */
     uint8_t packs_thread_ids;       /* number: these three as in gpusem_architecture */
     uint8_t has_group_ids_in_ttmp;  /* number */
     uint8_t has_scratch_offset;     /* number */

@@ -94,9 +94,13 @@ def test_matmul(launch):
     out = np.zeros((64, 96), f32)
     launch(matmul, (2, 3), a, b, out, 96, 160, SIDE=32)
     np.testing.assert_allclose(out, a.astype(float) @ b, atol=1e-4)
+    chip, order = launch.keywords["chip"], np.arange(len(b))
+    if chip == "rx9070xt":
+        # Triton gives a lane eight neighbours, where the instruction takes two runs of four.
+        order = order.reshape(-1, 2, 2, 4).swapaxes(1, 2).ravel()
     # Triton does not use sm_75's tensor cores.
-    if launch.keywords["chip"] != "sm_75":
-        np.testing.assert_array_equal(out, gpusem.matmul(a, b, chip=launch.keywords["chip"]))
+    if chip != "sm_75":
+        np.testing.assert_array_equal(out, gpusem.matmul(a[:, order], b[order], chip=chip))
 
 
 @triton.jit
