@@ -266,6 +266,7 @@ static bool reads_result_of(const gpusem_insn *later, const gpusem_insn *earlier
 }
 
 /* The halves run one after the other, in an order in which the first spoils no source of the second. */
+/* NOLINTNEXTLINE(misc-no-recursion): a half has no halves */
 static enum record_kind prepare_dual(builder *of, record *made)
 {
     gpusem_insn *const *halves = made->insn->halves;
@@ -285,6 +286,7 @@ static enum record_kind prepare_dual(builder *of, record *made)
     return made->halves ? RECORD_DUAL : RECORD_GENERAL;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a half has no halves */
 enum record_kind gpusem_prepare_operation(builder *of, record *made)
 {
     const gpusem_insn *insn = made->insn;

@@ -180,10 +180,10 @@ void gpusem_gcn_connect_halves(gpusem_insn *insn);
 const gpusem_type *gpusem_gcn_constant_type(const gpusem_type *type);
 
 /* The value of an inline constant or a literal, as an operand of this type takes it. */
-uint64_t gpusem_gcn_constant(const gpusem_type *type, uint32_t code, uint32_t literal);
+uint64_t gpusem_gcn_constant(const gpusem_type *given, uint32_t code, uint32_t literal);
 
 /* The inline constant with this value, or NO_CODE. */
-uint32_t gpusem_gcn_inline_code(const architecture *arch, const gpusem_type *type, uint64_t value);
+uint32_t gpusem_gcn_inline_code(const architecture *arch, const gpusem_type *given, uint64_t value);
 
 void gpusem_gcn_write_inline(writer *out, const gpusem_type *type, uint32_t code);
 

@@ -97,6 +97,6 @@ const char *gpusem_gcn_image_list_fault(const gcn_view *view, const table_field 
     if (count == 1 && field->at.first < 64)
         return "is a list of one address";
     const bool fits =
-        members[count - 1].count == 1 && get_field(view->bits, field->second) == (count + 2) / 4;
+        count > 0 && members[count - 1].count == 1 && get_field(view->bits, field->second) == (count + 2) / 4;
     return !field->second.width || fits ? NULL : "has another length than the dimension needs";
 }

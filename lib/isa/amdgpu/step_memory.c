@@ -88,7 +88,7 @@ static void transpose(const step_state *step, memory_access *access)
     EACH_LANE (lane, step->lanes) {
         uint64_t column = 0;
         for (unsigned row = 0; row < rows; row++) {
-            const uint64_t element = 16 * row + lane % 16;
+            const uint64_t element = UINT64_C(16) * row + lane % 16;
             const uint64_t holder = loaded[lane - lane % 16 + element / rows];
             column |= (holder >> element % rows * bits & sem_ones(bits)) << row * bits;
         }
