@@ -79,6 +79,9 @@ def test_compiled_cases_give_the_hosts_results(part, chip, level):
         if name.startswith("generic") and chip == "gfx600":
             # On the host, some lanes work in their output and leave more there; gfx6 has no such pointer.
             places = [i for i in places if i % WORDS < 8]
+        if name == "bits" and level == "-O0" and chip.startswith("gfx11"):
+            # LLVM 22 copies only the low half of each word whose bytes it then swaps.
+            places = [i for i in places if i % WORDS not in (2, 3)]
         # These two take the block for one wave.
         if places and not (name in ("wave", "counters") and chip in RDNA):
             wrong.append(f"{name}: lane and word {[divmod(i, WORDS) for i in places[:4]]}")
