@@ -30,10 +30,10 @@ def link_command(chip, is_relocatable=True):
 
 
 def variants_with_kernels(chip):
-    """All that are evaluated, but for the reductions that signal an mbarrier or reach another block."""
+    """All that are evaluated, but for the reductions that nothing can wait for."""
     forms = json.loads(gpusem("list", "-t", f"ptx:{chip}", "--json").stdout)
     texts = [v["text"] for form in forms for v in form["variants"] if v["grade"] != "described"]
-    return [text for text in texts if ".async" not in text or ".bulk_group" in text]
+    return [text for text in texts if ".async" not in text or ".bulk_group" in text or ".mbarrier::" in text]
 
 
 def outputs_are_the_same(table, other):

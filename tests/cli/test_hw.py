@@ -130,3 +130,14 @@ def test_an_answer_that_contradicts_the_library_fails():
     assert "\na=0x3f7fffff b=0x00800000 -> d=0x00800000  # WRONG" in result.stdout
     # The three that need a cubin cannot be asked of this double.
     assert (closing(plain), closing(result)) == ((1, "0 passed, 3 failed"), (1, "0 passed, 4 failed"))
+
+
+def test_wgmma_and_tensor_copies_are_compared_word_by_word():
+    result = hw("--questions", FAULT="wgmma.mma_async.sync.aligned.m64n16k8")
+    answers = re.findall(
+        r"^#   of the words that changed, ([1-9]\d+) are identical and (.*)", result.stdout, re.M
+    )
+    assert sorted(rest for _, rest in answers) == ["0 differ"] * 35 + ["512 are WRONG"]
+    assert "# Question: wgmma of tf32\n#   round 0, r0 of thread 0: 0x" in result.stdout
+    assert closing(result) == (1, "0 passed, 4 failed")
+    assert "wgmma" not in hw("--questions", CHIP=86).stdout

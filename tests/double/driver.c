@@ -13,6 +13,7 @@
  *   HANG     a kernel with this text never ends
  *   LOST     while this file exists, there is no GPU. A fault creates it
  *   LOG      a file that gets the instruction under test at each launch
+ *   SAVE     if set, each launch leaves N.ptx, N.shape, and its memory in N.before and N.after
  *   FAULT    an instruction that starts so has FLIP, in hex, xor-ed into its result
  *   WHEN     but only if its first input is this
  *   LINK     a shell command that makes linked.cubin of linked.ptx. A cubin that is loaded is saved as
@@ -59,6 +60,7 @@ static _Thread_local cuda_context current;
 static char *last_linked;
 static size_t last_cubin_size;
 static pid_t initialised_in;
+static size_t allocated_bytes;
 static bool has_faulted;
 static bool is_hanging;
 
@@ -271,8 +273,9 @@ unsigned cuLinkDestroy(cuda_link link)
 
 unsigned cuMemAlloc(cuda_address *address, size_t size)
 {
-    void *block = wait_for_gpu() == SUCCESS ? malloc(size) : NULL;
+    void *block = wait_for_gpu() == SUCCESS ? aligned_alloc(256, (size + 255) / 256 * 256) : NULL;
     memcpy(address, &block, sizeof block);
+    allocated_bytes = size;
     return wait_for_gpu();
 }
 
@@ -319,6 +322,15 @@ static void log_launch(const char *kernel)
     fclose(file);
 }
 
+static void save(const char *suffix, const void *bytes, size_t size)
+{
+    static int saved;
+    char path[32];
+    snprintf(path, sizeof path, "%d.%s", saved++ / 4, suffix);
+    if (getenv("GPUSEM_DOUBLE_SAVE"))
+        write_file(path, bytes, size);
+}
+
 static bool is_planted_to_fault(const char *kernel)
 {
     if (!has_setting(kernel, "GPUSEM_DOUBLE_ONCE") || access("faulted-once", F_OK) == 0)
@@ -339,9 +351,14 @@ unsigned cuLaunchKernel(cuda_function function, unsigned grid_x, unsigned grid_y
     const char *start = (const char *)function;
     char *kernel = strndup(start, (size_t)(strstr(start, "\n}\n") + 3 - start));
     log_launch(kernel);
+    const uint64_t shape[] = {grid_x, block_x, arguments[1]};
+    save("ptx", kernel, strlen(kernel));
+    save("shape", shape, sizeof shape);
+    save("before", host_pointer(arguments[0]), allocated_bytes);
     is_hanging = has_setting(kernel, "GPUSEM_DOUBLE_HANG");
     has_faulted =
         is_planted_to_fault(kernel) || !interpret(current->target, kernel, grid_x, block_x, arguments);
+    save("after", host_pointer(arguments[0]), allocated_bytes);
     free(kernel);
     const char *lost = getenv("GPUSEM_DOUBLE_LOST");
     if (has_faulted && lost)

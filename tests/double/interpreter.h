@@ -4,8 +4,7 @@
 
 #include <gpusem/gpusem.h>
 
-/* Runs a straight-line kernel, which has two 64-bit parameters and blocks of one
- * warp. False if it cannot. */
+/* Runs a straight-line kernel, which has two 64-bit parameters. False if it cannot. */
 bool interpret(const gpusem_target *target, const char *kernel, unsigned blocks, unsigned threads,
                const uint64_t arguments[2]);
 

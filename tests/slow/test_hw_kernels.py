@@ -1,10 +1,11 @@
-"""ptxas assembles every kernel that `gpusem hw` writes."""
+"""ptxas assembles every kernel that `gpusem hw` writes, and those that cooperate run as machine code."""
 
+import struct
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from double import variants_with_kernels
+from double import hw, variants_with_kernels
 from support import cuda_tool, gpusem, run
 
 # ptxas slows down on larger modules.
@@ -17,7 +18,7 @@ def test_every_kernel_assembles(chip, level):
     ptxas = cuda_tool("ptxas")
     text = gpusem("hw", "-t", f"ptx:{chip}", "--ptx").stdout
     evaluated = set(variants_with_kernels(chip))
-    assert len(evaluated) >= (6741 if chip == "sm_86" else 8327)
+    assert len(evaluated) >= (6741 if chip == "sm_86" else 8365)
     assert evaluated <= {line.strip().split(";")[0] for line in text.splitlines() if "under test" in line}
     head, *kernels = text.split("\n.visible")
 
@@ -30,3 +31,28 @@ def test_every_kernel_assembles(chip, level):
 
     with ThreadPoolExecutor(2) as pool:
         assert "".join(pool.map(assemble, range(0, len(kernels), KERNELS_PER_MODULE))) == ""
+
+
+def test_the_asynchronous_kernels_wait_for_what_they_need():
+    """The stand-in runs them in lockstep, which would hide a missing wait. A late launch does not."""
+    hw(
+        "--questions",
+        "red.async",
+        "cp.reduce.async.bulk.shared::cluster",
+        "--cases",
+        "32",
+        "--jobs",
+        "1",
+        SAVE=1,
+    )
+    kernels = {path.read_text(): path for path in Path().glob("*.ptx")}
+    kernels = {text: path for text, path in kernels.items() if "fence.proxy.async" in text}
+    assert len(kernels) >= 58
+    for text, path in kernels.items():
+        path.write_text(".version 9.0\n.target sm_90a\n.address_size 64\n" + text)
+        run(cuda_tool("ptxas"), "-arch=sm_90a", path, "-o", "k.cubin")
+        blocks, threads, stride = struct.unpack("3Q", path.with_suffix(".shape").read_bytes())
+        before, after = path.with_suffix(".before"), path.with_suffix(".after")
+        options = ["--late", "--grid", blocks, "--block", threads, f"inout:{before}", f"u64:{stride}"]
+        gpusem("run", "k.cubin", text.split()[1].split("(")[0], *options)
+        assert before.read_bytes()[stride:] == after.read_bytes()[stride:], text

@@ -1,8 +1,12 @@
 /* Compiles and runs the open questions of questions.c, and prints the GPU's answers. */
-#include "questions.h"
+#include "units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+enum {
+    TENSOR_MAP_PTX = 83 /* the first version with tensormap.replace */
+};
 
 /* A question as it is put to one target. */
 typedef struct asking {
@@ -25,6 +29,8 @@ static asking begin_asking(const harness *setup, const question *asked)
 
 bool can_ask(const harness *setup, const question *asked)
 {
+    if (!asked->cases)
+        return strcmp(setup->dialect.chip, "sm_90a") == 0 && setup->dialect.version >= TENSOR_MAP_PTX;
     const asking current = begin_asking(setup, asked);
     const bool can =
         current.insn && asked->first_chip <= strtol(setup->dialect.chip + strlen("sm_"), NULL, 10) &&
@@ -35,6 +41,10 @@ bool can_ask(const harness *setup, const question *asked)
 
 void write_question_kernel(FILE *out, const harness *setup, size_t number, const question *asked)
 {
+    if (!asked->cases) {
+        write_unit_kernel(out, number, asked);
+        return;
+    }
     const asking current = begin_asking(setup, asked);
     write_kernel(out, number, asked->first_chip ? asked->statement : gpusem_insn_text(current.insn),
                  &current.inputs, &current.outputs);
@@ -110,9 +120,11 @@ static void print_answers(FILE *out, const runner *at, const asking *current, si
 
 bool ask(runner *at, const question *asked, cuda_module module, findings *found)
 {
+    if (!asked->cases)
+        return ask_of_unit(at, asked, module, found);
     const asking current = begin_asking(at->setup, asked);
     const size_t count = read_cases(&current, &at->inputs);
-    const bool has_run = run_on_gpu(at, module, 0, current.outputs);
+    const bool has_run = run_on_gpu(at, module, 0, 1, current.outputs);
     if (has_run && !asked->first_chip) {
         evaluate_columns(current.insn, GPUSEM_ENGINE_NATIVE, &at->inputs, &at->expected);
         for (size_t i = 0; i < count; i++)

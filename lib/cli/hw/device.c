@@ -160,8 +160,8 @@ static size_t column_bytes(const columns *table, size_t slot)
     return table->cases * slot_bytes(&table->of.slots[slot]);
 }
 
-bool run_kernel(device *gpu, cuda_module module, size_t number, const columns *inputs, const columns *results,
-                failure_reason *why)
+bool run_kernel(device *gpu, cuda_module module, size_t number, launch_shape shape, const columns *inputs,
+                const columns *results, failure_reason *why)
 {
     char name[32];
     snprintf(name, sizeof name, "k%zu", number);
@@ -179,9 +179,10 @@ bool run_kernel(device *gpu, cuda_module module, size_t number, const columns *i
             why);
 
     void *parameters[] = {&gpu->memory, &stride};
-    const unsigned warps = (unsigned)(inputs->cases / WARP);
     is_good = is_good && succeeded(gpu, gpu->cuMemsetD8(outputs, UNWRITTEN, written_bytes), why) &&
-              succeeded(gpu, gpu->cuLaunchKernel(kernel, warps, 1, 1, WARP, 1, 1, 0, NULL, parameters, NULL),
+              succeeded(gpu,
+                        gpu->cuLaunchKernel(kernel, shape.blocks, 1, 1, shape.threads, 1, 1, 0, NULL,
+                                            parameters, NULL),
                         why) &&
               succeeded(gpu, gpu->cuCtxSynchronize(), why);
     for (size_t i = 0; is_good && i < results->of.count; i++)

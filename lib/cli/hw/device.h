@@ -46,8 +46,12 @@ void unload_module(const device *gpu, cuda_module module);
 /* The cubin, to be freed. NULL on failure. The driver compiles as `nvcc -rdc` does, and then links. */
 unsigned char *assemble(const device *gpu, char *ptx, size_t *size, failure_reason *why);
 
+typedef struct launch_shape {
+    unsigned blocks, threads;
+} launch_shape;
+
 /* Runs the module's kernel of that number (kernel.h), and fills in the shaped results. */
-bool run_kernel(device *gpu, cuda_module module, size_t number, const columns *inputs, const columns *results,
-                failure_reason *why);
+bool run_kernel(device *gpu, cuda_module module, size_t number, launch_shape shape, const columns *inputs,
+                const columns *results, failure_reason *why);
 
 #endif

@@ -16,9 +16,10 @@ void write_module_head(FILE *out, ptx_dialect dialect)
             dialect.chip);
 }
 
-static void write_entry(FILE *out, size_t number)
+void write_entry(FILE *out, size_t number, const char *directives)
 {
-    fprintf(out, "\n.visible .entry k%zu(.param .u64 columns, .param .u64 stride)\n{\n", number);
+    fprintf(out, "\n.visible .entry k%zu(.param .u64 columns, .param .u64 stride)%s\n{\n", number,
+            directives);
 }
 
 char *empty_module(ptx_dialect dialect)
@@ -27,7 +28,7 @@ char *empty_module(ptx_dialect dialect)
     size_t length = 0;
     FILE *out = begin_text(&text, &length);
     write_module_head(out, dialect);
-    write_entry(out, 0);
+    write_entry(out, 0, "");
     fputs("    ret;\n}\n", out);
     end_text(out);
     return text;
@@ -122,40 +123,64 @@ static void store(FILE *out, const gpusem_slot *slot)
     }
 }
 
-static void begin_kernel(FILE *out, size_t number, const slot_list *inputs, const slot_list *outputs)
+/* What a kernel has to do around its statement. */
+typedef struct frame {
+    const char *directives, *start, *before, *after, *end;
+} frame;
+
+#define CLUSTER_SYNC "    barrier.cluster.arrive;\n    barrier.cluster.wait;\n"
+
+static const frame plain_frame = {"", "", "", "", ""};
+
+static const frame bulk_frame = {"", "", "    fence.proxy.async;\n",
+                                 "    cp.async.bulk.commit_group;\n    cp.async.bulk.wait_group 0;\n", ""};
+
+/* Each block reduces into the other, and waits for what the other sends. Neither ends while the other may
+ * still reach its memory. */
+static const frame pair_frame = {
+    " .explicitcluster .reqnctapercluster 2",
+    "    .reg .b32 %peer, size;\n    .reg .pred %holds;\n    .shared .align 8 .b64 full;\n"
+    "    not.b32 %peer, %word;\n    and.b32 %peer, %peer, 1;\n    shr.u32 %word, %word, 1;\n"
+    "    setp.eq.u32 %holds, %case, 0;\n    @%holds mbarrier.init.shared.b64 [full], 32;\n" CLUSTER_SYNC,
+    "    mbarrier.arrive.expect_tx.shared.b64 _, [full], size;\n    fence.proxy.async;\n" CLUSTER_SYNC,
+    "again:\n    mbarrier.try_wait.parity.acquire.cluster.shared.b64 %holds, [full], 0;\n    @!%holds bra again;\n" CLUSTER_SYNC,
+    CLUSTER_SYNC,
+};
+
+static void begin_kernel(FILE *out, size_t number, const frame *around, const slot_list *inputs,
+                         const slot_list *outputs)
 {
-    write_entry(out, number);
+    write_entry(out, number, around->directives);
     fputs("    .reg .b32 %case, %word;\n    .reg .b64 %column, %stride, %cell, %half<2>;\n", out);
     declare(out, inputs);
     declare(out, outputs);
     fprintf(out,
             "    mov.u32 %%word, %%ctaid.x;\n"
-            "    mov.u32 %%case, %%tid.x;\n"
+            "    mov.u32 %%case, %%tid.x;\n%s"
             "    mad.lo.u32 %%case, %%word, %d, %%case;\n"
             "    ld.param.u64 %%column, [columns];\n"
             "    ld.param.u64 %%stride, [stride];\n"
             "    cvta.to.global.u64 %%column, %%column;\n",
-            WARP);
+            around->start, WARP);
 }
 
-static void end_kernel(FILE *out, const char *statement, bool is_bulk, const slot_list *inputs,
+static void end_kernel(FILE *out, const char *statement, const frame *around, const slot_list *inputs,
                        const slot_list *outputs)
 {
     for (size_t i = 0; i < inputs->count; i++)
         load(out, &inputs->slots[i]);
-    fputs(is_bulk ? "    fence.proxy.async;\n" : "", out);
-    fprintf(out, "    %s%s // under test\n", statement, statement[0] == '{' ? "" : ";");
-    fputs(is_bulk ? "    cp.async.bulk.commit_group;\n    cp.async.bulk.wait_group 0;\n" : "", out);
+    fprintf(out, "%s    %s%s // under test\n%s", around->before, statement, statement[0] == '{' ? "" : ";",
+            around->after);
     for (size_t i = 0; i < outputs->count; i++)
         store(out, &outputs->slots[i]);
-    fputs("    ret;\n}\n", out);
+    fprintf(out, "%s    ret;\n}\n", around->end);
 }
 
 void write_kernel(FILE *out, size_t number, const char *statement, const slot_list *inputs,
                   const slot_list *outputs)
 {
-    begin_kernel(out, number, inputs, outputs);
-    end_kernel(out, statement, false, inputs, outputs);
+    begin_kernel(out, number, &plain_frame, inputs, outputs);
+    end_kernel(out, statement, &plain_frame, inputs, outputs);
 }
 
 /* Each thread has 16 bytes of its own in the address's space. */
@@ -176,32 +201,68 @@ static void point_at_scratch(FILE *out, const char *name, const gpusem_access *m
                 name, used, name, name, number, name);
 }
 
+/* The variable, at so many bytes for each thread, in the other block. */
+static void point_at_peer(FILE *out, const char *name, unsigned number, const char *variable, int bytes,
+                          bool is_generic)
+{
+    fprintf(out,
+            "    .reg .b64 %s, %%generic%u;\n    mov.u64 %s, %s;\n    mov.u32 %%word, %%tid.x;\n"
+            "    mad.wide.u32 %s, %%word, %d, %s;\n    cvta.shared.u64 %%generic%u, %s;\n"
+            "    mapa.u64 %%generic%u, %%generic%u, %%peer;\n",
+            name, number, name, variable, name, bytes, name, number, name, number, number);
+    if (is_generic)
+        fprintf(out, "    mov.u64 %s, %%generic%u;\n", name, number);
+    else
+        fprintf(out, "    mapa.shared::cluster.u64 %s, %s, %%peer;\n", name, name);
+}
+
 /* Declares and sets the operands of an atomic that have no slot. */
-static void prepare_atomic(FILE *out, const gpusem_insn *insn, size_t used)
+static void prepare_atomic(FILE *out, const gpusem_insn *insn, const slot_list *inputs, size_t used)
 {
     gpusem_access accesses[MAX_SLOTS];
     const size_t count = gpusem_insn_accesses(insn, GPUSEM_VIEW_ALL, accesses, MAX_SLOTS);
-    for (size_t i = 0; i < count && i < MAX_SLOTS; i++) {
-        if (i > 0 && accesses[i].file == GPUSEM_FILE_MEMORY)
+    const bool is_pair = cluster_blocks_of(insn) > 1;
+    if (is_pair) {
+        const bool is_generic = accesses[1].first == GPUSEM_SPACE_GENERIC;
+        fprintf(out, "    .shared .align 16 .b8 reduced[%d];\n    mov.u32 size, %zu;\n", 16 * WARP,
+                strstr(gpusem_insn_text(insn), ".bulk") ? 16 : slot_bytes(inputs->slots));
+        point_at_peer(out, accesses[0].name, 0, "reduced", 16, is_generic);
+        point_at_peer(out, "mbar", MAX_SLOTS, "full", 0, is_generic);
+    }
+    for (size_t i = is_pair ? 2 : 0; i < count && i < MAX_SLOTS; i++) {
+        if (i > 0 && accesses[i].file == GPUSEM_FILE_MEMORY && strcmp(accesses[i - 1].name, "mbar") != 0)
             point_at_scratch(out, accesses[i - 1].name, &accesses[i], used);
         else if (strcmp(accesses[i].name, "policy") == 0)
             fputs("    .reg .b64 policy;\n    createpolicy.fractional.L2::evict_normal.b64 policy;\n", out);
-        else if (strcmp(accesses[i].name, "size") == 0)
+        else if (strcmp(accesses[i].name, "size") == 0 && !is_pair)
             fputs("    .reg .b32 size;\n    mov.u32 size, 16;\n", out);
     }
 }
 
+static const frame *frame_of(const gpusem_insn *insn)
+{
+    const char *text = gpusem_insn_text(insn);
+    return strstr(text, ".mbarrier::")   ? &pair_frame
+           : strstr(text, ".bulk_group") ? &bulk_frame
+                                         : &plain_frame;
+}
+
 bool has_kernel(const gpusem_insn *insn)
 {
-    return !strstr(gpusem_insn_text(insn), ".async") || strstr(gpusem_insn_text(insn), ".bulk_group");
+    return !strstr(gpusem_insn_text(insn), ".async") || frame_of(insn) != &plain_frame;
+}
+
+unsigned cluster_blocks_of(const gpusem_insn *insn)
+{
+    return frame_of(insn) == &pair_frame ? 2 : 1;
 }
 
 void write_instruction_kernel(FILE *out, size_t number, const gpusem_insn *insn)
 {
     const slot_list inputs = slots_of(insn, GPUSEM_INPUT);
     const slot_list outputs = slots_of(insn, GPUSEM_OUTPUT);
-    begin_kernel(out, number, &inputs, &outputs);
+    begin_kernel(out, number, frame_of(insn), &inputs, &outputs);
     if (gpusem_insn_attribute(insn, GPUSEM_ATTRIBUTE_MAY_STORE))
-        prepare_atomic(out, insn, inputs.count + outputs.count);
-    end_kernel(out, gpusem_insn_text(insn), strstr(gpusem_insn_text(insn), ".bulk_group"), &inputs, &outputs);
+        prepare_atomic(out, insn, &inputs, inputs.count + outputs.count);
+    end_kernel(out, gpusem_insn_text(insn), frame_of(insn), &inputs, &outputs);
 }

@@ -16,6 +16,8 @@ ptx_dialect plain_dialect(ptx_dialect dialect);
 
 void write_module_head(FILE *out, ptx_dialect dialect);
 
+void write_entry(FILE *out, size_t number, const char *directives);
+
 /* A module whose kernel 0 does nothing, to be freed. */
 char *empty_module(ptx_dialect dialect);
 
@@ -23,8 +25,11 @@ char *empty_module(ptx_dialect dialect);
 void write_kernel(FILE *out, size_t number, const char *statement, const slot_list *inputs,
                   const slot_list *outputs);
 
-/* False for the reductions whose end one block cannot wait for. */
+/* False for the reductions whose end no kernel can wait for. */
 bool has_kernel(const gpusem_insn *insn);
+
+/* 2 for a reduction into another block's memory. Both blocks of the cluster then run the same cases. */
+unsigned cluster_blocks_of(const gpusem_insn *insn);
 
 void write_instruction_kernel(FILE *out, size_t number, const gpusem_insn *insn);
 

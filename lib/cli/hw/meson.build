@@ -7,6 +7,7 @@ hw_sources = files(
   'interrupt.c',
   'journal.c',
   'kernel.c',
+  'lockstep.c',
   'output.c',
   'patch.c',
   'plan.c',
@@ -18,6 +19,8 @@ hw_sources = files(
   'runner.c',
   'schedule.c',
   'trial.c',
+  'unit_questions.c',
+  'units.c',
   'verdict.c',
   'worker.c',
 )

@@ -3,6 +3,7 @@
 
 #include "../digest.h"
 #include "ranking.h"
+#include "units.h"
 
 #include <stdlib.h>
 
@@ -91,6 +92,14 @@ static void add_task(plan *made, task added)
     made->tasks[made->task_count++] = added;
 }
 
+static void add_questions(const harness *setup, const question *list, plan *made)
+{
+    for (const question *asked = list; asked->topic; asked++) {
+        if (can_ask(setup, asked))
+            add_task(made, (task){TASK_QUESTION, .asked = asked});
+    }
+}
+
 static void add_samples(const options *given, const harness *setup, trial *of, plan *made)
 {
     /* The variants of a form differ in their samples, so few each are enough where there are many. */
@@ -162,9 +171,9 @@ bool make_plan(const options *given, const harness *setup, plan *made)
         return false;
     if (given->recover)
         add_task(made, (task){.kind = TASK_TABLE});
-    for (const question *asked = questions; asked->topic; asked++) {
-        if ((given->questions || given->argument_count == 0) && can_ask(setup, asked))
-            add_task(made, (task){TASK_QUESTION, .asked = asked});
+    if (given->questions || given->argument_count == 0) {
+        add_questions(setup, questions, made);
+        add_questions(setup, unit_questions, made);
     }
     ranked_trial *order = resize(NULL, made->trial_count, sizeof *order);
     for (size_t i = 0; i < made->trial_count; i++)

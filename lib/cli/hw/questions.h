@@ -13,6 +13,10 @@ typedef struct question {
      * the 32-bit inputs a, b and c, alike in every lane, and the result d. */
     int first_chip;
     patch change;
+    /* For a question of units.h, which has no cases: how each word of its memory is filled, and its tensor.
+     */
+    uint32_t random_bits, set_bits;
+    gpusem_tensor tensor;
 } question;
 
 /* Ends with one that has no topic. */

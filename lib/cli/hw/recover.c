@@ -21,7 +21,7 @@ static bool probe(void *context, const gpusem_insn *insn, const uint32_t *inputs
     }
     shape_columns(&at->inputs, slots_of(insn, GPUSEM_INPUT), count);
     memcpy(cell(&at->inputs, 0, 0), inputs, count * sizeof *inputs);
-    if (!state->module || !run_on_gpu(at, state->module, 0, slots_of(insn, GPUSEM_OUTPUT)))
+    if (!state->module || !run_on_gpu(at, state->module, 0, 1, slots_of(insn, GPUSEM_OUTPUT)))
         return false;
     memcpy(results, cell(&at->found, 0, 0), count * sizeof *results);
     return true;

@@ -221,7 +221,7 @@ report begin_report(const schedule *work, bool has_recovered, FILE *recording)
     report out = {work, has_recovered, recording, resize(NULL, planned->trial_count, sizeof(bool))};
     memset(out.is_finished, 0, planned->trial_count * sizeof(bool));
     if (planned->remote)
-        printf("# Left out: %zu reductions whose end one block cannot wait for\n", planned->remote);
+        printf("# Left out: %zu reductions whose end no kernel can wait for\n", planned->remote);
     if (planned->too_new)
         printf("# Left out: %zu variants that need a newer PTX than the driver's\n", planned->too_new);
     print_head(stdout, &out);

@@ -12,7 +12,7 @@ bool open_runner(runner *at, const harness *setup, unsigned watchdog)
     cuda_module module = load_module(&at->gpu, text, &at->why);
     free(text);
     shape_columns(&at->inputs, (slot_list){0}, WARP);
-    return module && run_on_gpu(at, module, 0, (slot_list){0});
+    return module && run_on_gpu(at, module, 0, 1, (slot_list){0});
 }
 
 cuda_module compile(runner *at, const gpusem_insn *const *insns, size_t count)
@@ -29,8 +29,9 @@ cuda_module compile(runner *at, const gpusem_insn *const *insns, size_t count)
     return module;
 }
 
-bool run_on_gpu(runner *at, cuda_module module, size_t number, slot_list outputs)
+bool run_on_gpu(runner *at, cuda_module module, size_t number, unsigned cluster_blocks, slot_list outputs)
 {
     shape_columns(&at->found, outputs, at->inputs.cases);
-    return run_kernel(&at->gpu, module, number, &at->inputs, &at->found, &at->why);
+    const launch_shape shape = {(unsigned)(at->inputs.cases / WARP) * cluster_blocks, WARP};
+    return run_kernel(&at->gpu, module, number, shape, &at->inputs, &at->found, &at->why);
 }

@@ -21,6 +21,6 @@ bool open_runner(runner *at, const harness *setup, unsigned watchdog);
 cuda_module compile(runner *at, const gpusem_insn *const *insns, size_t count);
 
 /* Fills in `found` from `inputs`. */
-bool run_on_gpu(runner *at, cuda_module module, size_t number, slot_list outputs);
+bool run_on_gpu(runner *at, cuda_module module, size_t number, unsigned cluster_blocks, slot_list outputs);
 
 #endif

@@ -15,7 +15,8 @@ enum {
 
 static bool run_cases(runner *at, sample run, size_t count, findings *found)
 {
-    if (!run_on_gpu(at, run.module, run.kernel, slots_of(run.insn, GPUSEM_OUTPUT)))
+    if (!run_on_gpu(at, run.module, run.kernel, cluster_blocks_of(run.insn),
+                    slots_of(run.insn, GPUSEM_OUTPUT)))
         return false;
     judge_cases(at, run.insn, count, &found->counts, found->report);
     return true;
