@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import gpusem
 import gpusem.triton
@@ -16,7 +15,14 @@ from triton.tools.tensor_descriptor import TensorDescriptor
 SIDE, TILE, DEPTH, RUNS = 512, 128, 64, 15
 
 
-def matmul(a: Any, b: Any, out: Any, k: int, TILE: tl.constexpr, DEPTH: tl.constexpr) -> None:
+def matmul(
+    a: tl.tensor_descriptor,
+    b: tl.tensor_descriptor,
+    out: tl.tensor_descriptor,
+    k: tl.int32,
+    TILE: tl.constexpr,
+    DEPTH: tl.constexpr,
+) -> None:
     row, column = tl.program_id(0) * TILE, tl.program_id(1) * TILE
     total = tl.zeros((TILE, TILE), tl.float32)
     for first in range(0, k, DEPTH):

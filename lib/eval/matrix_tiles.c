@@ -172,15 +172,21 @@ static inline __attribute__((always_inline)) void move_tile(const matrix_product
     const size_t rows = least(SIDE, work->rows - top);
     const size_t columns = least(SIDE, work->columns - left);
     char *const corner = cell_of(work, role, top, left);
+    if (bytes == sizeof(float) && rows * columns == (size_t)SIDE * SIDE &&
+        matrix.column_stride == sizeof(float)) {
+#pragma GCC unroll 8
+        for (size_t row = 0; row < SIDE; row++) {
+            char *const cells = corner + (ptrdiff_t)row * matrix.row_stride;
+            char *const own = (char *)sums->bytes + row * SIDE * sizeof(float);
+            memcpy(writes ? cells : own, writes ? own : cells, SIDE * sizeof(float));
+        }
+        return;
+    }
     if (!writes && rows * columns < (size_t)SIDE * SIDE)
         *sums = (tile){0};
     for (size_t row = 0; row < rows; row++) {
         char *const cells = corner + (ptrdiff_t)row * matrix.row_stride;
         char *const own = (char *)sums->bytes + row * SIDE * bytes;
-        if (bytes == sizeof(float) && columns == SIDE && matrix.column_stride == sizeof(float)) {
-            memcpy(writes ? cells : own, writes ? own : cells, SIDE * sizeof(float));
-            continue;
-        }
         for (size_t i = 0; i < columns; i++) {
             char *const cell = cells + (ptrdiff_t)i * matrix.column_stride;
             element_store(writes ? cell : own + i * bytes, bytes,

@@ -12,10 +12,13 @@ enum {
 
 typedef struct shared_layout {
     uint32_t start, leading, stride; /* in bytes */
-    uint32_t phase;
+    uint32_t phase, rank;
     gpusem_swizzle swizzle;
     uint32_t width;   /* of a row of the layout's atom */
     bool is_absolute; /* `leading` is the address at which a line goes on past the end of its 128 bytes */
+    /* The block's shared memory, if it is mapped from its start. */
+    const unsigned char *mapped;
+    uint64_t mapped_bytes;
 } shared_layout;
 
 static bool read_descriptor(step_state *step, const factor *what, shared_layout *layout)
@@ -34,10 +37,16 @@ static bool read_descriptor(step_state *step, const factor *what, shared_layout 
         .leading = (uint32_t)(bits >> 16 & 0x3fff) * CHUNK,
         .stride = (uint32_t)(bits >> 32 & 0x3fff) * CHUNK,
         .phase = bits >> 49 & 7,
+        .rank = what->rank,
         .swizzle = (gpusem_swizzle)swizzle,
         .width = swizzle ? gpusem_swizzle_span((gpusem_swizzle)swizzle) : CHUNK,
         .is_absolute = !is_of_warpgroup && (bits >> 52 & 1),
     };
+    const gpusem_range *shared = range_for(step->warp->memory, SPACE_SHARED, 0, 0);
+    if (range_holds(shared, in_block(0, what->rank), CHUNK)) {
+        layout->mapped = host_address(shared, in_block(0, what->rank));
+        layout->mapped_bytes = shared->address + shared->bytes - in_block(0, what->rank);
+    }
     const bool has_wide_atoms = swizzle == GPUSEM_SWIZZLE_128B_ATOM_32B;
     const sem_format *format = sem_format_of(what->type);
     if (layout->is_absolute && (swizzle != GPUSEM_SWIZZLE_128B || what->is_transposed || layout->phase))
@@ -73,11 +82,29 @@ static uint32_t along_lines(const shared_layout *layout, unsigned k, unsigned by
            (k >> row_bits) * down + (k & (uint32_t)sem_ones(row_bits)) * layout->width;
 }
 
-static inline bool read_chunk(step_state *step, const shared_layout *layout, uint32_t rank, uint32_t offset,
-                              unsigned char *chunk)
+static __attribute__((noinline)) bool read_unmapped(step_state *step, const shared_layout *layout,
+                                                    uint32_t offset, size_t bytes, unsigned char *to)
 {
-    return move_bytes(step, rank == step->warp->rank ? SPACE_SHARED : SPACE_CLUSTER,
-                      in_block(swizzled(offset, layout->swizzle, layout->phase), rank), chunk, CHUNK, false);
+    const unsigned space = layout->rank == step->warp->rank ? SPACE_SHARED : SPACE_CLUSTER;
+    for (uint32_t at = 0; at < bytes; at += CHUNK) {
+        const uint32_t place = swizzled(offset + at, layout->swizzle, layout->phase);
+        if (!move_bytes(step, space, in_block(place, layout->rank), to + at, CHUNK, false))
+            return false;
+    }
+    return true;
+}
+
+/* Chunks that are consecutive before the swizzle. Within one line of 128 bytes, it moves them all alike. */
+static inline bool read_chunks(step_state *step, const shared_layout *layout, uint32_t offset, size_t bytes,
+                               unsigned char *to)
+{
+    if (offset % LINE_BYTES + bytes > LINE_BYTES || (offset | (LINE_BYTES - 1)) >= layout->mapped_bytes)
+        return read_unmapped(step, layout, offset, bytes, to);
+    const uint32_t moved = swizzled(offset, layout->swizzle, layout->phase) ^ offset;
+    const unsigned char *const mapped = layout->mapped;
+    for (uint32_t at = 0; at < bytes; at += CHUNK)
+        memcpy(to + at, mapped + ((offset + at) ^ moved), CHUNK);
+    return true;
 }
 
 static unsigned bytes_of(unsigned type)
@@ -101,9 +128,11 @@ static bool read_transposed(step_state *step, const factor *what, const shared_l
     const unsigned first = what->first_line * bytes - skipped;
     const size_t length = (size_t)(skipped + what->lines * bytes + CHUNK - 1) / CHUNK * CHUNK;
     for (unsigned k = 0; k < what->depth; k++) {
-        for (unsigned at = 0; at < length; at += CHUNK) {
-            if (!read_chunk(step, layout, what->rank, along_lines(layout, k, first + at),
-                            room + k * length + at))
+        for (size_t at = 0, run = 0; at < length; at += run) {
+            run = layout->width - ((first + at) & (layout->width - 1));
+            run = run < length - at ? run : length - at;
+            if (!read_chunks(step, layout, along_lines(layout, k, first + (unsigned)at), run,
+                             room + k * length + at))
                 return false;
         }
     }
@@ -124,10 +153,11 @@ bool gpusem_read_factor(step_state *step, const factor *what, unsigned char *roo
     if (layout.swizzle && stored > layout.width)
         return unsupported_mode(step, "no source lays out a K-major matrix whose lines outrun its swizzle");
     const unsigned each = format->storage < 8 ? CHUNK * 8U / format->storage : CHUNK;
+    const unsigned run = layout.swizzle && !layout.is_absolute && format->bits >= 8 ? stored : CHUNK;
     unsigned char *next = room;
     for (unsigned line = what->first_line; line < what->first_line + what->lines; line++) {
-        for (unsigned at = 0; at < stored; at += CHUNK, next += each) {
-            if (!read_chunk(step, &layout, what->rank, along_k(&layout, line, at), next))
+        for (unsigned at = 0; at < stored; at += run, next += run / CHUNK * each) {
+            if (!read_chunks(step, &layout, along_k(&layout, line, at), run, next))
                 return false;
             if (format->bits < 8)
                 gpusem_unpack_elements(next, each, format->bits);

@@ -99,28 +99,42 @@ void gpusem_unpack_elements(unsigned char *elements, size_t count, unsigned bits
     }
 }
 
-/* Where a byte of a lane's register is among the rows. The manual only draws the shapes of bytes, so these
- * are CUTLASS's. */
-static size_t offset_in_rows(const meaning *of, size_t index, size_t lane, size_t byte)
+/* Where a byte of a lane's register is among transposed rows. The manual only draws the shapes of bytes, so
+ * these are CUTLASS's. */
+static inline size_t offset_in_rows(unsigned tile, size_t index, size_t lane, size_t byte)
 {
     const size_t across = lane / 4;
     const size_t along = lane % 4;
-    if (of->tile == TILE_M16N16)
+    if (tile == TILE_M16N16)
         return 256 * (index / 2) + 16 * (4 * along + byte) + 8 * (index % 2) + across;
-    if (of->tile == TILE_M16N8)
+    if (tile == TILE_M16N8)
         return 128 * index + 16 * (2 * along + byte % 2) + 8 * (byte / 2) + across;
-    return 128 * index +
-           (of->column_major ? 16 * (2 * along + byte / 2) + 2 * across + byte % 2 : 4 * lane + byte);
+    return 128 * index + 16 * (2 * along + byte / 2) + 2 * across + byte % 2;
 }
 
-static inline void exchange_pieces(const meaning *of, unsigned char *rows, size_t index, size_t lane,
-                                   unsigned char *word, size_t bytes)
+/* Between the rows and the 32 words of one register. */
+static inline __attribute__((always_inline)) void exchange(unsigned tile, bool is_store, unsigned char *rows,
+                                                           size_t index, unsigned char *words)
+{
+    const size_t bytes = tile == TILE_M8N8 ? 2 : 1;
+    for (size_t at = 0; at < sizeof(uint32_t) * SEM_WARP; at += bytes) {
+        unsigned char *in_rows = rows + offset_in_rows(tile, index, at / 4, at % 4);
+        memcpy(is_store ? in_rows : words + at, is_store ? words + at : in_rows, bytes);
+    }
+}
+
+static void exchange_register(const meaning *of, unsigned char *rows, size_t index, void *words)
 {
     const bool is_store = of->effects & EFFECT_STORE;
-    for (size_t byte = 0; byte < 4; byte += bytes) {
-        unsigned char *in_rows = rows + offset_in_rows(of, index, lane, byte);
-        memcpy(is_store ? in_rows : word + byte, is_store ? word + byte : in_rows, bytes);
-    }
+    const size_t bytes = sizeof(uint32_t) * SEM_WARP;
+    if (of->tile == TILE_M16N16 || of->tile == TILE_M16N8)
+        exchange(of->tile, is_store, rows, index, words);
+    else if (!of->column_major)
+        memcpy(is_store ? rows + bytes * index : words, is_store ? words : rows + bytes * index, bytes);
+    else if (is_store)
+        exchange(TILE_M8N8, true, rows, index, words);
+    else
+        exchange(TILE_M8N8, false, rows, index, words);
 }
 
 void gpusem_step_rows(step_state *step, memory_access *access, const pieces *registers)
@@ -136,15 +150,14 @@ void gpusem_step_rows(step_state *step, memory_access *access, const pieces *reg
     EACH_LANE (row, of->packed_bits ? access->mask : 0)
         gpusem_unpack_elements(access->data + 16 * row, 16, of->packed_bits);
     for (size_t i = 0; i < registers->count; i++) {
-        EACH_LANE (lane, step->lanes) {
-            uint32_t word = is_store ? (uint32_t)gpusem_read_lane(step, registers->of[i], (unsigned)lane) : 0;
-            if (of->tile == TILE_M8N8)
-                exchange_pieces(of, access->data, i, lane, (unsigned char *)&word, 2);
-            else
-                exchange_pieces(of, access->data, i, lane, (unsigned char *)&word, 1);
-            if (!is_store)
-                gpusem_write_lane(step, registers->of[i], (unsigned)lane, word);
-        }
+        const location place = registers->of[i];
+        uint32_t spare[SEM_WARP] = {0};
+        uint32_t *const row = step->lanes == UINT32_MAX ? lanes_in_place(step, place) : NULL;
+        EACH_LANE (lane, is_store && !row ? step->lanes : 0)
+            spare[lane] = (uint32_t)gpusem_read_lane(step, place, (unsigned)lane);
+        exchange_register(of, access->data, i, row ? row : spare);
+        EACH_LANE (lane, is_store || row ? 0 : step->lanes)
+            gpusem_write_lane(step, place, (unsigned)lane, spare[lane]);
     }
     if (is_store)
         gpusem_transfer_data(step, access, GPUSEM_TRANSFER_STORE);

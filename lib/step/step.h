@@ -334,6 +334,15 @@ void gpusem_step_mbarrier(step_state *step, memory_access *access, location oper
 /* cp.async: reads lengths[lane] bytes for each lane, and fills the rest with zeros. */
 void gpusem_step_copy(step_state *step, memory_access *from, const uint64_t *to, const uint64_t *lengths);
 
+/* A 32-bit register's lanes, if they lie side by side. Otherwise NULL. */
+static inline uint32_t *lanes_in_place(const step_state *step, location place)
+{
+    const gpusem_warp *warp = step->warp;
+    return place.home == HOME_LANES && place.bits == 32 && warp->lane_stride == sizeof(uint32_t)
+               ? (uint32_t *)word_at(warp, place.number)
+               : NULL;
+}
+
 /* Gives each of so many packed elements a byte, in place. */
 void gpusem_unpack_elements(unsigned char *elements, size_t count, unsigned bits);
 

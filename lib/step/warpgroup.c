@@ -20,10 +20,8 @@ enum {
 /* The 32 lanes of a register: in place if they are consecutive, and otherwise in `spare`. */
 static inline quad *lanes_of(const step_state *step, location place, quad *spare)
 {
-    const gpusem_warp *warp = step->warp;
-    return place.home == HOME_LANES && warp->lane_stride == sizeof(uint32_t)
-               ? (quad *)word_at(warp, place.number)
-               : spare;
+    quad *const row = (quad *)lanes_in_place(step, place);
+    return row ? row : spare;
 }
 
 static inline const quad *read_lanes(const step_state *step, location from, quad *spare)
@@ -44,7 +42,7 @@ static inline void write_lanes(const step_state *step, location to, const quad *
  * have the even and the odd words of a tile twice as wide. */
 static void read_tiles(const step_state *step, register_list list, unsigned count, bool has_pairs, quad *rows)
 {
-    const unsigned length = count / 2;
+    const size_t length = count / 2;
     for (unsigned i = 0; i < count; i += 1U + has_pairs) {
         quad spares[2][QUADS];
         const quad *even = read_lanes(step, register_in(step, list, i), spares[0]);
@@ -54,6 +52,7 @@ static void read_tiles(const step_state *step, register_list list, unsigned coun
             continue;
         }
         const quad *odd = read_lanes(step, register_in(step, list, i + 1), spares[1]);
+#pragma GCC unroll 8
         for (unsigned row = 0; row < QUADS; row++) {
             quad *to = &rows[(i / 2 % 2 * QUADS + row) * length + i / 4 * 2];
             const quad a = even[row];
@@ -67,7 +66,7 @@ static void read_tiles(const step_state *step, register_list list, unsigned coun
 static void write_tiles(const step_state *step, register_list list, unsigned count, bool has_pairs,
                         const quad *rows)
 {
-    const unsigned length = count / 2;
+    const size_t length = count / 2;
     for (unsigned i = 0; i < count; i += 1U + has_pairs) {
         quad spares[2][QUADS];
         const location places[] = {register_in(step, list, i), register_in(step, list, i + has_pairs)};
@@ -75,6 +74,7 @@ static void write_tiles(const step_state *step, register_list list, unsigned cou
         quad *odd = lanes_of(step, places[1], spares[1]);
         for (unsigned row = 0; !has_pairs && row < QUADS; row++)
             even[row] = rows[(i % 2 * QUADS + row) * length + i / 2];
+#pragma GCC unroll 8
         for (unsigned row = 0; has_pairs && row < QUADS; row++) {
             const quad *from = &rows[(i / 2 % 2 * QUADS + row) * length + i / 4 * 2];
             const quad a = from[0];

@@ -32,7 +32,8 @@ FRAME = """.version 9.0
     mov.u32 t, %tid.x; mov.u32 threads, %ntid.x; mov.u32 block, %ctaid.x; mov.u32 rank, %cluster_ctarank;
     mov.u32 s, image; mov.u32 bar, barrier; setp.eq.u32 first, t, 0;
     ld.param.u64 g, [array]; mov.u64 map, tensor_map; cvta.param.u64 map, map;
-    ld.param.u32 size, [bytes]; ld.param.u64 own_image, [images]; mad.wide.u32 own_image, block, size, own_image;
+    ld.param.u32 size, [bytes]; ld.param.u64 own_image, [images];
+    mad.wide.u32 own_image, block, size, own_image;
     ld.param.u64 own_words, [words]; mad.lo.u32 at, block, threads, t;
     mad.wide.u32 own_words, at, {count} * 4, own_words;
     @first mbarrier.init.shared.b64 [bar], 1;

@@ -17,7 +17,8 @@ def test_a_block_reaches_its_neighbours_memory(chip):
         cvt.u64.u32 w0, s; cvta.shared.u64 w0, w0; mapa.u64 w0, w0, x7; mad.wide.u32 w1, t, 4, w0;
         ld.u32 r1, [w1 + 128]; getctarank.u64 r2, w0; getctarank.shared::cluster.u32 r3, x1;
         mov.u32 r4, %clusterid.x; mov.u32 r5, %nclusterid.x; mov.u32 r6, %cluster_ctaid.x;
-        isspacep.shared::cluster p, w0; isspacep.shared::cta q, w0; selp.u32 r7, 1, 0, p; @q add.u32 r7, r7, 2;
+        isspacep.shared::cluster p, w0; isspacep.shared::cta q, w0;
+        selp.u32 r7, 1, 0, p; @q add.u32 r7, r7, 2;
         elect.sync r8|p, 0xffffffff; selp.u32 r9, 1, 0, p;
         {SYNC}
         red.shared::cluster.add.u32 [x1], t; st.u32 [w1 + 128], rank;"""
@@ -122,11 +123,13 @@ def operands(name, *shape):
 def test_bulk_reductions(chip, to):
     names = "add.u32 add.s32 add.u64 min.u32 max.s32 inc.u32 dec.u32 and.b32 or.b32 xor.b32".split()
     if to == "global":
-        names += "min.s64 max.u64 and.b64 xor.b64 min.f16 max.bf16 add.noftz.f16 add.noftz.bf16 add.f32 add.f64".split()
+        names += "min.s64 max.u64 and.b64 xor.b64 min.f16 max.bf16".split()
+        names += "add.noftz.f16 add.noftz.bf16 add.f32 add.f64".split()
         line = "global.shared::cta.bulk_group.{} [g + {at}], [s + {at}], 576;"
         end = "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"
     else:
-        line = f"shared::cluster.shared::cta.{SIGNALS}.{{}} [x1 + {{at}}], [s + {{at}} + {576 * len(names)}], 576, [x2];"
+        line = f"shared::cluster.shared::cta.{SIGNALS}.{{}} [x1 + {{at}}], "
+        line += f"[s + {{at}} + {576 * len(names)}], 576, [x2];"
         end = expect(576 * len(names)) + WAIT
     lines = "".join(
         "@first cp.reduce.async.bulk." + line.format(name, at=576 * i) for i, name in enumerate(names)
@@ -186,7 +189,7 @@ def test_a_missing_wait_reads_old_data_when_work_ends_late(copy, wait):
         (WAIT, r"mbarrier at .* 1 arrivals and 0 bytes.*(try_wait|TRYWAIT)"),
         ("mapa.shared::cluster.u32 x1, s, 2; ld.shared::cluster.u32 r0, [x1];", "rank 2"),
         (
-            "mov.u32 x1, 8; add.u32 x1, x1, r0; @first cp.async.bulk.global.shared::cta.bulk_group [g], [s], x1;",
+            "add.u32 x1, r0, 8; @first cp.async.bulk.global.shared::cta.bulk_group [g], [s], x1;",
             "multiple of 16",
         ),
         ("@first cp.async.bulk.global.shared::cta.bulk_group [g], [s], 32;", "(cp.async.bulk|UBLKCP)"),

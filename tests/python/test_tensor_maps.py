@@ -5,8 +5,6 @@ from package import gpusem, np
 from small_kernels import (
     SYNC,
     WAIT,
-    WAYS,
-    Launch,
     every_way,
     expect,
     listed,
@@ -147,7 +145,7 @@ def test_four_rows_are_gathered_and_scattered():
 @pytest.mark.parametrize("chip", ["sm_90a", "sm_100a"])
 @pytest.mark.parametrize("sides", [1, 2, 3])
 def test_im2col_gives_a_convolutions_columns(chip, sides):
-    """A filter of 3 with a padding of 1 and a stride of 2 along the width. The column ends in the next image."""
+    """A filter of 3, a padding of 1, and a stride of 2 along the width. The column spans two images."""
     images, before = rng.integers(1, 2**16, (3, *[3, 4, 5][-sides:], 16), np.uint16), random_bytes(2048)
     corners, steps = {"lower_corner": [-1] * sides, "upper_corner": [-1] * sides}, [1] * sides + [2, 1]
     tensor = gpusem.TensorMap(
@@ -213,7 +211,8 @@ def test_a_multicast_of_a_tile(chip, group):
     """With a pair, only its even block's mbarrier is told, for both."""
     array = random_bytes(4, 32)
     lines = f"""{expect("r0")} setp.eq.and.u32 q, rank, 0, first; mov.b16 h0, 0b0111;
-        @q cp.async.bulk.tensor.2d.shared::cluster.global.{SIGNALS}.multicast::cluster{group} [s], [map, {{0, 0}}], [bar], h0;
+        @q cp.async.bulk.tensor.2d.shared::cluster.global.{SIGNALS}.multicast::cluster{group}
+            [s], [map, {{0, 0}}], [bar], h0;
         {WAIT}"""
     words = np.reshape([256, 0, 128, 0] if group else [128, 128, 128, 0], (4, 1, 1))
     found = every_way(
@@ -256,7 +255,8 @@ def test_the_encoder_agrees_with_what_ptxas_makes_of_replace(chip):
         f"tensormap.replace.tile.{name}.shared::cta.b1024.b{bits} [s], {value};"
         for name, bits, value in fields
     )
-    lines += f"{SYNC} tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [g], [s], 128;"
+    lines += f"""{SYNC} tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned
+        [g], [s], 128;"""
     found = every_way(chip, lines, shared=np.zeros(128, np.uint8), g=np.ones(128, np.uint8))[2]
     wanted = bytearray(tensor.encode(0x123456789AB0)[:64])
     wanted[10] &= ~0x20  # the driver's hint that the tensor is large

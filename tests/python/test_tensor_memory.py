@@ -26,7 +26,7 @@ FENCED = f"tcgen05.fence::before_thread_sync; {SYNC} tcgen05.fence::after_thread
 
 
 def framed(lines, group=1):
-    """`base` is the address of 128 columns, which the words from FIRST fill, and `own` has the warp's lanes."""
+    """`base` is the address of 128 columns, which the words from FIRST fill. `own` has the warp's lanes."""
     return f""".reg .b32 base, own; .reg .pred leads; .shared .b32 slot; setp.lt.u32 leads, t, 32;
         @leads tcgen05.alloc.cta_group::{group}.sync.aligned.shared::cta.b32 [slot], {COLUMNS};
         {FENCED} ld.shared.u32 base, [slot]; and.b32 own, t, 96; mad.lo.u32 own, own, 0x10000, base;
@@ -45,7 +45,8 @@ def issued(line, group=1):
     commit += ".b64 [bar]" if group == 1 else ".multicast::cluster.b64 [bar], h0"
     return f"""{DESCRIPTORS} add.u32 x4, base, {A_COLUMN}; add.u32 x5, base, {METADATA_COLUMN};
         add.u32 x6, base, {SCALE_COLUMNS[0]}; add.u32 x7, base, {SCALE_COLUMNS[1]}; mov.b64 w2, {{r6, r7}};
-        mov.b16 h0, 3; setp.ne.u32 p, r5, 0; setp.eq.and.u32 q, rank, 0, first; @q {line}; @q {commit}; {WAIT}"""
+        mov.b16 h0, 3; setp.ne.u32 p, r5, 0; setp.eq.and.u32 q, rank, 0, first;
+        @q {line}; @q {commit}; {WAIT}"""
 
 
 def words_of(memory, own):
@@ -115,7 +116,8 @@ def test_loads_and_stores(shape, packs):
 )
 def test_a_load_may_reduce(name, wanted):
     memory = rng.standard_normal((1, 128, COLUMNS), np.float32).view(np.uint32)
-    lines = f"tcgen05.ld.red.sync.aligned.32x32b.x8.{name} {listed(0, 8)}, r8, [own]; tcgen05.wait::ld.sync.aligned;"
+    lines = f"tcgen05.ld.red.sync.aligned.32x32b.x8.{name} {listed(0, 8)}, r8, [own];"
+    lines += "tcgen05.wait::ld.sync.aligned;"
     found = run(lines, memory, chip="sm_103a")[1]
     assert (
         found[..., :8].tobytes() + found[..., 8].tobytes()
@@ -323,7 +325,8 @@ def test_multiplications(kind, types, m, n, features):
     )
     words += [bits, not has("fresh"), 0x01020100, 2 << 24 | 3 << 16 | 2 << 8 | 0x83]
     words += list(np.packbits(disabled, bitorder="little").view(np.uint32))
-    line = f"tcgen05.mma{'.ws' * has('ws')}{'.sp' * has('sparse')}.cta_group::{group}.kind::{kind}{'.ashift' * has('ashift')} "
+    line = f"tcgen05.mma{'.ws' * has('ws')}{'.sp' * has('sparse')}.cta_group::{group}"
+    line += f".kind::{kind}{'.ashift' * has('ashift')} "
     chip = "sm_103a" if has("k96") else "sm_100a"
     after = run(issued(line + ", ".join(operands), group), memory, words, group, chip, shared=shared)[0]
 
@@ -381,11 +384,11 @@ def test_tensor_memory_has_to_be_allocated_and_freed():
 @pytest.mark.parametrize("chip", ["sm_100a", "sm_120a"])
 def test_matrices_of_bytes(chip):
     """Each lane names a row of 16 bytes."""
-    lines = f"""mad.lo.u32 x1, t, 16, s;
-        ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {{r0, r1}}, [x1];
-        ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64 {{r2}}, [x1];
-        ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32 {{r3}}, [x1];
-        stmatrix.sync.aligned.m16n8.x1.trans.shared.b8 [x1 + 256], {{r0}};"""
+    lines = """mad.lo.u32 x1, t, 16, s;
+        ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {r0, r1}, [x1];
+        ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64 {r2}, [x1];
+        ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32 {r3}, [x1];
+        stmatrix.sync.aligned.m16n8.x1.trans.shared.b8 [x1 + 256], {r0};"""
     rows = random_bytes(24, 16)
     shared, words, _ = every_way(chip, lines, shared=rows, words=[0] * 4)
     found = [words[0, :, i].copy().view(np.uint8).reshape(8, 16) for i in range(4)]

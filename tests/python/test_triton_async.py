@@ -1,5 +1,5 @@
 """Triton's kernels for Hopper and Blackwell: tensor copies, wgmma, tcgen05 and clusters. Each runs as PTX and
-as machine code, with its asynchronous work done at once and done late, and all four have to give one result."""
+as machine code, with its asynchronous work done at once and done late. All four have to give one result."""
 
 import importlib
 import itertools

@@ -2,7 +2,9 @@
 or torch."""
 
 import copy
+import functools
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import ml_dtypes
@@ -11,7 +13,7 @@ import numpy as np
 from gpusem._arrays import FLOATS, Array, as_array
 from gpusem._errors import Error
 from gpusem._program import Dimensions, Program, Strided, dimensions
-from gpusem._targets import FilePath, find_chip, open_target, targets
+from gpusem._targets import FilePath, find_chip, open_target, read_sfu_table, targets
 from gpusem._tensor_map import SWIZZLES, TYPES, TensorMap
 
 try:
@@ -20,11 +22,13 @@ try:
     from triton.backends.nvidia.driver import TMA_DTYPE_DEVICE_TO_HOST
     from triton.compiler import ASTSource, make_backend
     from triton.experimental.gluon._runtime import GluonASTSource
-    from triton.runtime.jit import JITFunction, create_function_from_signature
+    from triton.runtime.jit import JITFunction, compute_cache_key, create_function_from_signature
 except ImportError as error:
     raise ImportError(f"gpusem.triton needs Triton: pip install 'gpusem[triton]' ({error})") from None
 
 __all__ = ["compile", "launch", "tensor"]
+
+KEPT = 32  # kernels, and loaded programs
 
 # NumPy's dtypes by Triton's names for them.
 DTYPES = {"fp16": FLOATS["f16"], "bf16": FLOATS["bf16"], "fp32": FLOATS["f32"], "fp64": FLOATS["f64"]}
@@ -142,6 +146,31 @@ def _target(chip: str) -> Any:
     return GPUTarget("hip", chip, open_target(chip).lanes)
 
 
+@dataclass
+class _Compiler:
+    """What is kept of one kernel for one chip, so that a second launch starts at once."""
+
+    target: Any
+    backend: Any
+    bind: Callable[..., Any]
+    compiled: dict[tuple[str, str], Any] = field(default_factory=dict)
+
+
+@functools.lru_cache(KEPT)
+def _compiler(kernel: Any, chip: str) -> _Compiler:
+    target = _target(chip)
+    backend = make_backend(target)
+    return _Compiler(
+        target, backend, create_function_from_signature(kernel.signature, kernel.params, backend)
+    )
+
+
+@functools.lru_cache(KEPT)
+def _program(code: bytes, sfu_table: FilePath | None, table_text: str | None) -> Program:
+    """The table's text is part of the key, since its file may change."""
+    return Program(code, sfu_table=sfu_table)
+
+
 def _compile(kernel: Any, args: tuple[Any, ...], chip: str, named: dict[str, Any]) -> tuple[Any, Any, Any]:
     """The compiled kernel, its arguments by name, and their types. This follows JITFunction.run."""
     if not isinstance(kernel, JITFunction):
@@ -149,24 +178,27 @@ def _compile(kernel: Any, args: tuple[Any, ...], chip: str, named: dict[str, Any
             f"kernel is a {type(kernel).__name__}, not a plain @triton.jit function. Autotuning needs a GPU: "
             "pass kernel.fn with one configuration. TRITON_INTERPRET has to be unset"
         )
-    target = _target(chip)
-    backend = make_backend(target)
+    own = _compiler(kernel, chip)
     labels = [*kernel.arg_names, *map(str, range(len(kernel.arg_names) + 1, len(args) + 1))]
     args = tuple(
         _for_triton(f"argument '{label}'", value) for label, value in zip(labels, args, strict=False)
     )
     named = {name: _for_triton(f"argument '{name}'", value) for name, value in named.items()}
     named.setdefault("debug", bool(kernel.debug))
-    bind = create_function_from_signature(kernel.signature, kernel.params, backend)
     try:
-        bound, specialization, options = bind(*args, **named)
+        bound, specialization, options = own.bind(*args, **named)
         options, signature, constants, attributes = kernel._pack_args(
-            backend, named, bound, specialization, options
+            own.backend, named, bound, specialization, options
         )
     except (KeyError, TypeError) as error:
         raise TypeError(str(error.args[0]).replace("dynamic_func", kernel.__name__)) from None
-    source = (GluonASTSource if kernel.is_gluon() else ASTSource)(kernel, signature, constants, attributes)
-    return triton.compile(source, target=target, options=options.__dict__), bound, signature
+    key = kernel.cache_key, compute_cache_key({}, specialization, options)
+    if key not in own.compiled:
+        source = (GluonASTSource if kernel.is_gluon() else ASTSource)(
+            kernel, signature, constants, attributes
+        )
+        own.compiled[key] = triton.compile(source, target=own.target, options=options.__dict__)
+    return own.compiled[key], bound, signature
 
 
 def compile(kernel: Any, /, *args: Any, chip: str, **constants: Any) -> Any:
@@ -213,7 +245,7 @@ def launch(
         scratch: Array = np.zeros(size * blocks[0] * blocks[1] * blocks[2], np.uint8)
         values.append(scratch if size else np.uint64(0))
     source = compiled.kernel if code == "machine" else compiled.asm["ptx"].encode()
-    return Program(source, sfu_table=sfu_table).launch(
+    return _program(source, sfu_table, read_sfu_table(sfu_table)).launch(
         facts.name,
         blocks,
         facts.num_warps * facts.target.warp_size,
