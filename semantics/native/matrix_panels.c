@@ -224,8 +224,9 @@ INLINE vec accumulate(const sem_op *op, span of, size_t column, unsigned block, 
 }
 
 /* C is NULL for zeros. */
-static bool chain(const sem_op *op, span of, const void *c, void *d)
+static bool chain(const sem_op *op, const span *given, const void *c, void *d)
 {
+    const span of = {given->a, given->b, given->first, given->end};
     const bool is_half = op->d == SEM_TYPE_F16;
     const unsigned block = span_of(op);
     vec out_of_range = splat(0);
@@ -257,7 +258,7 @@ static bool multiply(const sem_op *op, const native_panel *a, const native_panel
     if (!is_aligned(op))
         return NATIVE_AT_LEVEL(sum_panels)(op, a, b, depth, c, d);
     if (!is_split(op))
-        return chain(op, (span){a, b, 0, depth}, c, d);
+        return chain(op, &(span){a, b, 0, depth}, c, d);
     const sem_op add = {.code = SEM_CODE_FADD,
                         .inputs = 2,
                         .outputs = 1,
@@ -271,7 +272,7 @@ static bool multiply(const sem_op *op, const native_panel *a, const native_panel
         (op->d == SEM_TYPE_F16 ? NATIVE_BINDER(half) : NATIVE_BINDER(arithmetic))(&add);
     for (size_t k = 0; k < depth; k += op->k) {
         _Alignas(32) uint32_t part[TILE];
-        if (!chain(op, (span){a, b, k, k + op->k}, NULL, part))
+        if (!chain(op, &(span){a, b, k, k + op->k}, NULL, part))
             return false;
         add_kernel(&add, (const void *const[]){part, k ? d : c}, &d, TILE);
     }

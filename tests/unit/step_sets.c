@@ -20,6 +20,7 @@ typedef struct range {
 typedef struct run {
     uint32_t before[WORDS], after[WORDS];
     uint64_t seen; /* a hash of the transfers and the outcome */
+    uint64_t held; /* a hash of the work that it began. The padding in that may depend on the layout */
     bool has_stepped, has_faulted;
 } run;
 
@@ -73,15 +74,20 @@ static void defer(void *context, const gpusem_work *work)
 }
 
 /* Random descriptors are seldom valid, so what the work holds counts as much as what it does. */
-static void finish_work(void)
+static uint64_t finish_work(void)
 {
+    gpusem_outcome outcome = {.size = sizeof outcome};
+    uint64_t held = 0;
     for (const gpusem_work *each = begun; each < begun + begun_count; each++) {
-        gpusem_outcome outcome = {.size = sizeof outcome};
-        for (size_t i = 0; i < LENGTH(each->operands); i++)
-            see(each->operands[i]);
-        if (each == begun)
-            see(gpusem_step_finish(each, GPUSEM_ENGINE_NATIVE, &warp->view, &outcome) + outcome.kind);
+        for (size_t i = 0; i < LENGTH(each->operands); i++) {
+            held += each->operands[i];
+            held = next_random(&held);
+        }
     }
+    if (begun_count)
+        see(gpusem_step_finish(begun, GPUSEM_ENGINE_NATIVE, &warp->view, &outcome));
+    see(outcome.kind);
+    return held;
 }
 
 static void fill_tensor_memory(gpusem_tensor_memory *memory)
@@ -157,7 +163,7 @@ static void step(const gpusem_insn *insn, run *made)
         gpusem_step_release(insn, &warp->view, 64, 64);
     if (outcome->kind == GPUSEM_OUTCOME_ARRIVE)
         gpusem_step_release(insn, &warp->view, 0, 0);
-    finish_work();
+    made->held = finish_work();
     if (warp->view.tensor_memory)
         see_tensor_memory(tensor_memories);
     const uint64_t told[] = {outcome->kind,  outcome->lanes,   outcome->target,
@@ -179,7 +185,7 @@ static bool runs_agree(void)
             differences |= (runs[0].after[i] ^ runs[1].after[i]) &
                            ((runs[0].after[i] ^ runs[0].before[i]) | (runs[1].after[i] ^ runs[1].before[i]));
     }
-    return !differences && runs[0].seen == runs[1].seen;
+    return !differences && runs[0].seen == runs[1].seen && runs[0].held == runs[1].held;
 }
 
 static void copy_ranges(uint32_t *to, const uint32_t *from, uint32_t flag)
