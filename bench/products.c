@@ -34,7 +34,7 @@ static sgemm_function *sgemm;
 static gpusem_status with_one_job(const gpusem_insn *insn, gpusem_engine engine, const gpusem_matrix *given,
                                   size_t rows, size_t columns, size_t depth)
 {
-    return gpusem_eval_matrix_with(insn, engine, given, rows, columns, depth, NULL);
+    return gpusem_eval_matrix_with(insn, engine, given, rows, columns, depth, NULL, NULL);
 }
 
 static void run_library(void *context, long calls)

@@ -61,7 +61,7 @@ static void run_prepared(void *context, long calls)
 {
     const stream *own = context;
     static uint32_t constants[1 << 14];
-    const gpusem_range bank = {0, sizeof constants, constants, true};
+    const gpusem_memory_range bank = {0, sizeof constants, constants, true};
     const gpusem_memory memory = {.size = sizeof memory, .banks = &bank, .bank_count = 1};
     gpusem_warp warp = own->warp;
     gpusem_outcome outcome = {.size = sizeof outcome};

@@ -44,7 +44,7 @@ def main() -> None:
     launch = partial(gpusem.triton.launch, triton.jit(matmul), (SIDE // TILE,) * 2, *maps, SIDE, TILE, DEPTH)
     for chip in ("h100", "b200", "rtx5090"):
         for code in ("ptx", "machine"):
-            calls = partial(launch, chip=chip, code=code), partial(gpusem.matmul, a, b, chip=chip, threads=1)
+            calls = partial(launch, chip=chip, code=code), partial(gpusem.matmul, a, b, chip=chip, jobs=1)
             out[...] = 0
             calls[0]()
             if not np.array_equal(out, calls[1]()):

@@ -127,5 +127,5 @@ class Flow(Handle):
 
     def live(self, index, after=False):
         registers = (Register * 512)()
-        count = call("live_registers", self.liveness.handle, index, int(after), registers, len(registers))
+        count = call("liveness_registers", self.liveness.handle, index, int(after), registers, len(registers))
         return {each.name.decode() for each in registers[:count]}

@@ -225,7 +225,7 @@ int main(int argc, char **argv)
     FILE *file = argc == 3 || argc == 6 ? fopen(argv[2], "rb") : NULL;
     if (!file)
         return 2;
-    const gpusem_range whole = {0, fread(image, 1, sizeof image, file), image, true};
+    const gpusem_memory_range whole = {0, fread(image, 1, sizeof image, file), image, true};
     const gpusem_memory memory = {.size = sizeof memory, .global = &whole, .global_count = 1};
     fclose(file);
     if (gpusem_target_open(argv[1], NULL, &target, NULL) != GPUSEM_OK)

@@ -45,7 +45,7 @@ def multiply(insn, engine, a, b, c_rows, scales=(), **described):
     columns, options = len(c_rows[0]), Options(c.sizeof(Options), 1, *views[SCALE_A:], **described)
     arguments = insn.handle, engine, (Matrix * 4)(*views[:SCALE_A]), len(a), columns, len(b)
     if (
-        library().gpusem_eval_matrix_with(*arguments, c.byref(options))
+        library().gpusem_eval_matrix_with(*arguments, c.byref(options), None)
         if scales or described
         else library().gpusem_eval_matrix(*arguments)
     ):

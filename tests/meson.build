@@ -77,7 +77,7 @@ python_tests = {
     'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'cuda_driver', 'hw_patches',
     'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets',
     'gcn_assembly', 'amd_values', 'gcn_intrinsics', 'amd_encodings', 'amd_programs',
-    'tensor_cores', 'amd_matrices', 'containers', 'flow',
+    'tensor_cores', 'amd_matrices', 'containers', 'flow', 'examples',
   ],
   'cli': [
     'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'hw_resume', 'recordings', 'sfu_table',
@@ -96,7 +96,7 @@ also_slow = [
   'wave_matrices', 'amd_matrices',
   'amd_values', 'gcn_intrinsics', 'ptxas_legality', 'ptxas_lowering', 'llvm', 'gcn_sets', 'tensor_cores', 'gcn_cases', 'sass_encodings',
   'sass_listings', 'gcn_encodings', 'hw_patches', 'hw_resume', 'cuda_formats', 'compiler_output', 'flow', 'generator',
-  'hw', 'run', 'containers', 'amd_encodings', 'amd_programs',
+  'hw', 'run', 'containers', 'examples', 'amd_encodings', 'amd_programs',
 ]
 foreach suite, names : python_tests
   foreach name : names

@@ -125,7 +125,7 @@ def library():
         ("insn_fragment", c.c_int, pointer, c.c_int, pointer),
         ("insn_place", c.c_int, pointer, c.c_int, c.c_uint, c.c_uint, pointer),
         ("eval_matrix", c.c_int, pointer, c.c_int, pointer, size, size, size),
-        ("eval_matrix_with", c.c_int, pointer, c.c_int, pointer, size, size, size, pointer),
+        ("eval_matrix_with", c.c_int, pointer, c.c_int, pointer, size, size, size, pointer, pointer),
         ("guaranteed_lanes", c.c_int, pointer, pointer, pointer, c.c_uint, word),
         ("type_name", c.c_char_p, pointer),
         ("cases", c.c_int, pointer, word, word, size, pointer),

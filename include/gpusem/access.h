@@ -16,7 +16,7 @@ typedef enum gpusem_register_file {
     GPUSEM_FILE_CONSTANT = 8,   /* `first` is the bank, and `count` the words from the address in the name */
     GPUSEM_FILE_MEMORY = 9,     /* `first` is a gpusem_space */
     GPUSEM_FILE_VECTOR = 10,    /* GCN's v0 to v255 */
-    GPUSEM_FILE_SCALAR = 11,    /* GCN's s0 to s105, and those of gpusem_scalar_register */
+    GPUSEM_FILE_SCALAR = 11,    /* GCN's numbered ones, and those of gpusem_scalar_register */
     GPUSEM_FILE_ACCUMULATOR = 12, /* CDNA's a0 to a255. Since 1.1 */
 } gpusem_register_file;
 

@@ -12,11 +12,12 @@
 #define GPUSEM_TENSOR_COLUMNS 512
 
 /* One block's. Clear `allocated` and `is_relinquished` when the block starts. The words may hold anything,
- * since columns are cleared as they are allocated. This struct will not grow. */
+ * since columns are cleared as they are allocated. */
 typedef struct gpusem_tensor_memory {
-    uint32_t words[GPUSEM_TENSOR_LANES][GPUSEM_TENSOR_COLUMNS];
+    size_t size;
     uint32_t allocated; /* bit i stands for the 32 columns from 32 i */
     bool is_relinquished;
+    uint32_t words[GPUSEM_TENSOR_LANES][GPUSEM_TENSOR_COLUMNS];
 } gpusem_tensor_memory;
 
 /* Work in one queue ends in the order in which it began. */

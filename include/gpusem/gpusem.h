@@ -1,4 +1,7 @@
-/* libgpusem: what GPU instructions read, write and compute. This header brings in the whole API.
+/* libgpusem: what GPU instructions read, write and compute. This header brings in the whole API
+ * of the core. Files and launches are in <gpusem/program.h>.
+ *
+ * "GCN" in these headers stands for all of AMD's chips, CDNA and RDNA too, as it does in a target's name.
  *
  * Targets, forms, types and instructions are immutable: share them between threads freely. There is no
  * initialisation call and no global state. The library never prints or aborts, but MPFR and GMP, which

@@ -81,12 +81,12 @@ typedef struct gpusem_matrix_options {
 } gpusem_matrix_options;
 
 /* The same bits as gpusem_eval_matrix(), sooner for large matrices, and also with block scales and for
- * tcgen05.mma. Each job allocates up to 1.6 MB, so that
- * it unpacks its operands once. The threads have ended when the call returns, and a small product starts
- * none. Without the memory or the threads the call is slower, and does not fail. `options` may be NULL.
- * Since 1.1. */
+ * tcgen05.mma. Each job allocates up to 1.6 MB, so that it unpacks its operands once. The threads have ended
+ * when the call returns, and a small product starts none. Without the memory or the threads the call is
+ * slower, and does not fail. `options` may be NULL. Since 1.1. */
 GPUSEM_API gpusem_status gpusem_eval_matrix_with(const gpusem_insn *insn, gpusem_engine engine,
                                                  const gpusem_matrix *matrices, size_t rows, size_t columns,
-                                                 size_t depth, const gpusem_matrix_options *options);
+                                                 size_t depth, const gpusem_matrix_options *options,
+                                                 gpusem_error *error);
 
 #endif

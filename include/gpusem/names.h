@@ -69,7 +69,7 @@ typedef struct gpusem_special {
     bool changes; /* two reads by one thread may differ */
     gpusem_special_role role;
     uint32_t axis; /* 0 for x, 1 for y and 2 for z */
-    /* Since 1.1. It is `role`, unless that is OTHER and a later role fits. */
+    /* Since 1.1, and the one to use. `role` stays OTHER for the roles that 1.0 lacked. */
     gpusem_special_role full_role;
 } gpusem_special;
 

@@ -14,7 +14,7 @@ typedef struct gpusem_prepare_options {
      * of 4. */
     uint32_t lanes;
     ptrdiff_t register_stride, lane_stride;
-    /* AMD: the MODE to be fast under. Any other gives the right results too. */
+    /* AMD: the MODE to be fast under, such as GPUSEM_USUAL_MODE. Any other gives the right results too. */
     uint32_t mode;
     /* Do not stop at a WAIT or a COMMIT, for a caller that delays no transfer. Their outcome becomes NEXT,
      * unless they are of GPUSEM_QUEUE_WARPGROUP. */
@@ -35,15 +35,20 @@ GPUSEM_API void gpusem_prepared_free(gpusem_prepared *block);
  * dual instructions. Since 1.1. */
 GPUSEM_API size_t gpusem_prepared_bytes(const gpusem_prepared *block);
 
+#define GPUSEM_NO_INDEX SIZE_MAX
+
+/* The index of the instruction at an address, such as an outcome's `next` or `target`. GPUSEM_NO_INDEX if
+ * there is none, or if the block's addresses do not ascend: those of parsed lines are all 0. Since 1.1. */
+GPUSEM_API size_t gpusem_prepared_find(const gpusem_prepared *block, uint64_t address);
+
 /* As gpusem_step_block() on `count` instructions from `first`, except that the outcome's `index` counts from
  * the start of the block. A warp of another layout is GPUSEM_ERROR_ARGUMENT. Since 1.1. */
 GPUSEM_API gpusem_status gpusem_prepared_step(const gpusem_prepared *block, size_t first, size_t count,
                                               const gpusem_warp *warp, gpusem_outcome *outcome);
 
 /* The same from `first` to the end of the block, but it follows up to `branches` branches by itself, so that
- * a loop runs without the caller. It follows only one that all the active lanes take, to a fixed target
- * within the block, and only if the block's addresses ascend. Any other ends the run with its usual outcome.
- Since 1.1. */
+ * a loop runs without the caller. It follows only one that all the active lanes take, to a fixed target that
+ * gpusem_prepared_find() finds. Any other ends the run with its usual outcome. Since 1.1. */
 GPUSEM_API gpusem_status gpusem_prepared_run(const gpusem_prepared *block, size_t first, uint64_t branches,
                                              const gpusem_warp *warp, gpusem_outcome *outcome);
 

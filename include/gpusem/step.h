@@ -1,6 +1,6 @@
 /* Runs instructions on a warp that the caller owns, in place. Memory is mapped or goes through the caller's
  * function, as special registers do. Control flow comes back as an outcome: which lanes run next is the
- * caller's to decide. The native engine allocates nothing. docs/embedding.md shows a whole loop. */
+ * caller's to decide. The native engine allocates nothing. examples/scheduler.c is a whole simulator. */
 #ifndef GPUSEM_STEP_H
 #define GPUSEM_STEP_H
 
@@ -32,26 +32,28 @@ typedef struct gpusem_transfer {
 /* Returns the lanes that it refuses, which makes the instruction fault. */
 typedef uint64_t gpusem_transfer_function(void *context, const gpusem_transfer *transfer);
 
-/* The `bytes` from `address` in some space are at `host`, with any alignment. */
-typedef struct gpusem_range {
+/* Since 1.1. The `bytes` from `address` in some space are at `host`, with any alignment. This struct will not
+ * grow. */
+typedef struct gpusem_memory_range {
     uint64_t address, bytes;
     void *host;
     bool is_read_only;
-} gpusem_range;
+} gpusem_memory_range;
 
 /* Since 1.1. Memory that a step loads and stores directly. Everything else goes to the warp's `transfer`,
  * which may refuse it: a lane whose bytes are not all in one range, a store to a read-only range, and, unless
  * `transfer` is NULL, both halves of every atomic. A range of no bytes maps nothing. */
 typedef struct gpusem_memory {
     size_t size;
-    const gpusem_range *global; /* in ascending order, and not overlapping */
+    const gpusem_memory_range *global; /* in ascending order, and not overlapping */
     size_t global_count;
-    const gpusem_range *banks; /* of constants, by number. PTX has bank 0 alone */
+    const gpusem_memory_range *banks; /* of constants, by number. PTX has bank 0 alone */
     size_t bank_count;
-    gpusem_range shared, parameters; /* in a cluster, shared addresses start at rank << GPUSEM_RANK_SHIFT */
+    gpusem_memory_range shared,
+        parameters; /* in a cluster, shared addresses start at rank << GPUSEM_RANK_SHIFT */
     /* Each lane has these addresses, which are multiples of 4. The lanes' words are interleaved: word w of
      * lane i is at host + 4 * (w * lanes + i). */
-    gpusem_range local;
+    gpusem_memory_range local;
     /* Other threads use the global ranges too. Each load then acquires and each store releases. */
     bool is_concurrent;
 } gpusem_memory;
@@ -74,7 +76,7 @@ enum gpusem_uniform_word {
  * accesses name. */
 typedef struct gpusem_warp {
     size_t size;
-    uint32_t lanes;   /* up to 32; for GCN, all of the target's */
+    uint32_t lanes;   /* up to 32; for AMD, all of the target's */
     uint64_t active;  /* the lanes that are at this instruction. GCN has EXEC instead */
     uint64_t live;    /* those that have not exited */
     uint64_t yielded; /* SASS: lanes that have yielded; BSYNC does not wait for them */
@@ -175,10 +177,9 @@ typedef struct gpusem_outcome {
     uint32_t lane; /* the first that faults */
     gpusem_space space;
     uint64_t address;
-    /* Since 1.1, and set only by a prepared block: the instructions that it ran before the one at `index`,
-     * and the branches that it followed. */
+    /* The rest is since 1.1. Only a prepared block sets these two: the instructions that it ran before the
+     * one at `index`, and the branches that it followed. */
     uint64_t steps, branches;
-    /* Since 1.1. */
     gpusem_queue queue;    /* of a COMMIT or a WAIT */
     bool commits;          /* this WAIT commits a group first */
     int32_t pending_bytes; /* negative if more have come than were expected */

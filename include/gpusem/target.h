@@ -24,7 +24,8 @@ typedef struct gpusem_target_options {
     const char *sfu_table;
 } gpusem_target_options;
 
-/* Opens a target by name, such as "ptx:sm_86", in any letter case. `options` may be NULL. */
+/* Opens a target by name, in any letter case: "ptx:sm_86", "sass:sm_90a", "gfx942" or "gfx1100:wave64".
+ * `options` may be NULL. */
 GPUSEM_API gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *options,
                                             gpusem_target **target, gpusem_error *error);
 
@@ -52,17 +53,18 @@ typedef struct gpusem_architecture {
      * for PTX, where a program declares its own. */
     uint32_t general_registers, predicate_registers;
     uint32_t uniform_registers, uniform_predicate_registers, barrier_registers;
-    uint32_t vector_registers, scalar_registers;
-    bool has_exec;        /* lanes run under EXEC, and not under the warp's `active` and a guard */
-    bool has_mode;        /* the MODE register says how to round and flush */
+    uint32_t vector_registers, scalar_registers, accumulator_registers;
+    /* NVIDIA. */
+    bool has_clusters, has_tensor_memory;
     bool is_sfu_modelled; /* a table of coefficients makes its approximate instructions exact */
-    uint32_t accumulator_registers;
+    /* AMD. */
+    bool has_exec;      /* lanes run under EXEC, and not under the warp's `active` and a guard */
+    bool has_mode;      /* the MODE register says how to round and flush */
     bool has_ieee_mode; /* MODE has the bits IEEE and DX10_CLAMP */
     /* What an AMD wave finds in its registers at the start of a kernel. */
     bool packs_thread_ids;      /* v0 has 10 bits for each axis; otherwise they are in v0, v1 and v2 */
     bool has_group_ids_in_ttmp; /* ttmp9 has x, and ttmp7 has y and z as its halves */
     bool has_scratch_offset;    /* the last scalar that is set is the wave's offset in scratch memory */
-    bool has_clusters, has_tensor_memory;
 } gpusem_architecture;
 
 /* Since 1.1. */

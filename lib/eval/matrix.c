@@ -4,6 +4,7 @@
 #include "lib/eval/product.h"
 #include "lib/eval/tensor_mma_descriptor.h"
 #include "lib/util/sized.h"
+#include "lib/util/text.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -38,19 +39,25 @@ static bool is_supported(const sem_op *op)
 /* Leaves a product that is empty without rows and columns, and any other without scales. */
 static gpusem_status plan(const gpusem_target *target, const sem_op *op, gpusem_engine engine,
                           const gpusem_matrix *matrices, size_t rows, size_t columns, size_t depth,
-                          matrix_product *work)
+                          matrix_product *work, gpusem_error *error)
 {
     *work = (matrix_product){0};
-    if ((unsigned)engine > GPUSEM_ENGINE_REFERENCE || !matrices)
-        return GPUSEM_ERROR_ARGUMENT;
-    if (!is_supported(op) || !gpusem_engine_available(engine))
-        return GPUSEM_ERROR_UNSUPPORTED;
+    if (!matrices)
+        return FAIL_NULL(error);
+    if ((unsigned)engine > GPUSEM_ENGINE_REFERENCE)
+        return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "there is no such engine");
+    if (!is_supported(op))
+        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0,
+                    "the instruction is no matrix product whose arithmetic is known");
+    if (!gpusem_engine_available(engine))
+        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED, 0,
+                    "the reference engine is unsupported in a build without MPFR");
     if (rows == 0 || columns == 0)
         return GPUSEM_OK;
     for (gpusem_matrix_role role = depth ? GPUSEM_MATRIX_A : GPUSEM_MATRIX_C; role <= GPUSEM_MATRIX_D;
          role++) {
         if (!matrices[role].base)
-            return GPUSEM_ERROR_ARGUMENT;
+            return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "matrix %c has no base", "ABCD"[role]);
     }
     *work = (matrix_product){.op = *op, .engine = engine, .rows = rows, .columns = columns, .depth = depth};
     memcpy(work->matrices, matrices, sizeof *matrices * (GPUSEM_MATRIX_D + 1));
@@ -59,7 +66,9 @@ static gpusem_status plan(const gpusem_target *target, const sem_op *op, gpusem_
     work->kernel = gpusem_native_bind(&work->op, target->level);
     if (engine == GPUSEM_ENGINE_NATIVE && depth > 0)
         work->fast = gpusem_native_panels(&work->op, target->level);
-    return gpusem_is_sparse_enough(work) ? GPUSEM_OK : GPUSEM_ERROR_ARGUMENT;
+    return gpusem_is_sparse_enough(work)
+               ? GPUSEM_OK
+               : FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "A lacks the zeros that a sparse instruction needs");
 }
 
 static __attribute__((noinline)) void run_on_stack(const matrix_product *work)
@@ -72,7 +81,7 @@ gpusem_status gpusem_multiply(const gpusem_target *target, const sem_op *op, gpu
                               const gpusem_matrix *matrices, size_t rows, size_t columns, size_t depth)
 {
     matrix_product work;
-    const gpusem_status status = plan(target, op, engine, matrices, rows, columns, depth, &work);
+    const gpusem_status status = plan(target, op, engine, matrices, rows, columns, depth, &work, NULL);
     if (status != GPUSEM_OK || work.rows == 0)
         return status;
     if (op->scale_type)
@@ -88,7 +97,7 @@ gpusem_status gpusem_eval_matrix(const gpusem_insn *insn, gpusem_engine engine, 
         return GPUSEM_ERROR_ARGUMENT;
     matrix_product work;
     const gpusem_status status =
-        plan(insn->target, &insn->meaning.op, engine, matrices, rows, columns, depth, &work);
+        plan(insn->target, &insn->meaning.op, engine, matrices, rows, columns, depth, &work, NULL);
     if (status == GPUSEM_OK && work.rows > 0)
         run_on_stack(&work);
     return status;
@@ -154,30 +163,41 @@ static void *run_share(void *given) /* NOLINT(misc-no-recursion): each call halv
     return NULL;
 }
 
-/* False if the options do not fit the instruction. */
-static bool read_operation(const meaning *of, const gpusem_matrix_options *options, sem_op *op)
+static gpusem_status read_operation(const meaning *of, const gpusem_matrix_options *options, sem_op *op,
+                                    gpusem_error *error)
 {
     *op = of->op;
+    if (!options)
+        return GPUSEM_OK;
     if (!HAS_MEMBER(options, saturates))
-        return true;
-    if (of->mma_kind)
-        return gpusem_name_instruction_descriptor(of, options, op);
-    return !options->a_type && !options->b_type && !options->d_type && !options->scale_type && !options->k &&
-           !options->saturates;
+        return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "the size of the options is not set");
+    if (of->mma_kind && !gpusem_name_instruction_descriptor(of, options, op))
+        return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0,
+                    "this kind of tcgen05.mma does not take the options' types, k or saturation");
+    if (!of->mma_kind && (options->a_type || options->b_type || options->d_type || options->scale_type ||
+                          options->k || options->saturates))
+        return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0,
+                    "only tcgen05.mma takes types, k and saturation from the options");
+    return GPUSEM_OK;
 }
 
 gpusem_status gpusem_eval_matrix_with(const gpusem_insn *insn, gpusem_engine engine,
                                       const gpusem_matrix *matrices, size_t rows, size_t columns,
-                                      size_t depth, const gpusem_matrix_options *options)
+                                      size_t depth, const gpusem_matrix_options *options, gpusem_error *error)
 {
+    if (!insn)
+        return FAIL_NULL(error);
     sem_op op;
-    if (!insn || (options && !HAS_MEMBER(options, jobs)) || !read_operation(&insn->meaning, options, &op))
-        return GPUSEM_ERROR_ARGUMENT;
-    share all = {.jobs = options ? options->jobs : 1};
-    const gpusem_status status = plan(insn->target, &op, engine, matrices, rows, columns, depth, &all.work);
-    if (HAS_MEMBER(options, scale_b)) {
-        if (status == GPUSEM_OK && !op.scale_type && (options->scale_a.base || options->scale_b.base))
-            return GPUSEM_ERROR_ARGUMENT;
+    share all = {.jobs = 1};
+    gpusem_status status = read_operation(&insn->meaning, options, &op, error);
+    if (status == GPUSEM_OK)
+        status = plan(insn->target, &op, engine, matrices, rows, columns, depth, &all.work, error);
+    if (status != GPUSEM_OK)
+        return status;
+    if (options) {
+        if (!op.scale_type && (options->scale_a.base || options->scale_b.base))
+            return FAIL(error, GPUSEM_ERROR_ARGUMENT, 0, "the instruction takes no block scales");
+        all.jobs = options->jobs;
         all.work.matrices[GPUSEM_MATRIX_SCALE_A] = options->scale_a;
         all.work.matrices[GPUSEM_MATRIX_SCALE_B] = options->scale_b;
     }
@@ -186,7 +206,7 @@ gpusem_status gpusem_eval_matrix_with(const gpusem_insn *insn, gpusem_engine eng
         products = SIZE_MAX;
     all.jobs = all.jobs < products / LEAST_PRODUCTS ? all.jobs : products / LEAST_PRODUCTS;
     all.jobs = all.jobs < MAX_JOBS ? all.jobs : MAX_JOBS;
-    if (status == GPUSEM_OK && all.work.rows > 0)
+    if (all.work.rows > 0)
         run_share(&all);
-    return status;
+    return GPUSEM_OK;
 }

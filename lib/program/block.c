@@ -16,6 +16,8 @@ bool gpusem_create_block(block *made, cluster *holder, uint32_t rank, job *owner
                 .warps = allocate(launch->warp_count, sizeof *made->warps)};
     bool has_room = made->shared.data && made->local.data && made->warps &&
                     (made->tensor_memory || !launch->chip.has_tensor_memory);
+    if (made->tensor_memory)
+        made->tensor_memory->size = sizeof *made->tensor_memory;
     for (unsigned i = 0; has_room && i < launch->warp_count; i++) {
         made->warps[i].block = made;
         made->warps[i].number = i;

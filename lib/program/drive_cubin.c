@@ -163,7 +163,8 @@ static gpusem_status fill_banks(run *launch, gpusem_error *error)
         if (status != GPUSEM_OK)
             return status;
     }
-    unsigned char *place = within(launch->banks[0], launch->kernel->parameter_base, launch->parameters.size);
+    unsigned char *place =
+        within(launch->banks[0], launch->kernel->shown.parameter_address, launch->parameters.size);
     if (!place || !launch->packet)
         return FAIL_DAMAGED(error, program, "the kernel has no constant bank 0 with room for its parameters");
     memcpy(place, launch->parameters.data, launch->parameters.size);

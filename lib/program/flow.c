@@ -177,16 +177,16 @@ void gpusem_flow_free(gpusem_flow *flow)
     free(flow);
 }
 
-gpusem_status gpusem_flow_insn(const gpusem_flow *flow, size_t index, gpusem_flow_place *place)
+gpusem_status gpusem_flow_insn(const gpusem_flow *flow, size_t index, gpusem_flow_instruction *instruction)
 {
     if (!flow)
         return GPUSEM_ERROR_ARGUMENT;
     if (index >= flow->insn_count)
         return GPUSEM_END;
     const flow_insn *found = &flow->insns[index];
-    const gpusem_flow_place shown = {sizeof shown, found->place.address, found->insn, found->block,
-                                     gpusem_program_callee(flow->program, flow->function, found->insn)};
-    return gpusem_exchange(place, &shown);
+    const gpusem_flow_instruction shown = {sizeof shown, found->place.address, found->insn, found->block,
+                                           gpusem_program_callee(flow->program, flow->function, found->insn)};
+    return gpusem_exchange(instruction, &shown);
 }
 
 gpusem_status gpusem_flow_block(const gpusem_flow *flow, size_t index, gpusem_basic_block *block)

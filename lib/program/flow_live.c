@@ -335,20 +335,36 @@ void gpusem_liveness_free(gpusem_liveness *liveness)
     free(liveness);
 }
 
-size_t gpusem_live_registers(const gpusem_liveness *liveness, size_t index, bool is_after,
-                             gpusem_live_register *registers, size_t capacity)
+/* NULL if there is no such instruction. */
+static const uint64_t *set_at(const gpusem_liveness *liveness, size_t index, bool is_after)
 {
     if (!liveness || index >= liveness->flow->insn_count)
-        return 0;
+        return NULL;
     const flow_insn *insns = liveness->flow->insns;
     const bool is_last = index + 1 == liveness->flow->insn_count || insns[index + 1].starts_block;
-    const uint64_t *set = is_after && is_last ? liveness->at_end + insns[index].block * liveness->words
-                                              : liveness->before + (index + is_after) * liveness->words;
+    return is_after && is_last ? liveness->at_end + insns[index].block * liveness->words
+                               : liveness->before + (index + is_after) * liveness->words;
+}
+
+size_t gpusem_liveness_registers(const gpusem_liveness *liveness, size_t index, bool is_after,
+                                 gpusem_live_register *registers, size_t capacity)
+{
+    const uint64_t *set = set_at(liveness, index, is_after);
     size_t count = 0;
-    for (size_t i = 0; i < liveness->listed.register_count; i++) {
+    for (size_t i = 0; set && i < liveness->listed.register_count; i++) {
         if (has(set, i) && registers && count < capacity)
             registers[count] = liveness->listed.registers[i];
         count += has(set, i);
     }
+    return count;
+}
+
+size_t gpusem_liveness_count(const gpusem_liveness *liveness, size_t index, bool is_after,
+                             gpusem_register_file file)
+{
+    const uint64_t *set = set_at(liveness, index, is_after);
+    size_t count = 0;
+    for (size_t i = 0; set && i < liveness->listed.register_count; i++)
+        count += has(set, i) && liveness->listed.registers[i].file == file;
     return count;
 }

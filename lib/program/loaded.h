@@ -26,7 +26,6 @@ typedef struct loaded_function {
     size_t symbol;
     uint64_t header_bytes;        /* between its symbol and its code */
     uint64_t entry;               /* its address in a launch */
-    uint32_t parameter_base;      /* cubin: where the parameters start in constant bank 0 */
     bool uses_pairs;              /* cubin: of cta_group::2 */
     kernel_descriptor descriptor; /* AMD: all zeros if it has none */
     bytes metadata;               /* AMD: the kernel's entry in the note, or empty */

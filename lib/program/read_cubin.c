@@ -53,7 +53,7 @@ static void read_function_record(gpusem_program *program, unsigned attribute, by
 static gpusem_status read_kernel_record(loaded_function *kernel, unsigned attribute, bytes record)
 {
     if (attribute == PARAMETER_BANK) {
-        kernel->parameter_base = (uint32_t)number_in(record, 4, 2);
+        kernel->shown.parameter_address = number_in(record, 4, 2);
         kernel->shown.parameter_bytes = number_in(record, 6, 2);
     }
     for (unsigned axis = 0; attribute == CLUSTER_SIZE && axis < 3; axis++)
@@ -171,4 +171,22 @@ gpusem_status gpusem_read_cubin(gpusem_program *program, gpusem_error *error)
         kernels && program->section_addresses ? read_sections(program, kernels, error) : FAIL_MEMORY(error);
     free(kernels);
     return status;
+}
+
+const void *gpusem_program_bank(const gpusem_program *program, size_t kernel, uint32_t bank, uint64_t *length)
+{
+    if (!length)
+        return NULL;
+    *length = 0;
+    if (!program || program->kind != GPUSEM_MEMBER_CUBIN || kernel >= program->function_count)
+        return NULL;
+    for (size_t i = 1; i < program->elf.section_count; i++) {
+        const elf_section *each = &program->elf.sections[i];
+        if (gpusem_bank_of(each) == (int64_t)bank && each->contents.size &&
+            (!is_of_a_function(each) || each->header.sh_info == program->functions[kernel].section)) {
+            *length = each->contents.size;
+            return each->contents.data;
+        }
+    }
+    return NULL;
 }

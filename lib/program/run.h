@@ -62,7 +62,7 @@ typedef struct run {
 
     /* speed.c fills in these. */
     const gpusem_prepared *prepared; /* NULL for the reference engine */
-    gpusem_range *ranges;            /* the banks and then global memory; NULL if nothing is mapped */
+    gpusem_memory_range *ranges;     /* the banks and then global memory; NULL if nothing is mapped */
     size_t global_count;
     uint32_t thread_indices[3][MAX_THREADS];
 

@@ -45,12 +45,12 @@ static gpusem_status list_ranges(run *launch)
     if (!launch->ranges)
         return GPUSEM_ERROR_MEMORY;
     for (size_t i = 0; i < BANKS; i++)
-        launch->ranges[i] = (gpusem_range){0, launch->banks[i].size, launch->banks[i].data, true};
+        launch->ranges[i] = (gpusem_memory_range){0, launch->banks[i].size, launch->banks[i].data, true};
     for (size_t i = 0; i < device->slot_count; i++) {
         const slot *each = &device->slots[i];
         if (each->memory.size && each->use != SLOT_CONTINUED)
-            launch->ranges[BANKS + launch->global_count++] =
-                (gpusem_range){i * SLOT_BYTES, each->memory.size, each->memory.data, each->is_read_only};
+            launch->ranges[BANKS + launch->global_count++] = (gpusem_memory_range){
+                i * SLOT_BYTES, each->memory.size, each->memory.data, each->is_read_only};
     }
     return GPUSEM_OK;
 }

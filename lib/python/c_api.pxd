@@ -136,7 +136,7 @@ cdef extern from "gpusem/gpusem.h" nogil:
     int gpusem_eval(const gpusem_insn *, int, const uint64_t *, uint64_t *)
     int gpusem_eval_array(const gpusem_insn *, int, const gpusem_source *, const gpusem_destination *, size_t)
     int gpusem_eval_matrix_with(const gpusem_insn *, int, const gpusem_matrix *, size_t, size_t, size_t,
-                                const gpusem_matrix_options *)
+                                const gpusem_matrix_options *, gpusem_error *)
     int gpusem_guaranteed_lanes(const gpusem_insn *, const uint64_t *, uint64_t *, unsigned, uint64_t)
     int gpusem_cases(const gpusem_insn *, uint64_t, uint64_t, size_t, uint64_t *)
     uint64_t gpusem_case_count(const gpusem_insn *)
@@ -167,6 +167,7 @@ cdef extern from "gpusem/program.h" nogil:
         c_bool is_kernel
         uint32_t registers, parameter_count
         uint64_t parameter_bytes, shared_bytes, local_bytes
+        uint32_t cluster[3]
 
     ctypedef struct gpusem_kernel_parameter:
         size_t size

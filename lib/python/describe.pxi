@@ -180,6 +180,8 @@ cdef class Insn:
         options = gpusem_matrix_options(sizeof(options), 1, matrices[4], matrices[5], names[0], names[1],
                                         names[2], names[3], k if types else 0, False)
         cdef size_t rows = sums.shape[0], columns = sums.shape[1], depth = factors[0].shape[1]
+        cdef Failure failure = Failure()
         with nogil:
-            status = gpusem_eval_matrix_with(self.handle, number, matrices, rows, columns, depth, &options)
-        check(status)
+            status = gpusem_eval_matrix_with(self.handle, number, matrices, rows, columns, depth, &options,
+                                             &failure.error)
+        failure.check(status)

@@ -131,7 +131,8 @@ cdef class Module:
                 while gpusem_program_parameter(self.program, index, len(parameters), &parameter) == GPUSEM_OK:
                     parameters.append((text(parameter.name), parameter.offset, parameter.length))
                 found[index] = (text(function.name), parameters, function.parameter_bytes, function.registers,
-                                function.shared_bytes, function.local_bytes)
+                                function.shared_bytes, function.local_bytes,
+                                tuple(function.cluster) if function.cluster[0] else None)
             index += 1
         return found
 

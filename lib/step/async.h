@@ -137,7 +137,7 @@ bool gpusem_transfer_bytes(step_state *step, unsigned space, uint64_t address, v
 static inline bool move_bytes(step_state *step, unsigned space, uint64_t address, void *data, size_t bytes,
                               bool is_store)
 {
-    const gpusem_range *shared = range_for(step->warp->memory, SPACE_SHARED, 0, 0);
+    const gpusem_memory_range *shared = range_for(step->warp->memory, SPACE_SHARED, 0, 0);
     if ((space != SPACE_SHARED && space != SPACE_CLUSTER) || !range_holds(shared, address, bytes) ||
         shared->is_read_only)
         return gpusem_transfer_bytes(step, space, address, data, bytes,

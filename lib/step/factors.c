@@ -42,7 +42,7 @@ static bool read_descriptor(step_state *step, const factor *what, shared_layout 
         .width = swizzle ? gpusem_swizzle_span((gpusem_swizzle)swizzle) : CHUNK,
         .is_absolute = !is_of_warpgroup && (bits >> 52 & 1),
     };
-    const gpusem_range *shared = range_for(step->warp->memory, SPACE_SHARED, 0, 0);
+    const gpusem_memory_range *shared = range_for(step->warp->memory, SPACE_SHARED, 0, 0);
     if (range_holds(shared, in_block(0, what->rank), CHUNK)) {
         layout->mapped = host_address(shared, in_block(0, what->rank));
         layout->mapped_bytes = shared->address + shared->bytes - in_block(0, what->rank);

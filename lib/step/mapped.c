@@ -32,7 +32,7 @@ static uint64_t copy_mapped(const gpusem_warp *warp, const gpusem_transfer *tran
 {
     const bool is_store = transfer->flags & GPUSEM_TRANSFER_STORE;
     const size_t bytes = transfer->bytes;
-    const gpusem_range *range = range_for(NULL, SPACE_NONE, 0, 0);
+    const gpusem_memory_range *range = range_for(NULL, SPACE_NONE, 0, 0);
     uint64_t left = 0;
     if (is_store)
         before_storing(warp->memory);

@@ -8,10 +8,10 @@
 #include <stdatomic.h>
 
 /* The only range that may hold the address. It has no bytes if there is none. */
-static inline const gpusem_range *range_for(const gpusem_memory *memory, unsigned space, uint32_t bank,
-                                            uint64_t address)
+static inline const gpusem_memory_range *range_for(const gpusem_memory *memory, unsigned space, uint32_t bank,
+                                                   uint64_t address)
 {
-    static const gpusem_range none;
+    static const gpusem_memory_range none;
     if (!memory)
         return &none;
     if (space == SPACE_SHARED || space == SPACE_CLUSTER)
@@ -20,25 +20,25 @@ static inline const gpusem_range *range_for(const gpusem_memory *memory, unsigne
         return bank < memory->bank_count ? &memory->banks[bank] : &none;
     if (space != SPACE_GLOBAL || memory->global_count == 0)
         return space == SPACE_PARAM ? &memory->parameters : space == SPACE_LOCAL ? &memory->local : &none;
-    const gpusem_range *first = memory->global;
+    const gpusem_memory_range *first = memory->global;
     for (size_t count = memory->global_count; count > 1; count -= count / 2)
         first += first[count / 2].address <= address ? count / 2 : 0;
     return first;
 }
 
-static inline bool range_holds(const gpusem_range *range, uint64_t address, uint64_t bytes)
+static inline bool range_holds(const gpusem_memory_range *range, uint64_t address, uint64_t bytes)
 {
     return bytes <= range->bytes && address - range->address <= range->bytes - bytes;
 }
 
 /* Not for local memory. */
-static inline unsigned char *host_address(const gpusem_range *range, uint64_t address)
+static inline unsigned char *host_address(const gpusem_memory_range *range, uint64_t address)
 {
     return (unsigned char *)range->host + (address - range->address);
 }
 
 /* Where lane 0 has this byte of local memory. */
-static inline unsigned char *local_address(const gpusem_range *range, uint64_t address, size_t lanes)
+static inline unsigned char *local_address(const gpusem_memory_range *range, uint64_t address, size_t lanes)
 {
     return (unsigned char *)range->host + (address - range->address - address % 4) * lanes + address % 4;
 }

@@ -78,18 +78,42 @@ static size_t bytes_for(const gpusem_insn *const *insns, size_t count)
     return bytes;
 }
 
-static void fill(builder *of, const gpusem_insn *const *insns, uint64_t *addresses)
+static uint64_t address_of(const record *of)
+{
+    return of->insn ? of->insn->code.address : of->address_before;
+}
+
+size_t gpusem_prepared_find(const gpusem_prepared *block, uint64_t address)
+{
+    if (!block || !block->ascends)
+        return GPUSEM_NO_INDEX;
+    size_t first = 0;
+    for (size_t count = block->count; count > 0; count /= 2) {
+        if (address_of(&block->records[first + count / 2]) < address) {
+            first += count / 2 + 1;
+            count--;
+        }
+    }
+    while (first < block->count && !block->records[first].insn)
+        first++;
+    return first < block->count && address_of(&block->records[first]) == address ? first : GPUSEM_NO_INDEX;
+}
+
+static void fill(builder *of, const gpusem_insn *const *insns)
 {
     gpusem_prepared *block = of->block;
     of->free = (unsigned char *)&block->records[block->count];
     of->end = (unsigned char *)block + gpusem_prepared_bytes(block);
-    of->addresses = addresses;
+    const gpusem_insn *before = NULL;
+    block->ascends = true;
     for (size_t i = 0; i < block->count; i++) {
-        const uint64_t before = i ? addresses[i - 1] : 0;
-        addresses[i] = insns[i] ? insns[i]->code.address : before;
-        if (i > 0 && insns[i] && (addresses[i] < before || (addresses[i] == before && insns[i - 1])))
-            of->addresses = NULL;
         block->records[i] = (record){.insn = insns[i]};
+        if (insns[i]) {
+            block->ascends &= !before || before->code.address < insns[i]->code.address;
+            before = insns[i];
+        } else if (before) {
+            block->records[i].address_before = before->code.address;
+        }
     }
     for (record *each = block->records; each < block->records + block->count; each++) {
         each->kind = (uint8_t)prepare_one(of, each);
@@ -111,24 +135,20 @@ gpusem_status gpusem_prepare(const gpusem_insn *const *insns, size_t count,
         return GPUSEM_ERROR_ARGUMENT;
     const size_t bytes = bytes_for(insns, count);
     gpusem_prepared *made = aligned_alloc(ALIGNMENT, bytes);
-    uint64_t *addresses = malloc(count * sizeof *addresses);
-    if (made && addresses) {
-        *made = (gpusem_prepared){.example = example,
-                                  .count = count,
-                                  .bytes = bytes,
-                                  .register_stride = options->register_stride,
-                                  .lane_stride = options->lane_stride,
-                                  .lanes = options->lanes,
-                                  .mode = options->mode,
-                                  .in_clusters = options->in_clusters,
-                                  .passes_waits = options->passes_waits};
-        fill(&(builder){.block = made}, insns, addresses);
-        *block = made;
-    } else {
-        free(made);
-    }
-    free(addresses);
-    return *block ? GPUSEM_OK : GPUSEM_ERROR_MEMORY;
+    if (!made)
+        return GPUSEM_ERROR_MEMORY;
+    *made = (gpusem_prepared){.example = example,
+                              .count = count,
+                              .bytes = bytes,
+                              .register_stride = options->register_stride,
+                              .lane_stride = options->lane_stride,
+                              .lanes = options->lanes,
+                              .mode = options->mode,
+                              .in_clusters = options->in_clusters,
+                              .passes_waits = options->passes_waits};
+    fill(&(builder){.block = made}, insns);
+    *block = made;
+    return GPUSEM_OK;
 }
 
 void gpusem_prepared_free(gpusem_prepared *block)

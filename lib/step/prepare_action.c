@@ -121,22 +121,6 @@ static enum record_kind prepare_copy(builder *of, record *made, const plain_acti
     return RECORD_COPY;
 }
 
-static size_t index_of(const builder *of, uint64_t address)
-{
-    if (!of->addresses)
-        return SIZE_MAX;
-    size_t first = 0;
-    for (size_t count = of->block->count; count > 0; count /= 2) {
-        if (of->addresses[first + count / 2] < address) {
-            first += count / 2 + 1;
-            count--;
-        }
-    }
-    while (first < of->block->count && !of->block->records[first].insn)
-        first++;
-    return first < of->block->count && of->addresses[first] == address ? first : SIZE_MAX;
-}
-
 /* An instruction that reads and writes no register has one outcome for any warp, which a trial shows. */
 static bool prepare_stop(const builder *of, record *made)
 {
@@ -172,7 +156,8 @@ enum record_kind gpusem_prepare_action(builder *of, record *made)
     plain_action plain = {0};
     insn->target->isa->describe_action(&(step_state){.insn = insn, .warp = &zeros}, &plain);
     if (plain.kind == PLAIN_BRANCH) {
-        made->branch = (branch_record){index_of(of, plain.target), plain.condition, plain.is_inverted};
+        made->branch = (branch_record){gpusem_prepared_find(of->block, plain.target), plain.condition,
+                                       plain.is_inverted};
         return RECORD_BRANCH;
     }
     return plain.kind == PLAIN_NONE

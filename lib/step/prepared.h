@@ -155,6 +155,7 @@ typedef struct record {
         branch_record branch;
         stop_record stop;
         const struct record *halves; /* in the pool, in the order in which they run */
+        uint64_t address_before;     /* a gap: that of the last instruction before it, or 0 */
     };
 } record;
 
@@ -164,6 +165,7 @@ struct gpusem_prepared {
     ptrdiff_t register_stride, lane_stride;
     uint32_t lanes, mode;
     bool passes_waits, in_clusters;
+    bool ascends;     /* by address */
     record records[]; /* the pool follows */
 };
 
@@ -198,7 +200,6 @@ typedef struct builder {
     unsigned char *free, *end;     /* of the pool */
     const void *cache[POOL_CACHE]; /* recent entries of the pool, by their hashes */
     size_t cached_bytes[POOL_CACHE];
-    const uint64_t *addresses; /* of the instructions; a gap repeats the one before */
 } builder;
 
 /* A copy in the pool, or NULL if that is full. */

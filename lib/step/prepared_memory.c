@@ -34,7 +34,7 @@ INLINE bool find_lanes(const access_record *access, void *const *rows, const gpu
     const bool is_generic = access->space == SPACE_GENERIC;
     const unsigned space = is_generic ? gpusem_space_at(&warp->windows, start + word) : access->space;
     const uint64_t address = start + word - (is_generic ? window_of(&warp->windows, space) : 0);
-    const gpusem_range *range = range_for(warp->memory, space, access->bank, address);
+    const gpusem_memory_range *range = range_for(warp->memory, space, access->bank, address);
     if (!range_holds(range, address, access->span) || (is_store && range->is_read_only) ||
         ((start + word) & (access->alignment - 1U)))
         return false;

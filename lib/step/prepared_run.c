@@ -203,7 +203,7 @@ gpusem_status NATIVE_AT_LEVEL(run_prepared)(const gpusem_prepared *block, course
     own.scope = 0;
     for (size_t i = 0; i < BASE_SHAPES; i++)
         own.shapes[i].shift_after = 0;
-    const gpusem_range *bank = range_for(warp->memory, SPACE_CONST, 0, 0);
+    const gpusem_memory_range *bank = range_for(warp->memory, SPACE_CONST, 0, 0);
     own.first_bank = bank->host;
     own.first_bank_bytes = bank->address ? 0 : bank->bytes;
     own.step = (step_state){.engine = GPUSEM_ENGINE_NATIVE, .warp = warp, .outcome = outcome};

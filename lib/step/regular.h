@@ -104,7 +104,7 @@ INLINE unsigned char *find_regular(const base_shape *shape, const access_record 
     const uint64_t common = common_offset(access, warp);
     const uint64_t first = access->is_32_bit ? (uint32_t)(shape->lowest + common) : shape->lowest + common;
     const uint64_t bytes = shape->spread + access->span;
-    const gpusem_range *range = &warp->memory->shared;
+    const gpusem_memory_range *range = &warp->memory->shared;
     if (access->space != SPACE_SHARED) {
         if (access->space == SPACE_GENERIC &&
             (gpusem_space_at(&warp->windows, first) != SPACE_GLOBAL ||
@@ -195,7 +195,7 @@ INLINE void put_once(const access_record *access, void *const *rows, const gpuse
 INLINE bool load_once(const access_record *access, void *const *rows, const gpusem_warp *warp, unsigned lanes)
 {
     const uint64_t address = common_offset(access, warp) & sem_ones(access->is_32_bit ? 32 : 64);
-    const gpusem_range *range = range_for(warp->memory, access->space, access->bank, address);
+    const gpusem_memory_range *range = range_for(warp->memory, access->space, access->bank, address);
     if (!range_holds(range, address, access->span) || (address & (access->alignment - 1U)))
         return false;
     const unsigned char *const host = host_address(range, address);

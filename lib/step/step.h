@@ -88,7 +88,7 @@ static inline uint64_t exec_of(const gpusem_warp *warp)
 static inline bool read_mapped_bank(const gpusem_warp *warp, const insn_port *port, uint64_t *value)
 {
     const uint64_t address = port->number & 0xffffff;
-    const gpusem_range *bank = range_for(warp->memory, SPACE_CONST, port->number >> 24, address);
+    const gpusem_memory_range *bank = range_for(warp->memory, SPACE_CONST, port->number >> 24, address);
     if ((address & (port->slot_bytes - 1U)) || !range_holds(bank, address, port->slot_bytes))
         return false;
     *value = element_load(host_address(bank, address), port->slot_bytes);

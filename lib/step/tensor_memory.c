@@ -17,7 +17,9 @@ static unsigned lane_of(uint32_t address)
 
 static bool has_tensor_memory(step_state *step, const gpusem_tensor_memory *memory)
 {
-    return memory || unsupported_mode(step, "the warp has no tensor memory");
+    return HAS_MEMBER(memory, words) ||
+           unsupported_mode(step, memory ? "the size of the tensor memory is not set"
+                                         : "the warp has no tensor memory");
 }
 
 unsigned gpusem_find_group(step_state *step, group_member *members)
@@ -28,6 +30,8 @@ unsigned gpusem_find_group(step_state *step, group_member *members)
         return 0;
     if (is_pair && !warp->peer_tensor_memory)
         return invalid(step, "cta_group::2 needs a cluster with a second block for the pair");
+    if (is_pair && !has_tensor_memory(step, warp->peer_tensor_memory))
+        return 0;
     members[is_pair && warp->rank % 2] = (group_member){warp->rank, warp->tensor_memory};
     if (is_pair)
         members[!(warp->rank % 2)] = (group_member){warp->rank ^ 1, warp->peer_tensor_memory};

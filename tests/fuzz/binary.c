@@ -13,7 +13,7 @@ static void check_blocks(const gpusem_flow *flow, const gpusem_liveness *livenes
     size_t next = 0;
     gpusem_basic_block block = {.size = sizeof block};
     gpusem_basic_block other = {.size = sizeof other};
-    gpusem_flow_place place = {.size = sizeof place};
+    gpusem_flow_instruction place = {.size = sizeof place};
     for (size_t i = 0; gpusem_flow_block(flow, i, &block) == GPUSEM_OK; i++, next += block.count) {
         require(block.first == next && block.count > 0, "the blocks tile the function", NULL);
         require(gpusem_flow_insn(flow, next + block.count - 1, &place) == GPUSEM_OK && place.block == i,
@@ -22,7 +22,7 @@ static void check_blocks(const gpusem_flow *flow, const gpusem_liveness *livenes
             require(gpusem_flow_block(flow, block.successors[k], &other) == GPUSEM_OK,
                     "an edge ends at a block", place.insn);
         gpusem_live_register live[4];
-        if (gpusem_live_registers(liveness, next + block.count - 1, true, live, 4))
+        if (gpusem_liveness_registers(liveness, next + block.count - 1, true, live, 4))
             require(*live[0].name != '\0', "a live register has a name", place.insn);
     }
     require(gpusem_flow_insn(flow, next, &place) == GPUSEM_END, "every instruction is in a block", NULL);

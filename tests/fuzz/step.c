@@ -92,7 +92,7 @@ static uint64_t run(const program *code, uint64_t seed, gpusem_engine engine, bo
     files[2][GPUSEM_SCALAR_SCC] &= 1;
     const uint64_t active = seed >> 8 & 1 ? UINT64_MAX : next(&state);
     files[2][GPUSEM_SCALAR_EXEC] = files[2][GPUSEM_SCALAR_EXEC + 1] = (uint32_t)active;
-    const gpusem_range mapped = {0, 4 * sizes[3], files[3], false};
+    const gpusem_memory_range mapped = {0, 4 * sizes[3], files[3], false};
     const gpusem_memory memory = {.size = sizeof memory,
                                   .global = &mapped,
                                   .global_count = 1,

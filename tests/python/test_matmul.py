@@ -208,7 +208,7 @@ def test_shapes_follow_numpy(left, right, chip):
 
 def test_tiles_threads_and_engines_change_no_bit():
     a, b = rng.standard_normal((258, 2100)).astype(bf16), rng.standard_normal((3, 2100)).astype(bf16).T
-    whole = gpusem.matmul(a, b, chip="h100", threads=3)
+    whole = gpusem.matmul(a, b, chip="h100", jobs=3)
     assert whole[255:].tobytes() == gpusem.matmul(a[255:], b, chip="h100", engine="reference").tobytes()
     np.testing.assert_allclose(whole, a.astype(float) @ b.astype(float), atol=2e-3)
 
@@ -220,10 +220,10 @@ SCALES = {"scale_a": np.ones((2, 1), e8m0), "scale_b": np.ones((1, 2), e8m0)}
 @pytest.mark.parametrize(
     ("arguments", "options", "error", "message"),
     [
-        ([ONES.astype(e4m3)] * 2, {"chip": "a100"}, gpusem.Error, r"a100 \(sm_80\) has no .* fp8"),
-        ([ONES.astype(bf16)] * 2, {"chip": "t4"}, gpusem.Error, "no .* bf16"),
-        ([ONES.astype(e4m3)] * 2, {"chip": "mi300x"}, gpusem.Error, r"gfx942\) has no .* fp8 .* fp8_fnuz"),
-        ([ONES.astype(np.uint8)] * 2, {"chip": "mi300x"}, gpusem.Error, "no .* int8 .* signed8"),
+        ([ONES.astype(e4m3)] * 2, {"chip": "a100"}, gpusem.Error, r"a100 \(sm_80\) has no .* float8_e4m3fn;"),
+        ([ONES.astype(bf16)] * 2, {"chip": "t4"}, gpusem.Error, "no .* bfloat16;"),
+        ([ONES.astype(e4m3)] * 2, {"chip": "mi300x"}, gpusem.Error, r"gfx942\) .*e4m3fn;.*e4m3fnuz"),
+        ([ONES.astype(np.uint8)] * 2, {"chip": "mi300x"}, gpusem.Error, "no .* uint8;.* int8"),
         ([ONES] * 3, {"chip": "mi300x"}, TypeError, "c is float16"),
         ([ONES] * 2, {"chip": "fiji"}, gpusem.Error, "none at all"),
         ([ONES] * 2, {"chip": "h1000"}, gpusem.Error, "unknown chip.*h100"),
@@ -231,7 +231,7 @@ SCALES = {"scale_a": np.ones((2, 1), e8m0), "scale_b": np.ones((1, 2), e8m0)}
         ([ONES] * 2, {"scale_a": ONES}, TypeError, "go together"),
         ([ONES] * 2, {"scale_a": ONES, "scale_b": ONES}, TypeError, "the scales are float16"),
         ([ONES] * 2, SCALES, TypeError, "no instruction multiplies these two with a ue8m0 scale"),
-        ([ONES.astype(e4m3)] * 2, SCALES, gpusem.Error, "h100 .* no .* mxf8f6f4"),
+        ([ONES.astype(e4m3)] * 2, SCALES, gpusem.Error, "h100 .* no .* float8_e8m0fnu scales"),
         (
             [ONES.astype(e4m3)] * 2,
             SCALES | {"scale_a": ONES.astype(e4m3)},
@@ -251,7 +251,19 @@ def test_refusals(arguments, options, error, message):
         gpusem.matmul(*arguments, **{"chip": "h100"} | options)
 
 
+@pytest.mark.parametrize("chip", ["t4", "h100", "b200", "rtx5090", "mi250x", "mi300x", "rx9070xt", "fiji"])
+def test_the_listed_dtypes_are_those_that_multiply(chip):
+    def multiplies(dtype):
+        try:
+            return gpusem.matmul(*[np.ones(2).astype(dtype)] * 2, chip=chip) == 2
+        except gpusem.Error:
+            return False
+
+    every = {each for product in gpusem.products() for each in gpusem.matmul_dtypes(product)}
+    assert len(every) == 13 and set(gpusem.matmul_dtypes(chip)) == set(filter(multiplies, every))
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_long_product_stops(threads):
     a = np.broadcast_to(f16(1), (512, 1 << 36))
-    interrupt(lambda: gpusem.matmul(a, a.T, chip="h100", threads=threads))
+    interrupt(lambda: gpusem.matmul(a, a.T, chip="h100", jobs=threads))

@@ -111,3 +111,11 @@ def test_an_endless_kernel_stops(fatbin, jobs):
     interrupt(lambda: program.launch("spin", 2, 32, flag, jobs=jobs))
     with pytest.raises(gpusem.Error, match="limit"):
         program.launch("spin", 2, 32, flag, jobs=jobs, limit=1000)
+
+
+def test_a_kernel_tells_its_cluster():
+    text = (
+        b".version 8.0\n.target sm_90\n.entry pair() .reqnctapercluster 2, 3 { ret; } .entry free() { ret; }"
+    )
+    kernels = gpusem.Program(text).kernels
+    assert (kernels["pair"].cluster, kernels["free"].cluster) == ((2, 3, 1), None)

@@ -174,7 +174,7 @@ static bool products_agree(const product *of, gpusem_insn *const *insns, unsigne
         set_host_state(HOSTILE_STATE);
         const gpusem_status status =
             way == 2 || options.scale_a.base
-                ? gpusem_eval_matrix_with(insns[way > 0], engine, all, rows, columns, depth, &options)
+                ? gpusem_eval_matrix_with(insns[way > 0], engine, all, rows, columns, depth, &options, NULL)
                 : gpusem_eval_matrix(insns[way > 0], engine, all, rows, columns, depth);
         agree &= host_state() == HOSTILE_STATE && status == GPUSEM_OK;
         set_host_state(usual);

@@ -193,6 +193,41 @@ START_TEST(deep_nesting)
 }
 END_TEST
 
+START_TEST(a_refused_matrix_product_says_why)
+{
+    static uint64_t zeros[64];
+    static const char dense[] = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32";
+    const size_t size = sizeof(gpusem_matrix_options);
+    const struct {
+        const char *text;
+        gpusem_matrix_options options;
+        void *c;
+        const char *words;
+    } rows[] = {
+        {"add.f32", {.size = size}, zeros, "no matrix product"},
+        {dense, {.jobs = 1}, zeros, "size of the options"},
+        {dense, {.size = size}, NULL, "matrix C has no base"},
+        {dense, {.size = size, .a_type = "f16"}, zeros, "only tcgen05.mma"},
+        {dense, {.size = size, .scale_a = {zeros, 1, 1}}, zeros, "no block scales"},
+        {"tcgen05.mma.cta_group::1.kind::f16",
+         {.size = size, .a_type = "s8", .b_type = "s8"},
+         zeros,
+         "this kind"},
+    };
+    use_target("ptx:sm_100a");
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        GPUSEM_DECLARE_ERROR(error);
+        gpusem_insn *insn = parse(rows[i].text);
+        const gpusem_matrix matrices[] = {{zeros, 8, 8}, {zeros, 8, 8}, {rows[i].c, 8, 8}, {zeros + 8, 8, 8}};
+        ck_assert_int_eq(
+            gpusem_eval_matrix_with(insn, GPUSEM_ENGINE_NATIVE, matrices, 1, 1, 1, &rows[i].options, &error),
+            i == 0 ? GPUSEM_ERROR_UNSUPPORTED : GPUSEM_ERROR_ARGUMENT);
+        ck_assert_msg(strstr(error.message, rows[i].words), "%s", error.message);
+        gpusem_insn_free(insn);
+    }
+}
+END_TEST
+
 void add_error_tests(TCase *tests)
 {
     tcase_add_test(tests, cause_and_column);
@@ -203,4 +238,5 @@ void add_error_tests(TCase *tests)
     tcase_add_test(tests, a_described_form_is_not_evaluated);
     tcase_add_test(tests, damaged_text);
     tcase_add_test(tests, deep_nesting);
+    tcase_add_test(tests, a_refused_matrix_product_says_why);
 }

@@ -9,7 +9,7 @@ enum {
 };
 
 static test_warp *plain, *fast;
-static gpusem_range global[2], banks[32];
+static gpusem_memory_range global[2], banks[32];
 static gpusem_memory map;
 static uint64_t state;
 static size_t without_callback;
@@ -32,10 +32,10 @@ static void open_warps(void)
 {
     plain = new_warp();
     fast = new_warp();
-    global[0] = (gpusem_range){0, 2048, fast->memory[GPUSEM_SPACE_GLOBAL], false};
-    global[1] = (gpusem_range){2048, 1024, fast->memory[GPUSEM_SPACE_GLOBAL] + 2048, false};
+    global[0] = (gpusem_memory_range){0, 2048, fast->memory[GPUSEM_SPACE_GLOBAL], false};
+    global[1] = (gpusem_memory_range){2048, 1024, fast->memory[GPUSEM_SPACE_GLOBAL] + 2048, false};
     for (size_t i = 0; i < LENGTH(banks); i++)
-        banks[i] = (gpusem_range){0, MEMORY_BYTES, fast->memory[GPUSEM_SPACE_CONST], true};
+        banks[i] = (gpusem_memory_range){0, MEMORY_BYTES, fast->memory[GPUSEM_SPACE_CONST], true};
     /* Where stores may be misaligned, a mapped and an unmapped lane could overlap, and either may win. */
     const size_t first = target_is("gcn:gfx9") || target_is("gcn:gfx1") ? 0 : 64;
     map = (gpusem_memory){
@@ -469,7 +469,7 @@ START_TEST(local_memory_is_interleaved)
     whole_kernel spill =
         open_kernel("st.local.v2.u32 [r1], {r2, r3}; ld.local.u8 r4, [r1+5]; ld.local.u64 w0, [r1]", false);
     uint32_t words[16][32] = {0};
-    map.local = (gpusem_range){8, 64, words, false};
+    map.local = (gpusem_memory_range){8, 64, words, false};
     fill_register(fast, 2, 0x100, 1);
     fill_register(fast, 3, 0x700, 0x100);
     for (uint32_t step = 0; step < 2; step++) {
@@ -540,6 +540,36 @@ START_TEST(callbacks_find_the_callers_rounding)
 }
 END_TEST
 
+START_TEST(an_address_gives_its_index)
+{
+    use_target("gfx942");
+    const uint32_t nop = 0xbf800000;
+    const uint64_t addresses[] = {0, 0x100, 0x104, 0x10c, 0x200};
+    gpusem_insn *at[LENGTH(addresses)];
+    for (size_t i = 0; i < LENGTH(addresses); i++)
+        ck_assert_int_eq(gpusem_insn_decode(target, &nop, sizeof nop, addresses[i], &at[i], NULL), GPUSEM_OK);
+    const gpusem_insn *insns[] = {NULL, at[0], at[1], NULL, NULL, at[2], at[3], NULL, at[4], NULL};
+    const size_t count = 10;
+    const gpusem_prepare_options options = {
+        .size = sizeof options, .lanes = 64, .register_stride = 256, .lane_stride = 4};
+    gpusem_prepared *block = NULL;
+    ck_assert_int_eq(gpusem_prepare(insns, count, &options, &block), GPUSEM_OK);
+    for (uint64_t address = 0; address < 0x210; address++) {
+        size_t expected = GPUSEM_NO_INDEX;
+        for (size_t i = 0; i < count; i++)
+            expected = insns[i] && gpusem_insn_address(insns[i]) == address ? i : expected;
+        ck_assert_uint_eq(gpusem_prepared_find(block, address), expected);
+    }
+    gpusem_prepared_free(block);
+    insns[count - 1] = at[4];
+    ck_assert_int_eq(gpusem_prepare(insns, count, &options, &block), GPUSEM_OK);
+    ck_assert_uint_eq(gpusem_prepared_find(block, 0x100), GPUSEM_NO_INDEX);
+    gpusem_prepared_free(block);
+    for (size_t i = 0; i < LENGTH(addresses); i++)
+        gpusem_insn_free(at[i]);
+}
+END_TEST
+
 START_TEST(wrong_arguments_are_refused)
 {
     whole_kernel one = open_kernel("add.u32 r0, r0, 1", false);
@@ -575,6 +605,7 @@ void add_prepared_tests(TCase *tests)
     tcase_add_test(tests, local_memory_is_interleaved);
     tcase_add_test(tests, what_is_not_mapped_faults_in_its_lane);
     tcase_add_test(tests, callbacks_find_the_callers_rounding);
+    tcase_add_test(tests, an_address_gives_its_index);
     tcase_add_test(tests, wrong_arguments_are_refused);
     if (!gpusem_engine_available(GPUSEM_ENGINE_REFERENCE))
         return;

@@ -96,6 +96,7 @@ static void fill_tensor_memory(gpusem_tensor_memory *memory)
         for (uint32_t column = 0; column < GPUSEM_TENSOR_COLUMNS; column++)
             memory->words[lane][column] = (lane << 9 | column) * 0x9e3779b1;
     }
+    memory->size = sizeof *memory;
     memory->allocated = allocated;
     memory->is_relinquished = false;
 }

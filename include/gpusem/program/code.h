@@ -49,10 +49,11 @@ typedef struct gpusem_function {
     /* Of a kernel. */
     uint32_t parameter_count;
     uint64_t parameter_bytes;
-    uint64_t shared_bytes; /* without dynamic shared memory */
-    uint64_t local_bytes;  /* of each thread, as far as the compiler knows them */
-    uint32_t cluster[3];   /* the blocks that its clusters have to have, or zeros */
-    bool counts_clusters;  /* its grid is given in clusters, and not in blocks */
+    uint64_t parameter_address; /* a cubin: where they start in constant bank 0. Otherwise 0 */
+    uint64_t shared_bytes;      /* without dynamic shared memory */
+    uint64_t local_bytes;       /* of each thread, as far as the compiler knows them */
+    uint32_t cluster[3];        /* the blocks that its clusters have to have, or zeros */
+    bool counts_clusters;       /* its grid is given in clusters, and not in blocks */
 } gpusem_function;
 
 /* Those that the program defines, by index from 0; GPUSEM_END past the last. */
@@ -67,13 +68,18 @@ GPUSEM_API gpusem_status gpusem_program_find_kernel(const gpusem_program *progra
 typedef struct gpusem_kernel_parameter {
     size_t size;
     const char *name; /* NULL if the file does not say */
-    uint64_t offset;
-    uint64_t length; /* in bytes */
+    uint64_t offset;  /* from the start of the kernel's parameters */
+    uint64_t length;  /* in bytes */
 } gpusem_kernel_parameter;
 
 /* By index from 0; GPUSEM_END past the last. AMD's hidden arguments are the launch's, and are not listed. */
 GPUSEM_API gpusem_status gpusem_program_parameter(const gpusem_program *program, size_t kernel, size_t index,
                                                   gpusem_kernel_parameter *parameter);
+
+/* The contents of a constant bank of a cubin's kernel, without relocations, or NULL if it has no such bank.
+ * Bank 0 has room for the parameters and for what gpusem_target_driver_constant() lists. */
+GPUSEM_API const void *gpusem_program_bank(const gpusem_program *program, size_t kernel, uint32_t bank,
+                                           uint64_t *length);
 
 /* A variable that outlives a launch. */
 typedef struct gpusem_global {

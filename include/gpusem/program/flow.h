@@ -35,23 +35,25 @@ GPUSEM_API const char *gpusem_program_callee(const gpusem_program *program, size
 
 typedef struct gpusem_flow gpusem_flow;
 
-/* Decodes a function and finds its blocks. The program has to outlive the flow. */
+/* Decodes a function as the file has it, without relocations, and finds its blocks. The flow owns the
+ * instructions, and the program has to outlive it. */
 GPUSEM_API gpusem_status gpusem_flow_create(const gpusem_program *program, size_t function,
                                             gpusem_flow **flow, gpusem_error *error);
 
 /* NULL is allowed. */
 GPUSEM_API void gpusem_flow_free(gpusem_flow *flow);
 
-typedef struct gpusem_flow_place {
+typedef struct gpusem_flow_instruction {
     size_t size;
     uint64_t address;
     const gpusem_insn *insn; /* NULL for bytes that are no instruction, which leave their block open */
-    size_t block;
-    const char *callee;
-} gpusem_flow_place;
+    size_t block;            /* its index */
+    const char *callee;      /* as gpusem_program_callee() gives it */
+} gpusem_flow_instruction;
 
 /* In the order of their addresses, by index from 0; GPUSEM_END past the last. */
-GPUSEM_API gpusem_status gpusem_flow_insn(const gpusem_flow *flow, size_t index, gpusem_flow_place *place);
+GPUSEM_API gpusem_status gpusem_flow_insn(const gpusem_flow *flow, size_t index,
+                                          gpusem_flow_instruction *instruction);
 
 /* A call ends a block too. One that stays within the function has an edge to its target. A return has no
  * edge. */
@@ -86,7 +88,11 @@ typedef struct gpusem_live_register {
 
 /* Those that are live just before the flow's instruction `index`, or just after it, by file and number.
  * Stores up to `capacity`, and returns how many there are. */
-GPUSEM_API size_t gpusem_live_registers(const gpusem_liveness *liveness, size_t index, bool is_after,
-                                        gpusem_live_register *registers, size_t capacity);
+GPUSEM_API size_t gpusem_liveness_registers(const gpusem_liveness *liveness, size_t index, bool is_after,
+                                            gpusem_live_register *registers, size_t capacity);
+
+/* How many of them are of one file: the register pressure. */
+GPUSEM_API size_t gpusem_liveness_count(const gpusem_liveness *liveness, size_t index, bool is_after,
+                                        gpusem_register_file file);
 
 #endif

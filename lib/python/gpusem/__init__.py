@@ -7,7 +7,7 @@ from gpusem._errors import Error
 from gpusem._forms import forms, intrinsics
 from gpusem._instruction import Access, Bound, Form, Instruction, Operand
 from gpusem._matmul import matmul
-from gpusem._matmul_plan import MatmulPlan, matmul_plan
+from gpusem._matmul_plan import MatmulPlan, matmul_dtypes, matmul_plan
 from gpusem._program import Kernel, Parameter, Program
 from gpusem._slots import Slot
 from gpusem._targets import products, targets
@@ -34,6 +34,7 @@ __all__ = [
     "forms",
     "intrinsics",
     "matmul",
+    "matmul_dtypes",
     "matmul_plan",
     "products",
     "semantics_revision",

@@ -54,7 +54,7 @@ def _accumulate(
     *batch, rows, columns = sums.shape
     depth = factors[0].shape[-1]
     counts = (*batch, -(-rows // side), -(-columns // side))
-    multiply, types = plan.evaluated_as._insn.multiply, [name.encode() for name in plan.types]
+    multiply, types = plan.evaluated_as._insn.multiply, [name.encode() for name in plan._types]
 
     def work(tile: tuple[int, ...]) -> Iterator[None]:
         index, (down, across) = tile[:-2], (slice(i * side, (i + 1) * side) for i in tile[-2:])
@@ -101,7 +101,7 @@ def matmul(
     chip: str,
     family: str | None = None,
     engine: str = "native",
-    threads: int | None = None,
+    jobs: int | None = None,
     scale_a: Any = None,
     scale_b: Any = None,
 ) -> Any:
@@ -109,22 +109,21 @@ def matmul(
 
     `chip` is a product such as "h100" or "mi300x", or a chip such as "sm_90a". Shapes and batches follow
     `numpy.matmul`, and c broadcasts to the result. The factors are float16, bfloat16, float32 (of which
-    NVIDIA's tf32 uses the top 19 bits), float64, int8, uint8, or ml_dtypes' floats of 8, 6 or 4 bits. The
-    sums have c's dtype; without c they are float32, or int32 for integers and float64 for float64.
+    NVIDIA's tf32 uses the top 19 bits), float64, int8, uint8, or ml_dtypes' floats of 8, 6 or 4 bits;
+    `matmul_dtypes` lists a chip's. The sums have c's dtype; without c they are float32, or int32 for integers
+    and float64 for float64.
 
     `scale_a` and `scale_b` have the shapes of a and b, with one scale for each block of k. They are
     float8_e8m0fnu or its bytes, for blocks of 32 (MXFP8, MXFP6 and MXFP4) or 16, or float8_e4m3fn for blocks
     of 16 (NVFP4).
 
     The instruction is the one that the vendor's fastest kernels use, unless `family` names another: "mma",
-    "wmma", "wgmma", "tcgen05", "mfma" or "xf32". `matmul_plan` tells which it is. `threads` defaults to one
-    for each CPU, and does not affect the result.
+    "wmma", "wgmma", "tcgen05", "mfma" or "xf32". `matmul_plan` tells which it is. `jobs` threads compute, by
+    default one for each CPU, which does not affect the result.
     """
     if engine not in TILE:
         raise ValueError(f"unknown engine {engine!r}; the engines are 'native' and 'reference'")
-    threads = whole_number(
-        "threads", len(os.sched_getaffinity(0)) if threads is None else threads, 1, MOST_THREADS
-    )
+    threads = whole_number("jobs", len(os.sched_getaffinity(0)) if jobs is None else jobs, 1, MOST_THREADS)
     a, b, c = as_array("a", a), as_array("b", b), None if c is None else as_array("c", c)
     shapes = f"a has shape {a.shape} and b has shape {b.shape}"
     if a.ndim == 0 or b.ndim == 0:

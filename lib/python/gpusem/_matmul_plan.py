@@ -48,7 +48,7 @@ class MatmulPlan:
     """Of the sums and the result."""
     evaluated_as: Instruction
     """That instruction, with its operands."""
-    types: tuple[str, ...] = field(default=(), repr=False)
+    _types: tuple[str, ...] = field(default=(), repr=False)
     """For tcgen05, what its descriptor says: the types of A, B and D, and of any scales."""
 
 
@@ -103,17 +103,26 @@ def _kinds(a: DType, b: DType, scale: DType | None, block: int | None) -> list[s
     return kinds
 
 
-def _find_row(chip: str, name: str, kinds: list[str], dtype: DType, family: str | None) -> _Row:
+def _without_suffix(chip: str) -> str:
+    return re.sub(r"(?<=\d)[af]$", "", chip) if chip.startswith("sm_") else chip.partition(":")[0]
+
+
+def matmul_dtypes(chip: str) -> list[DType]:
+    """The dtypes that `matmul` takes as factors on a chip, without block scales."""
+    kinds = [_lines("inputs")[kind] for row in _rows(_without_suffix(find_chip(chip))) for kind in row.inputs]
+    names = {name for scales, *types in kinds if scales == "none" for name in types}
+    return [dtype for dtype, name in FACTORS.items() if name in names]
+
+
+def _find_row(chip: str, name: str, kinds: list[str], factors: str, family: str | None) -> _Row:
     rows = [row for row in _rows(chip) if set(kinds) & set(row.inputs)]
     if not rows:
-        others = ", ".join(dict.fromkeys(kind for row in _rows(chip) for kind in row.inputs))
-        raise Error(
-            f"{name} has no matrix instruction for {kinds[0]} ({dtype}); it has {others or 'none at all'}"
-        )
+        others = ", ".join(map(str, matmul_dtypes(chip))) or "none at all"
+        raise Error(f"{name} has no matrix instruction for {factors}; without scales it has {others}")
     row = next((row for row in rows if family in (None, row.family)), None)
     if row is None:
         families = ", ".join(dict.fromkeys(row.family for row in rows))
-        raise Error(f"{name} has no family {family!r} for {kinds[0]}; it has {families}")
+        raise Error(f"{name} has no family {family!r} for {factors}; it has {families}")
     return row
 
 
@@ -139,10 +148,10 @@ def matmul_plan(
     any block scales, and `block` how many k share one: by default 32, or 16 for float8_e4m3fn."""
     a, b, scale = np.dtype(a), np.dtype(b), None if scale is None else np.dtype(scale)
     found = find_chip(chip)
-    plain = re.sub(r"(?<=\d)[af]$", "", found) if found.startswith("sm_") else found.partition(":")[0]
-    row = _find_row(
-        plain, chip if chip == found else f"{chip} ({found})", _kinds(a, b, scale, block), a, family
-    )
+    plain = _without_suffix(found)
+    name = chip if chip == found else f"{chip} ({found})"
+    wanted = (f"{a}" if a == b else f"{a} and {b}") + ("" if scale is None else f" with {scale} scales")
+    row = _find_row(plain, name, _kinds(a, b, scale, block), wanted, family)
     d = next((each for each in row.sums if c is None or SUMS[each] == np.dtype(c)), None)
     if d is None:
         sums = " or ".join(str(SUMS[each]) for each in row.sums)

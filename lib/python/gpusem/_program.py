@@ -34,7 +34,8 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Kernel:
-    """`registers` and `local_bytes` are each thread's, and 0 if the file does not say."""
+    """`registers` and `local_bytes` are each thread's, and 0 if the file does not say. `cluster` is the
+    size in blocks that the kernel requires of its clusters, if any."""
 
     name: str
     parameters: tuple[Parameter, ...]
@@ -42,6 +43,7 @@ class Kernel:
     registers: int
     shared_bytes: int
     local_bytes: int
+    cluster: tuple[int, int, int] | None
 
 
 @dataclass(frozen=True)
@@ -275,6 +277,6 @@ class Program:
 
 def _describe(module: _core.Module) -> dict[int, Kernel]:
     return {
-        index: Kernel(name, tuple(Parameter(*each) for each in parameters), *sizes)
-        for index, (name, parameters, *sizes) in module.kernels().items()
+        index: Kernel(kernel[0], tuple(Parameter(*each) for each in kernel[1]), *kernel[2:])
+        for index, kernel in module.kernels().items()
     }

@@ -29,8 +29,7 @@ def _products() -> dict[str, str]:
 
 
 def products() -> dict[str, str]:
-    """Each product's name with its chip, such as "h100": "sm_90a". The library may lack a chip's
-    instructions."""
+    """Each product's name with its chip, such as "h100": "sm_90a"."""
     return dict(_products())
 
 
@@ -43,15 +42,12 @@ def find_chip(name: str) -> str:
     """The chip of a product, or the canonical name of a chip: "sm_90a" for "H100", and "gfx803" for
     "fiji"."""
     chip = string("chip", name).strip().lower()
-    product = _products().get(re.sub(r"[ _-]", "", chip))
-    chip = product or chip
+    chip = _products().get(re.sub(r"[ _-]", "", chip), chip)
     try:
         return open_target(f"{'ptx' if chip.startswith('sm_') else 'gcn'}:{chip}").name.partition(":")[2]
     except Error:
-        if product or chip in _products().values():
-            raise Error(f"'{name}' is a {chip}, whose instruction set this library does not have") from None
         raise Error(
-            f"unknown chip '{name}'; name one as in sm_90a or gfx803, or a product: {', '.join(_products())}"
+            f"unknown chip '{name}'; name one as in sm_90a or gfx942, or a product: {', '.join(_products())}"
         ) from None
 
 
