@@ -4,6 +4,7 @@ import ctypes as c
 import hashlib
 import json
 import re
+import shutil
 from pathlib import Path
 
 import binaries
@@ -135,3 +136,34 @@ def test_the_program_library_takes_null_for_every_pointer():
     for result, name, parameters in functions:
         status = c.CDLL(binaries.library()._name)[name](*[None] * len(parameters.split(",")))
         assert status != 0 or result != "gpusem_status ", name
+
+
+RELEASED = """struct fixed { int x; };
+struct growing { unsigned long size; int a, b; struct fixed *f; char last; };
+int use(struct growing *given) { return given->a; }
+void other(void) {}"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_kept"),
+    [
+        ("char last;", "char last; long more;", True),
+        ("void other", "void added(void) {} void other", True),
+        ("char last;", "char last; int in_padding;", False),
+        ("int a, b;", "long first; int a, b;", False),
+        ("int a, b;", "int b, a;", False),
+        ("char last;", "short last; long more;", False),
+        ("int x;", "int x, y;", False),
+        ("void other", "static void other", False),
+    ],
+)
+def test_the_baseline_allows_growth_at_the_end_and_nothing_else(old, new, is_kept):
+    tool("abidiff")
+    for name in "check", "opaque.abignore":
+        shutil.copy(ROOT / "abi" / name, ".")
+    for source, options in (RELEASED, ["--write", "1.0"]), (RELEASED.replace(old, new), []):
+        Path("k.c").write_text(source)
+        run(tool("cc"), "-g", "-shared", "-fPIC", "k.c", "-o", "libk.so")
+        result = run("./check", *options, "libk.so", check=bool(options))
+    assert result.stdout.endswith(f"libk-1.0.abi: {'kept' if is_kept else 'BROKEN'}\n")
+    assert result.returncode == (0 if is_kept else 1)
