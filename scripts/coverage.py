@@ -17,7 +17,7 @@ HEAD = """# Coverage
 
 `scripts/coverage.py` writes this page from the tables. [semantics.md](semantics.md) explains the grades.
 With a [special-function table](sfu.md), NVIDIA's `bounded` variants are `exact`. Many that are only
-`described` do [step](embedding.md). A mnemonic stands under each grade that a variant of it has.
+`described` do [step](stepping.md). A mnemonic stands under each grade that a variant of it has.
 
 | Target | Forms | Exact variants | Bounded | Described |
 |---|---|---|---|---|"""

@@ -18,14 +18,20 @@ static void print_help(FILE *out)
           out);
     for (const command *const *each = commands; *each; each++)
         fprintf(out, "  %-8s %s\n", (*each)->name, (*each)->summary);
-    fputs("\nExamples:\n"
-          "  gpusem eval -t ptx:sm_86 'fma.rz.f32 d, a, b, c' a=1.5 b=0x40490fdb c=-0.1\n"
-          "  gpusem info -t ptx:sm_86 llvm.nvvm.f2i.rm.ftz\n"
-          "  gpusem regs -t ptx:sm_90a kernel.ptx\n"
-          "  gpusem diff -t ptx:sm_100a cvt\n\n"
-          "'gpusem COMMAND --help' describes a command, and 'gpusem --version' the library.\n"
-          "Exit status: 0 success, 1 a mismatch or a bad line, 2 wrong usage, 3 hw is out of time.\n",
-          out);
+    fputs(
+        "\nA TARGET is PTX for a chip (ptx:sm_90a), NVIDIA's machine code (sass:sm_90a), or an AMD chip\n"
+        "(gfx942, gfx1100:wave64). An INSN is text, with or without operands, or an LLVM intrinsic's name.\n"
+        "A file named '-' is standard input. A bad line is reported as FILE:LINE:COLUMN: message, and the\n"
+        "remaining lines are still processed. --engine is native or reference, and --cpu is baseline, avx2,\n"
+        "avx512, neon or best. All of these give the same bits.\n"
+        "\nExamples:\n"
+        "  gpusem eval -t ptx:sm_86 'fma.rz.f32 d, a, b, c' a=1.5 b=0x40490fdb c=-0.1\n"
+        "  gpusem info -t ptx:sm_86 llvm.nvvm.f2i.rm.ftz\n"
+        "  gpusem regs -t ptx:sm_90a kernel.ptx\n"
+        "  gpusem diff -t ptx:sm_100a cvt\n\n"
+        "'gpusem COMMAND --help' describes a command, and 'gpusem --version' the library.\n"
+        "Exit status: 0 success, 1 a mismatch or a bad line, 2 wrong usage, 3 hw is out of time.\n",
+        out);
 }
 
 static void print_version(void)

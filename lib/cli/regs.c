@@ -174,7 +174,7 @@ const command regs_command = {
     .help =
         "Usage: gpusem regs [-t TARGET] [--function PATTERN] [--bytes] [--json] [FILE]\n"
         "Prints one line per instruction: its text, a tab, its reads, a tab, its writes. FILE holds loose\n"
-        "lines, a PTX module, GCN assembly, or a listing of nvdisasm, cuobjdump or llvm-objdump. Or it is a cubin,\n"
+        "lines, a PTX module, AMD assembly, or a listing of nvdisasm, cuobjdump or llvm-objdump. Or it is a cubin,\n"
         "an AMDGPU object, a fatbin, an offload bundle, or a host object, archive, library or executable. Without\n"
         "it, or as '-', it is standard input. -t may be left out if the file names one target and no other.\n"
         "--function picks functions by a shell pattern, or by the plain name within a C++ symbol.\n"

@@ -28,7 +28,9 @@ RULES = {
 
 
 def test_each_chip_follows_its_rule():
-    rows = [line.split() for line in run(sys.executable, EXAMPLE).stdout.splitlines()]
+    output = run(sys.executable, EXAMPLE).stdout
+    assert f"```text\n{output}```" in (ROOT / "docs" / "guides" / "numerics.md").read_text()
+    rows = [line.split() for line in output.splitlines()]
     assert [row[0] for row in rows] == list(RULES) and len({row[1] for row in rows}) >= 4
     factors = runpy.run_path(EXAMPLE)["factors"]()
     for chip, bits, ulps, *_ in rows:

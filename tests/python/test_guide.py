@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, run
 
 pytest.importorskip("gpusem", reason="the Python package is not installed")
-PAGES = "".join(path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))])
+PAGES = "".join(path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))])
 SAMPLES = re.findall(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", PAGES, re.M | re.S)
 
 
