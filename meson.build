@@ -1,12 +1,11 @@
 project('libgpusem', 'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'MIT',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release'],
 )
 
 cc = meson.get_compiler('c')
-python = find_program('python3')
 if host_machine.endian() != 'little' or cc.sizeof('void *') != 8
   error('libgpusem needs a 64-bit little-endian host')
 endif
@@ -74,6 +73,7 @@ if not meson.is_subproject()
   subdir('bench')
   subdir('examples')
 endif
-if not get_option('tests').disabled() and not meson.is_subproject()
+tests = get_option('tests').require(has_every_target, error_message: 'the tests need -Dtargets=all')
+if not tests.disabled() and not meson.is_subproject()
   subdir('tests')
 endif

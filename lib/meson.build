@@ -30,7 +30,7 @@ libraries = both_libraries('gpusem', library_sources, semantics_sources, table_s
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,--version-script=' + version_script],
   link_depends: version_script,
-  version: '1.0.0',
+  version: meson.project_version(),
   install: true,
 )
 
@@ -48,6 +48,7 @@ cmake_values = {
   'HEADERS': get_option('prefix') / get_option('includedir'),
   'LIBRARIES': get_option('prefix') / get_option('libdir'),
   'NEEDS': with_reference ? 'mpfr;gmp;pthread' : 'pthread',
+  'WITH_PROGRAM': with_program ? 'TRUE' : 'FALSE',
 }
 foreach name : ['gpusemConfig.cmake', 'gpusemConfigVersion.cmake']
   configure_file(input: name + '.in', output: name, configuration: cmake_values, format: 'cmake@',

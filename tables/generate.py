@@ -10,6 +10,7 @@ sys.dont_write_bytecode = True  # the build must not write into the source tree
 from generator.emit import emit  # noqa: E402
 from generator.forms import BACK_ENDS, append_missing_ids, assign_ids, build_forms  # noqa: E402
 from generator.lines import TableError  # noqa: E402
+from generator.picking import forms_on, picked_targets  # noqa: E402
 from generator.source import read_tables  # noqa: E402
 from generator.vocabulary import read_vocabulary  # noqa: E402
 
@@ -20,18 +21,21 @@ def main() -> int:
     parser.add_argument("--vocabulary", required=True, type=Path)
     parser.add_argument("--ids", required=True, type=Path, help="the append-only list of form ids")
     parser.add_argument("--add-ids", action="store_true", help="append an id for each form that has none")
+    parser.add_argument("--chip", action="append", default=[], help="leave out what no such chip has")
     parser.add_argument("--output", type=Path)
     parser.add_argument("tables", nargs="+", type=Path)
     arguments = parser.parse_args()
     try:
         tables = read_tables(arguments.isa, arguments.tables)
+        picked = picked_targets(tables, arguments.chip)
         vocabulary = read_vocabulary(arguments.vocabulary, tables)
         forms = build_forms(tables, vocabulary)
         tables.usage.check()
         if arguments.add_ids:
             append_missing_ids(forms, arguments.ids)
         assign_ids(forms, arguments.ids)
-        code = emit(arguments.isa, tables, forms, vocabulary)
+        kept = forms_on(forms, picked) if arguments.chip else forms
+        code = emit(arguments.isa, tables, kept, vocabulary, picked)
     except TableError as error:
         print(error, file=sys.stderr)
         return 1

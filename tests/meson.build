@@ -56,6 +56,14 @@ faulty_gpusem = executable('faulty-gpusem', 'planted_fault.c',
   dependencies: [gpusem_static_dep, cli_dependencies],
 )
 
+if with_program
+  test('packaging_launch', executable('packaging-launch', 'packaging/launch.c', dependencies: program_dep),
+    args: files('packaging/squares.ptx'),
+    protocol: 'tap',
+    suite: 'unit',
+  )
+endif
+
 subdir('double')
 subdir('fuzz')
 

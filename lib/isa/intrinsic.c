@@ -1,5 +1,6 @@
 /* Maps the names of LLVM's intrinsics to instructions. */
 #include "lib/isa/draft.h"
+#include "tables/picked.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -16,7 +17,12 @@ const char *gpusem_target_intrinsic(const gpusem_target *target, size_t index)
 
 const char *gpusem_known_intrinsic(size_t index)
 {
+#if HAS_PTX
     return name_at(&gpusem_ptx_tables, index);
+#else
+    (void)index;
+    return NULL;
+#endif
 }
 
 static gpusem_status build(const gpusem_target *target, const char *text, gpusem_insn **insn,

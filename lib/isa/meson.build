@@ -7,6 +7,11 @@ library_sources += files(
   'reader.c',
   'targets.c',
 )
-foreach folder : ['ptx', 'sass', 'amdgpu']
-  subdir(folder)
-endforeach
+# The calls on PTX's modules are exported from every build.
+subdir('ptx')
+if 'sass' in picked_isas
+  subdir('sass')
+endif
+if 'gcn' in picked_isas
+  subdir('amdgpu')
+endif

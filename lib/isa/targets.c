@@ -2,24 +2,41 @@
 #include "lib/core/sfu_table.h"
 #include "lib/isa/draft.h"
 #include "tables/measurements.h"
+#include "tables/picked.h"
 
 #include <stdlib.h>
 
-static const isa *const sets[] = {&gpusem_ptx_isa, &gpusem_sass_isa, &gpusem_gcn_isa, NULL};
+/* Generated with the tables: the targets that -Dtargets picks. The others have a record, but may lack rows.
+ */
+extern const target_set gpusem_ptx_picked, gpusem_sass_picked, gpusem_gcn_picked;
 
-/* Turns an index among all targets into one among those of its instruction set. NULL past the last. */
-static const isa *isa_of(size_t *index)
-{
-    const isa *const *set = sets;
-    for (; *set && *index >= (*set)->tables->target_count; set++)
-        *index -= (*set)->tables->target_count;
-    return *set;
-}
+typedef struct built_set {
+    const isa *isa;
+    const target_set *picked;
+} built_set;
+
+static const built_set sets[] = {
+#if HAS_PTX
+    {&gpusem_ptx_isa, &gpusem_ptx_picked},
+#endif
+#if HAS_SASS
+    {&gpusem_sass_isa, &gpusem_sass_picked},
+#endif
+#if HAS_GCN
+    {&gpusem_gcn_isa, &gpusem_gcn_picked},
+#endif
+    {NULL, NULL},
+};
 
 const char *gpusem_known_target(size_t index)
 {
-    const isa *set = isa_of(&index);
-    return set ? set->tables->targets[index].name : NULL;
+    for (const built_set *set = sets; set->isa; set++) {
+        for (target_set left = *set->picked; left; left &= left - 1) {
+            if (index-- == 0)
+                return set->isa->tables->targets[__builtin_ctzll(left)].name;
+        }
+    }
+    return NULL;
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -36,9 +53,12 @@ static gpusem_status refuse_name(const char *name, gpusem_error *error)
         return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0,
                     "'%.*s' could be PTX or SASS: write ptx:%.*s or sass:%.*s", SPAN_ARGUMENTS(quoted),
                     SPAN_ARGUMENTS(quoted), SPAN_ARGUMENTS(quoted));
+    if (*PICKED_TARGETS)
+        return FAIL(error, GPUSEM_ERROR_UNKNOWN, 0, "no target '%.*s' in this build, which has -Dtargets=%s",
+                    SPAN_ARGUMENTS(quoted), PICKED_TARGETS);
     writer out = gpusem_error_begin(error, 0);
     gpusem_write(&out, "unknown target '%.*s'; the targets are", SPAN_ARGUMENTS(quoted));
-    const isa_tables *tables = &gpusem_ptx_tables;
+    const isa_tables *tables = sets[0].isa->tables; /* PTX's */
     /* The long list comes last, where it does least harm if the message is cut. */
     for (size_t i = tables->target_count; gpusem_known_target(i); i++)
         gpusem_write(&out, " %s,", gpusem_known_target(i));
@@ -64,8 +84,8 @@ static const architecture *with_wave_size(const isa_tables *tables, size_t index
 
 const architecture *gpusem_find_alias(const char *name)
 {
-    for (const isa *const *set = sets; *set; set++) {
-        const isa_tables *tables = (*set)->tables;
+    for (const built_set *set = sets; set->isa; set++) {
+        const isa_tables *tables = set->isa->tables;
         const size_t length = strlen(tables->name);
         const char *chip = starts_with(name, tables->name) && name[length] == ':' ? name + length + 1 : name;
         for (size_t i = 0; i < tables->alias_count; i++) {
@@ -76,6 +96,20 @@ const architecture *gpusem_find_alias(const char *name)
                     : NULL;
             if (found)
                 return found;
+        }
+    }
+    return NULL;
+}
+
+/* The instruction set of a canonical name, and the target's index in its tables. NULL if the build lacks it.
+ */
+static const isa *find_target(const char *name, size_t *index)
+{
+    for (const built_set *set = sets; set->isa; set++) {
+        for (target_set left = *set->picked; left; left &= left - 1) {
+            *index = (size_t)__builtin_ctzll(left);
+            if (gpusem_equal_in_any_case(name, set->isa->tables->targets[*index].name))
+                return set->isa;
         }
     }
     return NULL;
@@ -115,11 +149,8 @@ gpusem_status gpusem_target_open(const char *name, const gpusem_target_options *
                     gpusem_cpu_name(chosen.cpu));
 
     const architecture *aliased = gpusem_find_alias(name);
-    name = aliased ? aliased->name : name;
     size_t index = 0;
-    while (gpusem_known_target(index) && !gpusem_equal_in_any_case(name, gpusem_known_target(index)))
-        index++;
-    const isa *set = isa_of(&index);
+    const isa *set = find_target(aliased ? aliased->name : name, &index);
     if (!set)
         return refuse_name(name, error);
     const isa_tables *tables = set->tables;

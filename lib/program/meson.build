@@ -56,7 +56,7 @@ program_shared = shared_library('gpusem-program',
   dependencies: [gpusem_dep, program_dependencies],
   link_args: ['-Wl,--version-script=' + program_script],
   link_depends: program_script,
-  version: '1.1.0',
+  version: meson.project_version(),
   install: true,
 )
 

@@ -165,3 +165,21 @@ def test_ids_are_only_appended():
 def test_a_form_with_an_id_cannot_vanish():
     result = generate("ptx", "", f"1 abs.s32 w:s32,r:s32\n2 {ADD_ID}")
     assert result.stderr.startswith("ids.txt:1: no row defines 'abs.s32 w:s32,r:s32'")
+
+
+def test_picking_a_chip_keeps_its_forms_and_its_other_targets():
+    rows = f"{SUB} only=newer; neg.s32 d:w a:r code=isub only=old"
+    options = ("--add-ids", "--chip", "PTX:newer_a")
+    assert (
+        generate("ptx", rows, options=options, targets="target newer\ntarget newer_a base=newer\n").returncode
+        == 0
+    )
+    code = Path("out.c").read_text()
+    assert re.findall(r"/\* (\S+) d,", code) == ["add.s32", "sub.s32"]
+    assert "gpusem_ptx_picked = 0x18;" in code
+
+
+def test_picking_an_unknown_chip_names_the_option():
+    result = generate("ptx", "", options=("--add-ids", "--chip", "ptx:newest"))
+    assert result.returncode == 1
+    assert result.stderr == "-Dtargets: unknown chip 'ptx:newest'; those of ptx are old mid new\n"

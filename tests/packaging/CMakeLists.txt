@@ -1,8 +1,12 @@
 cmake_minimum_required(VERSION 3.16)
 project(consumer C)
-find_package(gpusem 0.1 REQUIRED)
+find_package(gpusem 1.0 REQUIRED COMPONENTS program)
 
 foreach(kind gpusem static)
   add_executable(with-${kind} ${EXAMPLE})
+  target_link_libraries(with-${kind} gpusem::${kind})
+endforeach()
+foreach(kind program program-static)
+  add_executable(with-${kind} launch.c)
   target_link_libraries(with-${kind} gpusem::${kind})
 endforeach()

@@ -1,7 +1,7 @@
 project('consumer', 'c')
 
-gpusem = dependency('gpusem')
-executable('with-shared', 'differential.c', dependencies: gpusem)
+executable('with-shared', 'differential.c', dependencies: dependency('gpusem'))
+executable('launch', 'launch.c', dependencies: dependency('gpusem-program'))
 executable('every-form', 'every_form.c',
   dependencies: [subproject('gpusem').get_variable('gpusem_static_dep'), dependency('threads')],
 )

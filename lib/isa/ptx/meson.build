@@ -6,7 +6,6 @@ library_sources += files(
   'folds.c',
   'function.c',
   'initial.c',
-  'isa.c',
   'layout.c',
   'module.c',
   'names.c',
@@ -24,3 +23,6 @@ library_sources += files(
   'stream.c',
   'version.c',
 )
+if 'ptx' in picked_isas
+  library_sources += files('isa.c')
+endif
