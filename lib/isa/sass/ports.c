@@ -356,6 +356,8 @@ void gpusem_sass_connect(gpusem_insn *insn, const draft *written)
             *port++ = operand_port(insn, *source, GPUSEM_OUTPUT);
     }
     shape_first_output(insn, insn->outputs);
+    if (insn->meaning.crossing == SEM_CROSSING_FIRST)
+        insn->wave = (sem_wave){.lanes = SEM_WARP, .moved = 1};
     if (insn->code.hidden & HIDES_VALUE)
         op->doubt = SEM_DOUBT_EVERYTHING;
 }
