@@ -2,6 +2,7 @@
 """Turn an instruction set's .tbl files into C data."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -25,6 +26,7 @@ def main() -> int:
     parser.add_argument("--output", type=Path)
     parser.add_argument("tables", nargs="+", type=Path)
     arguments = parser.parse_args()
+    gc.disable()  # it would walk the rows over and over, and free nothing
     try:
         tables = read_tables(arguments.isa, arguments.tables)
         picked = picked_targets(tables, arguments.chip)

@@ -1,7 +1,7 @@
 """Write the forms as the C data that tables.h declares."""
 
 import itertools
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 
 from .architectures import facts_of, names_of
@@ -22,7 +22,8 @@ def _bits(prefix: str, flags: dict[str, bool]) -> str:
 
 
 def _struct(*members: object) -> str:
-    return "{" + ", ".join(str(m).lower() if isinstance(m, bool) else str(m) for m in members) + "}"
+    texts = ["true" if m is True else "false" if m is False else str(m) for m in members]
+    return "{" + ", ".join(texts) + "}"
 
 
 def _string(text: str) -> str:
@@ -47,6 +48,7 @@ class Emitter(Pools):
         self.tables = tables
         self.vocabulary = vocabulary
         self.signatures: dict[Signature, Link] = {}
+        self.parameter_text = cache(self.parameter)
         self.type_array = self.array("gpusem_type", [_type(each) for each in tables.types.values()])
         self.types = {name: self.type_array + index for index, name in enumerate(tables.types)}
         used = {word for f in forms for row in f.rows for s in row.suffixes for word, _ in s.choices}
@@ -91,7 +93,7 @@ class Emitter(Pools):
     def parameters(self, signature: Signature) -> Link:
         """A signature that starts a longer one shares its array."""
         if signature not in self.signatures:
-            name = self.array("table_parameter", [self.parameter(p) for p in signature])
+            name = self.array("table_parameter", [self.parameter_text(p) for p in signature])
             self.signatures |= {signature[:length]: name for length in range(len(signature) + 1)}
         return self.signatures[signature]
 

@@ -15,6 +15,7 @@ from .source import Member, Tables
 SYNTAX = re.compile(r"\.?<(?P<each>[\w:|]+)>|\.?(?P<word>[\w:]+)|(?P<slot>[{\[(]\.[\w:|$]+[}\])])")
 VARIABLE = re.compile(r"\$\w+")
 _operand = functools.cache(read_operand)
+_placed = functools.cache(Operand.at)
 DEEPEST = 8  # formats within formats, lists within lists, variables within variables
 
 
@@ -201,7 +202,7 @@ class Pick:
                 continue
             if not operand.access:
                 placed.add(operand.name)
-                yield from (each.at(operand) for each in own if each.name == operand.name)
+                yield from (_placed(each, operand) for each in own if each.name == operand.name)
             elif not self._ask({operand.name}, self.lacks):
                 yield operand._replace(is_brought=True)
         yield from (each for each in own if each.name not in placed)
