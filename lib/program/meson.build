@@ -57,6 +57,7 @@ program_shared = shared_library('gpusem-program',
   link_args: ['-Wl,--version-script=' + program_script],
   link_depends: program_script,
   version: meson.project_version(),
+  install_rpath: '$ORIGIN', # a program's own run path does not help to find libgpusem from here
   install: true,
 )
 
