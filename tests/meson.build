@@ -69,7 +69,7 @@ subdir('fuzz')
 
 gcn_sequence = executable('gcn-sequence', 'gcn_sequence.c', dependencies: [gpusem_dep, libm])
 
-helpers = [faulty_gpusem, device_double, gcn_sequence]
+helpers = [faulty_gpusem, device_double, gcn_sequence, stress_helpers]
 if with_reference
   helpers += shared_module('sfu-probe', 'sfu_probe.c', 'unit/spelling_model.c',
     include_directories: private_headers,
@@ -85,7 +85,7 @@ python_tests = {
     'ptxas_legality', 'ptxas_lowering', 'llvm', 'cuda_formats', 'compiler_output', 'cuda_driver', 'hw_patches',
     'sass_encodings', 'sass_listings', 'gcn_encodings', 'gcn_values', 'gcn_sets',
     'gcn_assembly', 'amd_values', 'gcn_intrinsics', 'amd_encodings', 'amd_programs',
-    'tensor_cores', 'amd_matrices', 'containers', 'flow', 'examples',
+    'tensor_cores', 'amd_matrices', 'containers', 'flow', 'examples', 'failed_allocations',
   ],
   'cli': [
     'diff', 'vectors', 'commands', 'regs', 'build_products', 'generator', 'hw', 'hw_resume', 'recordings', 'sfu_table',
@@ -104,7 +104,7 @@ also_slow = [
   'wave_matrices', 'amd_matrices',
   'amd_values', 'gcn_intrinsics', 'ptxas_legality', 'ptxas_lowering', 'llvm', 'gcn_sets', 'tensor_cores', 'gcn_cases', 'sass_encodings',
   'sass_listings', 'gcn_encodings', 'hw_patches', 'hw_resume', 'cuda_formats', 'compiler_output', 'flow', 'generator',
-  'hw', 'run', 'containers', 'examples', 'amd_encodings', 'amd_programs',
+  'hw', 'run', 'containers', 'examples', 'failed_allocations', 'amd_encodings', 'amd_programs',
 ]
 foreach suite, names : python_tests
   foreach name : names

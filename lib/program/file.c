@@ -96,8 +96,9 @@ static gpusem_status make_file(const char *name, const void *memory, size_t size
     gpusem_status status = made->name ? GPUSEM_OK : FAIL_MEMORY(error);
     if (status == GPUSEM_OK && !memory)
         status = open_path(made, error);
+    errno = 0;
     if (status == GPUSEM_OK)
-        status = gpusem_find_members(made, error);
+        status = unless_out_of_memory(gpusem_find_members(made, error), error);
     if (status == GPUSEM_OK)
         *file = made;
     else
@@ -154,6 +155,9 @@ gpusem_status gpusem_file_unpack(const gpusem_file *file, size_t index, void *un
     const file_member *member = &file->members[index];
     if (member->packing == PACKING_NONE)
         return gpusem_read_at(file, member->stored.offset, unpacked, member->length, member->name, error);
-    return member->packing == PACKING_BUNDLE ? gpusem_unpack_from_bundle(file, member, unpacked, error)
-                                             : gpusem_unpack_from_fatbin(file, member, unpacked, error);
+    errno = 0;
+    return unless_out_of_memory(member->packing == PACKING_BUNDLE
+                                    ? gpusem_unpack_from_bundle(file, member, unpacked, error)
+                                    : gpusem_unpack_from_fatbin(file, member, unpacked, error),
+                                error);
 }

@@ -90,6 +90,7 @@ gpusem_status gpusem_program_load(const gpusem_file *file, size_t member,
     gpusem_status status = read_options(options, &chosen, error);
     if (status != GPUSEM_OK)
         return status;
+    errno = 0;
     gpusem_program *made = allocate(1, sizeof *made);
     status = made ? read_member(made, file, member, &chosen, error) : FAIL_MEMORY(error);
     if (status == GPUSEM_OK)
@@ -102,7 +103,7 @@ gpusem_status gpusem_program_load(const gpusem_file *file, size_t member,
         *program = made;
     else
         gpusem_program_free(made);
-    return status;
+    return unless_out_of_memory(status, error);
 }
 
 /* Reading PTX is slow beside a search of its text, which a library's other members are spared. */

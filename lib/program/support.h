@@ -5,6 +5,7 @@
 
 #include <gpusem/program.h>
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,12 @@ void gpusem_say_more(gpusem_error *error, const char *format, ...) __attribute__
 #define FAIL_NULL(error) \
     FAIL(error, GPUSEM_ERROR_ARGUMENT, "a required argument is NULL, or its size is not set")
 #define FAIL_MEMORY(error) FAIL(error, GPUSEM_ERROR_MEMORY, "out of memory")
+
+/* libelf and zstd fail alike for damaged input and for lack of memory. Clear errno before calling them. */
+static inline gpusem_status unless_out_of_memory(gpusem_status status, gpusem_error *error)
+{
+    return status == GPUSEM_ERROR_FORMAT && errno == ENOMEM ? FAIL_MEMORY(error) : status;
+}
 
 /* Copies the members that a caller's struct and ours both have. Each leads with its size, and keeps it. */
 gpusem_status gpusem_exchange(void *to, const void *from);

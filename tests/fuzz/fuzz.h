@@ -10,7 +10,7 @@
 
 /* The bytes have a NUL after them. */
 typedef void fuzz_function(const gpusem_target *target, const char *data, size_t size);
-fuzz_function fuzz_text, fuzz_bytes, fuzz_listing, fuzz_vectors, fuzz_step, fuzz_binary;
+fuzz_function fuzz_text, fuzz_bytes, fuzz_listing, fuzz_vectors, fuzz_step, fuzz_binary, fuzz_launch;
 
 static inline void require(bool holds, const char *law, const gpusem_insn *insn)
 {

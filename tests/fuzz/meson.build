@@ -1,5 +1,5 @@
 # It is compiled in every build, so that the lints see it, but linked only with -Dfuzz=true.
-fuzz_targets = static_library('fuzz_targets', 'instructions.c', 'main.c', 'step.c', with_program ? 'binary.c' : [],
+fuzz_targets = static_library('fuzz_targets', 'instructions.c', 'main.c', 'step.c', with_program ? ['binary.c', 'launch.c'] : [],
   c_args: ['-D_GNU_SOURCE'] + (with_program ? ['-DWITH_PROGRAM'] : []),
   include_directories: private_headers,
 )

@@ -1,19 +1,31 @@
 /* Steps any code on files that are only as large as they have to be, and holds the short paths and prepared
  * blocks against the reference engine, which takes none. An input is a seed of eight bytes, and then code or
- * a PTX module. */
+ * a PTX module. What is left after machine code gives the bytes that loads find, and then the first uniform
+ * registers: so a tensor map or a descriptor can be valid. */
 #include "fuzz.h"
 
 enum {
     MAX_INSNS = 24,
     MAX_WORDS = 512,
     MAPPED_WORDS = 64,
+    PATTERN_BYTES = 64,
+    GIVEN_UNIFORMS = 32,
 };
 
 typedef struct program {
     const gpusem_insn *insns[MAX_INSNS];
     size_t count, words, predicates;
     unsigned lanes;
+    bool has_exec, has_tensor_memory;
+    bool is_steered; /* by the two members below */
+    unsigned char pattern[PATTERN_BYTES];
+    uint32_t uniforms[GIVEN_UNIFORMS];
 } program;
+
+typedef struct observer {
+    const program *code;
+    uint64_t seen;
+} observer;
 
 static uint64_t next(uint64_t *state)
 {
@@ -23,7 +35,8 @@ static uint64_t next(uint64_t *state)
 
 static uint64_t transfer(void *context, const gpusem_transfer *request)
 {
-    uint64_t *seen = context;
+    const program *code = ((observer *)context)->code;
+    uint64_t *seen = &((observer *)context)->seen;
     uint64_t refused = 0;
     for (size_t lane = 0; lane < 64; lane++) {
         unsigned char *data = (unsigned char *)request->data + lane * request->bytes;
@@ -31,8 +44,8 @@ static uint64_t transfer(void *context, const gpusem_transfer *request)
             if (request->flags & GPUSEM_TRANSFER_STORE)
                 *seen = *seen * 31 + data[i] + request->addresses[lane];
             else
-                data[i] = (unsigned char)(request->addresses[lane] + i);
-            refused |= (uint64_t)(request->addresses[lane] % 4096 == 64) << lane;
+                data[i] = code->pattern[(request->addresses[lane] + i) % PATTERN_BYTES];
+            refused |= (uint64_t)(request->addresses[lane] % 4096 == 64 && !code->is_steered) << lane;
         }
     }
     return refused;
@@ -81,13 +94,14 @@ static uint64_t run(const program *code, uint64_t seed, gpusem_engine engine, bo
     const size_t sizes[] = {code->words * code->lanes, code->predicates, GPUSEM_UNIFORM_WORDS, MAPPED_WORDS};
     uint32_t *files[4];
     uint64_t state = seed;
-    uint64_t seen = 0;
+    observer all = {code, 0};
     for (size_t i = 0; i < 4; i++) {
         files[i] = malloc(4 * sizes[i] + !sizes[i]);
         for (size_t k = 0; k < sizes[i]; k++)
             files[i][k] = (uint32_t)next(&state) & kept[i == 1 ? 0 : (seed >> 2 * i) % 4];
     }
-    for (size_t i = 0; code->lanes == 32 && i < 7; i++)
+    memcpy(files[2], code->uniforms, code->is_steered ? sizeof code->uniforms : 0);
+    for (size_t i = 0; !code->has_exec && i < 7; i++)
         files[2][GPUSEM_UNIFORM_PREDICATE + i] &= 1;
     files[2][GPUSEM_SCALAR_SCC] &= 1;
     const uint64_t active = seed >> 8 & 1 ? UINT64_MAX : next(&state);
@@ -99,6 +113,9 @@ static uint64_t run(const program *code, uint64_t seed, gpusem_engine engine, bo
                                   .banks = &mapped,
                                   .bank_count = 1,
                                   .shared = mapped};
+    gpusem_tensor_memory *tensors = code->has_tensor_memory ? calloc(2, sizeof *tensors) : NULL;
+    for (size_t i = 0; tensors && i < 2; i++)
+        tensors[i].allocated = seed >> 12 & 3 ? 0xffff : (uint16_t)next(&state);
     const gpusem_warp warp = {
         .size = sizeof warp,
         .lanes = code->lanes,
@@ -112,11 +129,19 @@ static uint64_t run(const program *code, uint64_t seed, gpusem_engine engine, bo
         .windows = {seed >> 10 & 0x10, 1ULL << 40, 2ULL << 40, 3ULL << 40},
         .transfer = transfer,
         .special = read_special,
-        .context = &seen,
+        .context = &all,
         .memory = seed >> 11 & 1 ? &memory : NULL,
+        .number = seed >> 16 & 7,
+        .rank = seed >> 19 & 1,
+        .cluster_blocks = 2,
+        .tensor_memory = tensors,
+        .peer_tensor_memory = tensors ? tensors + 1 : NULL,
     };
     const uint64_t outcomes = step_all(code, &warp, engine, is_prepared);
-    seen = seen * 31 + outcomes;
+    uint64_t seen = all.seen * 31 + outcomes;
+    for (size_t i = 0; tensors && i < (size_t)GPUSEM_TENSOR_LANES * GPUSEM_TENSOR_COLUMNS; i += 37)
+        seen = seen * 31 + tensors->words[i / GPUSEM_TENSOR_COLUMNS][i % GPUSEM_TENSOR_COLUMNS];
+    free(tensors);
     for (size_t i = 0; i < 4; i++) {
         for (size_t k = 0; k < sizes[i]; k++)
             seen = seen * 31 + files[i][k];
@@ -139,6 +164,22 @@ static void load_function(const gpusem_module *module, program *code)
     }
 }
 
+static void steer(program *code, unread rest)
+{
+    for (size_t i = 0; i < code->count; i++) {
+        const char *text = gpusem_insn_text(code->insns[i]);
+        code->has_tensor_memory |= strstr(text, "tcgen05") || strstr(text, "UTC") || strstr(text, "tmem");
+    }
+    for (size_t i = 0; i < PATTERN_BYTES; i++)
+        code->pattern[i] = (unsigned char)i;
+    code->is_steered = rest.size >= sizeof code->pattern + sizeof code->uniforms;
+    if (code->is_steered) {
+        const char *const end = rest.data + rest.size;
+        memcpy(code->pattern, end - sizeof code->uniforms - sizeof code->pattern, sizeof code->pattern);
+        memcpy(code->uniforms, end - sizeof code->uniforms, sizeof code->uniforms);
+    }
+}
+
 void fuzz_step(const gpusem_target *target, const char *data, size_t size)
 {
     uint64_t seed = 0;
@@ -147,7 +188,12 @@ void fuzz_step(const gpusem_target *target, const char *data, size_t size)
     memcpy(&seed, data, sizeof seed);
     unread rest = {data + sizeof seed, size - sizeof seed};
     const char set = gpusem_target_name(target)[0];
-    program code = {.words = set == 'g' ? 256 : 255, .predicates = 7, .lanes = set == 'g' ? 64 : 32};
+    gpusem_architecture facts = {.size = sizeof facts};
+    gpusem_target_architecture(target, &facts);
+    program code = {.words = facts.general_registers + facts.vector_registers + facts.accumulator_registers,
+                    .predicates = 7,
+                    .lanes = facts.lanes,
+                    .has_exec = facts.has_exec};
     gpusem_insn *decoded[MAX_INSNS];
     gpusem_module *module = NULL;
     if (set == 'p' && gpusem_module_read(target, NULL, read_some, &rest, &module, NULL) == GPUSEM_OK)
@@ -159,6 +205,7 @@ void fuzz_step(const gpusem_target *target, const char *data, size_t size)
         code.insns[code.count] = decoded[code.count];
         code.count++;
     }
+    steer(&code, rest);
     const uint64_t expected = code.count ? run(&code, seed, GPUSEM_ENGINE_REFERENCE, false) : 0;
     for (int is_prepared = 0; code.count && is_prepared < 2; is_prepared++)
         require(run(&code, seed, GPUSEM_ENGINE_NATIVE, is_prepared) == expected, "the engines step alike",

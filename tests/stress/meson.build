@@ -10,3 +10,14 @@ every_form = executable('every-form', 'every_form.c', dependencies: [gpusem_stat
 
 levels = executable('levels', 'levels.c', dependencies: gpusem_static_dep)
 test('levels', levels, protocol: 'tap', suite: 'unit', timeout: 300)
+
+stress_helpers = []
+if with_program
+  threads = executable('threads', 'threads.c', dependencies: [program_static_dep, dependency('threads')])
+  test('threads', threads, args: files('../data/units.ptx'), suite: 'unit')
+endif
+
+# It replaces malloc, as the sanitizers do.
+if with_program and get_option('b_sanitize') == 'none'
+  stress_helpers += executable('program-allocations', 'program_allocations.c', dependencies: program_static_dep)
+endif
