@@ -9,6 +9,7 @@ endif
 unit_sources = files(
   'unit/amd_step.c',
   'unit/api.c',
+  'unit/async.c',
   'unit/errors.c',
   'unit/gcn_step.c',
   'unit/host_state.c',
@@ -27,7 +28,7 @@ unit_sources = files(
   'unit/warp.c',
 )
 unit_groups = [
-  'api', 'errors', 'host_state', 'module', 'names', 'properties', 'sass', 'sfu', 'shapes', 'short_paths',
+  'api', 'async', 'errors', 'host_state', 'module', 'names', 'properties', 'sass', 'sfu', 'shapes', 'short_paths',
   'step', 'step_sets', 'prepared', 'gcn_step', 'amd_step', 'operands',
 ]
 if with_reference

@@ -191,11 +191,9 @@ static const char *check_box(const gpusem_tensor *tensor)
     const tensor_type *type = &types[tensor->type];
     if (tensor->fills_with_nan && !sem_is_float(type->element))
         return "only a tensor map of floats can fill with NaN";
+    /* The manual says that the 32-byte interleave needs the 32-byte swizzle. The driver takes any (ptxv). */
     if (tensor->interleave)
-        return tensor->rank < 3 ? "an interleaved tensor map has a rank of 3 or more"
-               : tensor->interleave == GPUSEM_INTERLEAVE_32B && tensor->swizzle != GPUSEM_SWIZZLE_32B
-                   ? "a tensor map with the 32-byte interleave needs the 32-byte swizzle"
-                   : NULL;
+        return tensor->rank < 3 ? "an interleaved tensor map has a rank of 3 or more" : NULL;
     if (tensor->box[0] * type->bits % 128)
         return "the rows of a tensor map's box are a multiple of 16 bytes long";
     return tensor->swizzle && gpusem_box_row_bytes(tensor) > gpusem_swizzle_span(tensor->swizzle)

@@ -5,6 +5,7 @@
 enum {
     /* Work ends by itself after so many rounds, for code that waits in some way that is not seen here. */
     LONGEST_DELAY = 4096,
+    MOST_PENDING = 1 << 14, /* in a cluster. Beyond that the oldest ends, since each wait looks at all */
     GROUP_WARPS = 4,
 };
 
@@ -72,8 +73,15 @@ void gpusem_finish_all_work(cluster *of)
         finish_work(of, is_older, &(uint64_t){UINT64_MAX});
 }
 
+static bool is_before(const pending_work *each, const void *place)
+{
+    return each < (const pending_work *)place;
+}
+
 void gpusem_age_work(cluster *of)
 {
+    if (of->pending_count > MOST_PENDING)
+        finish_work(of, is_before, of->pending + of->pending_count - MOST_PENDING / 2);
     if (++of->rounds - of->pending->round > LONGEST_DELAY)
         finish_work(of, is_older, &(uint64_t){of->rounds - LONGEST_DELAY});
 }

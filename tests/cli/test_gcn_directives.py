@@ -76,6 +76,11 @@ ds_read_b32 v1, v2 offset:base * 8
             "1:1: .amdgpu_metadata has no",
         ),
         # Limits.
+        pytest.param(
+            ".rept 1 / " * 20000 + "s_nop 0" + " / .endr" * 20000,
+            "1:1: macros and repetitions are nested more than 64 deep",
+            id="repetitions",
+        ),
         (".macro m / m / m / .endm / m", "5:1: macros and repetitions are nested more than 64 deep"),
         (".rept 1 << 62 / s_nop 1 / .endr", "1:1: macros and repetitions expand to more than 16 MiB"),
         (".rept 999 / " * 3 + "a = 1" + " / .endr" * 3, "1:1: macros and repetitions expand to more than"),

@@ -1,7 +1,9 @@
 """Plants each fault of faults.tsv in a copy of the checkout, and runs the test that is to catch it.
 
 Usage: run.py FOLDER [LINE]...
-The folder keeps the copy and its build between runs. The oracles have to be installed.
+The folder keeps the copy and its build between runs. The oracles have to be installed. A test named
+python:WORDS is those of the Python suite that `pytest -k WORDS` picks. For these, GPUSEM_PYTEST has to name the
+pytest of an environment that has the folder as an editable install.
 """
 
 import os
@@ -18,7 +20,14 @@ def quietly(*command):
 
 def passes(folder, *tests):
     assert quietly("ninja", "-C", folder / "build"), "the copy does not build"
-    return quietly("meson", "test", "-C", folder / "build", "--no-rebuild", "--setup", "all", *tests)
+    picks = " or ".join(test.removeprefix("python:") for test in tests if test.startswith("python:"))
+    os.environ["PYTEST_ADDOPTS"] = "--exitfirst"
+    command = "meson", "test", "-C", folder / "build", "--no-rebuild", "--setup", "all"
+    others = [test for test in tests if not test.startswith("python:")]
+    if others and not quietly(*command, *others):
+        return False
+    os.environ["PYTEST_ADDOPTS"] += f" -k '{picks}'"
+    return not picks or quietly(*command, "python")
 
 
 def is_caught(folder, path, right, wrong, test):
@@ -34,7 +43,6 @@ def is_caught(folder, path, right, wrong, test):
 
 def main(folder, chosen):
     os.environ.setdefault("GPUSEM_TEST_DATA", str(ROOT.parent / "shared" / "data"))
-    os.environ["PYTEST_ADDOPTS"] = "--exitfirst"
     if not folder.exists():
         assert quietly("git", "clone", ROOT, folder)
         assert quietly("meson", "setup", folder / "build", folder, "-Dllvm=disabled", "-Doptimization=1")

@@ -202,3 +202,9 @@ def test_misuse_names_its_cause(lines, message):
 def test_clusters_divide_the_grid():
     with pytest.raises(gpusem.Error, match="cluster"):
         Launch("sm_90a", "", blocks=3, cluster=2).run("ptx")
+
+
+def test_late_work_that_piles_up_is_done_without_a_wait():
+    lines = """mov.u32 x1, 0; more: cp.async.cg.shared.global [s], [g], 16;
+        add.u32 x1, x1, 1; setp.lt.u32 p, x1, 2000; @p bra more; ld.shared.u32 r0, [s];"""
+    assert (Launch("sm_90a", lines, g=np.full(4, 7, np.uint32)).run("ptx", late=True)[1] == 7).all()

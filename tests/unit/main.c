@@ -121,6 +121,7 @@ int main(int argc, char **argv)
         {"operands", add_operand_tests},
         {"prepared", add_prepared_tests},
         {"step_sets", add_step_set_tests},
+        {"async", add_async_tests},
 #ifdef WITH_PROGRAM
         {"launch", add_launch_tests},
 #endif

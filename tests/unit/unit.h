@@ -42,6 +42,7 @@ void add_launch_tests(TCase *tests);
 void add_name_tests(TCase *tests);
 void add_operand_tests(TCase *tests);
 void add_step_set_tests(TCase *tests);
+void add_async_tests(TCase *tests);
 
 /* ptx:sm_100a, at the best CPU level. Open during each test. */
 extern gpusem_target *target;

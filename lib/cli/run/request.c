@@ -30,6 +30,12 @@ static _Noreturn void misuse(const request *of, const char *why, const char *wor
     _Exit(2);
 }
 
+static _Noreturn void exceed(const request *of, const char *what, const char *word, uint64_t most)
+{
+    fprintf(stderr, "%s: bad %s '%s': the most is %llu\n", of->name, what, word, (unsigned long long)most);
+    _Exit(2);
+}
+
 void *allocate(const request *of, size_t count, size_t size)
 {
     void *block = calloc(count ? count : 1, size);
@@ -50,8 +56,10 @@ static uint64_t read_number(const request *of, const char **text, const char *en
     errno = 0;
     const uint64_t value = strtoull(*text, &end, 0);
     const bool fits = value <= most || (**text == '-' && -value <= most / 2 + 1);
-    if (end == *text || errno || !fits || !strchr(ends, *end))
+    if (end == *text || !strchr(ends, *end))
         misuse(of, "bad number", *text);
+    if (errno || !fits)
+        exceed(of, "number", *text, most);
     *text = end + (*end != '\0');
     return value & (value > most ? most : UINT64_MAX);
 }
@@ -63,8 +71,10 @@ static void read_sizes(const request *of, const char *text, uint32_t *sizes, uin
     for (unsigned axis = 0; axis < 3; axis++) {
         sizes[axis] = *text || axis == 0 ? (uint32_t)read_number(of, &text, ",", UINT32_MAX) : 1;
         product *= sizes[axis];
-        if (product == 0 || product > most)
+        if (product == 0)
             misuse(of, "bad size", whole);
+        if (product > most)
+            exceed(of, "size", whole, most);
     }
     if (*text)
         misuse(of, "bad size", whole);

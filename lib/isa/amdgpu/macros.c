@@ -342,6 +342,8 @@ static gpusem_status record_line(assembler *state, gpusem_error *error)
     const span word = take_word(&rest);
     if (is_among(word, state->records_macro ? " .macro " : " .rep .rept .irp .irpc "))
         state->recorded_nesting++;
+    /* The expansion is refused well before it gets here, and each level on the way would copy these lines. */
+    const bool is_unreachable = !state->records_macro && state->recorded_nesting > (size_t)2 * MAX_EXPANSIONS;
     if (is_among(word, state->records_macro ? " .endm .endmacro " : " .endr ") &&
         state->recorded_nesting-- == 0) {
         if (trimmed(rest).length == 0)
@@ -351,7 +353,7 @@ static gpusem_status record_line(assembler *state, gpusem_error *error)
     }
     if (state->is_cut)
         return FAIL_LONG_LINE(error);
-    if (*state->text == '\0')
+    if (*state->text == '\0' || is_unreachable)
         return GPUSEM_OK;
     macro *of = state->recording.of;
     char *copy = MAKE_ROOM(of->lines, sizeof(body_line)) ? copy_of(span_of(state->text)) : NULL;
