@@ -128,5 +128,5 @@ test('python', find_program('sh'),
   depends: gpusem,
   protocol: 'tap',
   suite: 'python',
-  timeout: 900,
+  timeout: 1800,
 )

@@ -2,7 +2,6 @@
 #include "lib/isa/draft.h"
 #include "tables/picked.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static const char *name_at(const isa_tables *tables, size_t index)
@@ -41,8 +40,8 @@ static gpusem_status build_choice(const gpusem_target *target, const char *text,
     static const char between[] = " or ";
     for (const char *end = strstr(text, between); end;
          text = end + strlen(between), end = strstr(text, between)) {
-        char choice[128];
-        snprintf(choice, sizeof choice, "%.*s", (int)(end - text), text);
+        char choice[128] = {0};
+        memcpy(choice, text, (size_t)(end - text) < sizeof choice ? (size_t)(end - text) : sizeof choice - 1);
         const gpusem_status status = build(target, choice, insn, NULL);
         if (status == GPUSEM_OK || status == GPUSEM_ERROR_MEMORY)
             return status == GPUSEM_OK ? status : FAIL_MEMORY(error);

@@ -243,10 +243,10 @@ INLINE uint64_t on_pairs(sem_op op, void *const *rows, size_t lanes, unsigned co
     return 0;
 }
 
-#define PAIR_ROWS(name, code, inputs)                                               \
-    static uint64_t name##_pairs(const sem_op *op, void *const *rows, size_t lanes) \
-    {                                                                               \
-        return on_pairs(*op, rows, lanes, code, inputs);                            \
+#define PAIR_ROWS(name, code, inputs)                                                      \
+    static uint64_t name##_pairs_scoped(const sem_op *op, void *const *rows, size_t lanes) \
+    {                                                                                      \
+        return on_pairs(*op, rows, lanes, code, inputs);                                   \
     }
 
 PAIR_ROWS(add, SEM_CODE_FADD, 2)
@@ -256,9 +256,9 @@ PAIR_ROWS(fma, SEM_CODE_FMA, 3)
 native_row_kernel *NATIVE_AT_LEVEL(arithmetic_rows)(const sem_op *op)
 {
     if (op->elements == 2 && is_own(op) && is_plain(op) && op->nan == SEM_NAN_ABC)
-        return op->code == SEM_CODE_FADD   ? add_pairs
-               : op->code == SEM_CODE_FMUL ? multiply_pairs
-               : op->code == SEM_CODE_FMA  ? fma_pairs
+        return op->code == SEM_CODE_FADD   ? add_pairs_scoped
+               : op->code == SEM_CODE_FMUL ? multiply_pairs_scoped
+               : op->code == SEM_CODE_FMA  ? fma_pairs_scoped
                                            : NULL;
     switch (is_own(op) ? op->code : SEM_CODE_NONE) {
     case SEM_CODE_FADD:

@@ -114,8 +114,10 @@ static uint64_t run(const program *code, uint64_t seed, gpusem_engine engine, bo
                                   .bank_count = 1,
                                   .shared = mapped};
     gpusem_tensor_memory *tensors = code->has_tensor_memory ? calloc(2, sizeof *tensors) : NULL;
-    for (size_t i = 0; tensors && i < 2; i++)
+    for (size_t i = 0; tensors && i < 2; i++) {
+        tensors[i].size = sizeof *tensors;
         tensors[i].allocated = seed >> 12 & 3 ? 0xffff : (uint16_t)next(&state);
+    }
     const gpusem_warp warp = {
         .size = sizeof warp,
         .lanes = code->lanes,

@@ -2,8 +2,8 @@
 
 Usage: run.py FOLDER [LINE]...
 The folder keeps the copy and its build between runs. The oracles have to be installed. A test named
-python:WORDS is those of the Python suite that `pytest -k WORDS` picks. For these, GPUSEM_PYTEST has to name the
-pytest of an environment that has the folder as an editable install.
+python:WORDS is those of the Python suite that `pytest -k WORDS` picks. For these, GPUSEM_PYTEST has to name
+the pytest of an environment that has the folder as an editable install.
 """
 
 import os

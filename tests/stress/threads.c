@@ -84,8 +84,8 @@ static bool the_product_is_right(void)
     const gpusem_matrix sums = {c, sizeof *c, sizeof **c};
     const gpusem_matrix matrices[] = {{&one, 0, 0}, {&one, 0, 0}, sums, sums};
     const gpusem_matrix_options options = {.size = sizeof options, .jobs = JOBS};
-    bool is_right = gpusem_eval_matrix_with(insn, GPUSEM_ENGINE_NATIVE, matrices, SIDE, SIDE, SIDE,
-                                            &options) == GPUSEM_OK;
+    bool is_right = gpusem_eval_matrix_with(insn, GPUSEM_ENGINE_NATIVE, matrices, SIDE, SIDE, SIDE, &options,
+                                            NULL) == GPUSEM_OK;
     for (size_t i = 0; i < (size_t)SIDE * SIDE; i++)
         is_right &= c[i / SIDE][i % SIDE] == SIDE;
     gpusem_insn_free(insn);

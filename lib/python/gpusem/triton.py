@@ -3,6 +3,7 @@ or torch."""
 
 import copy
 import functools
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -166,7 +167,7 @@ def _compiler(kernel: Any, chip: str) -> _Compiler:
 
 
 @functools.lru_cache(KEPT)
-def _program(code: bytes, sfu_table: FilePath | None, table_text: str | None) -> Program:
+def _program(code: bytes, sfu_table: str | None, table_text: str | None) -> Program:
     """The table's text is part of the key, since its file may change."""
     return Program(code, sfu_table=sfu_table)
 
@@ -245,7 +246,8 @@ def launch(
         scratch: Array = np.zeros(size * blocks[0] * blocks[1] * blocks[2], np.uint8)
         values.append(scratch if size else np.uint64(0))
     source = compiled.kernel if code == "machine" else compiled.asm["ptx"].encode()
-    return _program(source, sfu_table, read_sfu_table(sfu_table)).launch(
+    table = None if sfu_table is None else os.fspath(sfu_table)
+    return _program(source, table, read_sfu_table(table)).launch(
         facts.name,
         blocks,
         facts.num_warps * facts.target.warp_size,
