@@ -19,6 +19,7 @@ generator_modules = files(
   'generator/source.py',
   'generator/vocabulary.py',
   'architecture.h',
+  'meaning.h',
   'tables.h',
   '../semantics/operands.h',
   '../include/gpusem/access.h',

@@ -27,6 +27,7 @@ program_sources = files(
   'meet.c',
   'memory.c',
   'metadata.c',
+  'outcomes.c',
   'printf.c',
   'program.c',
   'ranges.c',

@@ -261,6 +261,10 @@ void gpusem_begin_block(block *begun, const uint32_t *index);
 /* Gives each warp a run of turns. */
 enum progress gpusem_advance_block(block *running);
 
+/* outcomes.c. Every lane has been moved past the instruction at `at`. False if the outcome's lanes have to
+ * step it again, after other warps have run. */
+bool gpusem_follow_outcome(warp *of, position at, const gpusem_outcome *outcome);
+
 /* warp.c. False if memory runs out. */
 bool gpusem_add_depth(warp *of);
 void gpusem_begin_warp(warp *begun);

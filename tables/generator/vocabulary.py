@@ -9,7 +9,9 @@ from pathlib import Path
 from .source import Tables
 
 ROOT = Path(__file__).parent.parent.parent
-TABLES_HEADER = "".join((ROOT / name).read_text() for name in ("semantics/operands.h", "tables/tables.h"))
+TABLES_HEADER = "".join(
+    (ROOT / name).read_text() for name in ("semantics/operands.h", "tables/meaning.h", "tables/tables.h")
+)
 
 
 @dataclass(frozen=True, eq=False)

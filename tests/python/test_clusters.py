@@ -2,7 +2,7 @@
 
 import pytest
 from package import gpusem, ml_dtypes, np
-from small_kernels import SYNC, WAIT, WAYS, Launch, every_way, expect, random_bytes, refused, rng
+from small_kernels import SYNC, WAIT, WAYS, Launch, every_way, expect, programs, random_bytes, refused, rng
 
 on_each_chip = pytest.mark.parametrize("chip", ["sm_90a", "sm_100a", "sm_120a"])
 NEXT_BLOCK = "add.u32 x7, rank, 1; mov.u32 x6, %cluster_nctarank; rem.u32 x7, x7, x6;"
@@ -66,6 +66,36 @@ def test_bulk_copies_pass_data_round_a_cluster(chip):
     passed = np.roll(before[:, 2], 1, 0)
     np.testing.assert_array_equal(shared, np.hstack([g, passed, before[:, 2]]))
     np.testing.assert_array_equal(after, passed)
+
+
+def test_a_long_bulk_copy():
+    size = 20000
+    lines = f"""{expect(size)} @first cp.async.bulk.shared::cluster.global.{SIGNALS} [s], [g], {size}, [bar];
+        {WAIT}"""
+    g = random_bytes(size)
+    np.testing.assert_array_equal(every_way("sm_90a", lines, shared=np.zeros_like(g), g=g)[0][0], g)
+
+
+def test_a_thread_that_drops_out_is_not_awaited_in_later_phases():
+    lines = """@!first bra done; mbarrier.init.shared.b64 [s], 2;
+        mbarrier.arrive_drop.shared.b64 _, [s];
+        mbarrier.test_wait.parity.shared.b64 p, [s], 0; selp.u32 r0, 1, 0, p;
+        mbarrier.arrive.shared.b64 _, [s];
+        mbarrier.test_wait.parity.shared.b64 p, [s], 0; selp.u32 r1, 1, 0, p;
+        mbarrier.arrive.shared.b64 _, [s];
+        mbarrier.test_wait.parity.shared.b64 p, [s], 1; selp.u32 r2, 1, 0, p;
+        done:"""
+    assert every_way("sm_90a", lines, words=[0] * 3)[1][0, 0].tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize("code", ["ptx", "sass"])
+def test_ranks_run_along_x_then_y_then_z(code):
+    lines = """mov.u32 x1, %ctaid.z; mov.u32 x2, %ctaid.y; mad.lo.u32 x1, x1, 6, x2;
+        mad.lo.u32 x1, x1, 2, block; mad.wide.u32 w0, x1, 4, g; st.global.u32 [w0], rank;"""
+    ranks, program = np.full((4, 6, 2), 99, np.uint32), programs("sm_90a", lines, 1)[code]
+    arguments = np.zeros(16, np.uint8), np.uint32(0), np.zeros(2, np.uint32), ranks, bytes(128)
+    program.launch("k", (2, 6, 4), 1, *arguments, cluster=(2, 2, 2))
+    np.testing.assert_array_equal(ranks, np.tile(np.arange(8).reshape(2, 2, 2), (2, 3, 1)))
 
 
 @pytest.mark.parametrize("chip", ["sm_90a", "sm_100a"])
@@ -177,6 +207,16 @@ def test_a_missing_wait_reads_old_data_when_work_ends_late(copy, wait):
             for each, late in [(wait, True), ("", False), ("", True)]
         ]
         assert found == [7, 7, 0]
+
+
+@pytest.mark.parametrize("code", ["ptx", "sass"])
+def test_a_late_wait_leaves_as_many_groups_undone_as_it_allows(code):
+    lines = "".join(
+        f"cp.async.cg.shared.global [s + {16 * i}], [g], 16; cp.async.commit_group;" for i in range(3)
+    )
+    lines += "cp.async.wait_group 1;" + "".join(f"ld.shared.u32 r{i}, [s + {16 * i}];" for i in range(3))
+    launch = Launch("sm_90a", lines, shared=np.zeros(48, np.uint8), words=[0] * 3, g=np.full(4, 7, np.uint32))
+    assert (launch.run(code, late=True)[1] == [7, 7, 0]).all()
 
 
 @pytest.mark.parametrize(

@@ -206,6 +206,19 @@ def test_reductions_take_their_type_from_the_map(name, types):
         np.testing.assert_array_equal(found, [array[0], *REDUCTIONS[name](array[1:], box[:2])])
 
 
+@pytest.mark.parametrize(
+    ("name", "wanted"), [("f32", [3, 0x800001, 0x800000, 1]), ("f32_ftz", [0, 0x800000, 0, 0])]
+)
+def test_the_type_says_whether_a_reduction_flushes(name, wanted):
+    array = np.uint32([1, 0x800000, 0x400000, 0x800001]).view(np.float32)
+    shared = with_box(np.zeros(1024, np.uint8), np.uint32([[2, 1, 0x400000, 0x80800000]]))
+    tensor = gpusem.TensorMap(array, [4], type=name)
+    found = every_way(
+        "sm_90a", store(1, ".add", name="cp.reduce.async"), shared=shared, words=[0, 0], map=tensor
+    )[2]
+    assert found.view(np.uint32).tolist() == wanted
+
+
 @pytest.mark.parametrize(("chip", "group"), [("sm_90a", ""), ("sm_100a", ""), ("sm_100a", ".cta_group::2")])
 def test_a_multicast_of_a_tile(chip, group):
     """With a pair, only its even block's mbarrier is told, for both."""

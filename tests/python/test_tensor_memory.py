@@ -39,14 +39,14 @@ def framed(lines, group=1):
         @leads tcgen05.relinquish_alloc_permit.cta_group::{group}.sync.aligned;"""
 
 
-def issued(line, group=1):
+def issued(line, group=1, before=""):
     """One thread of the CTA group issues it, and all wait for it."""
     commit = f"tcgen05.commit.cta_group::{group}.mbarrier::arrive::one.shared::cluster"
     commit += ".b64 [bar]" if group == 1 else ".multicast::cluster.b64 [bar], h0"
     return f"""{DESCRIPTORS} add.u32 x4, base, {A_COLUMN}; add.u32 x5, base, {METADATA_COLUMN};
         add.u32 x6, base, {SCALE_COLUMNS[0]}; add.u32 x7, base, {SCALE_COLUMNS[1]}; mov.b64 w2, {{r6, r7}};
         mov.b16 h0, 3; setp.ne.u32 p, r5, 0; setp.eq.and.u32 q, rank, 0, first;
-        @q {line}; @q {commit}; {WAIT}"""
+        {before} @q {line}; @q {commit}; {WAIT}"""
 
 
 def words_of(memory, own):
@@ -214,12 +214,12 @@ def as_words(sums):
     return sums.view(f"u{sums.itemsize}").astype(np.uint32)
 
 
-def write_metadata(memory, blocks, lanes, nibbles):
+def write_metadata(memory, blocks, lanes, nibbles, column):
     halves = packed(nibbles, 4).view(np.uint16)
     if halves.shape[1] == 2:
         halves = halves.reshape(-1, 2, 8, 2).transpose(0, 3, 2, 1).reshape(-1, 2).copy()
     words = halves.view(np.uint32)
-    memory[blocks, lanes, METADATA_COLUMN : METADATA_COLUMN + words.shape[1]] = words[:, None]
+    memory[blocks, lanes, column : column + words.shape[1]] = words[:, None]
 
 
 def write_scales(memory, column, scales, first_byte):
@@ -229,6 +229,15 @@ def write_scales(memory, column, scales, first_byte):
     memory.view(np.uint8).reshape(4, 32, COLUMNS, 4)[:, lines % 32, columns, places % 4] = scales.view(
         np.uint8
     )
+
+
+def lay_out_wrapped(shared, start, rows):
+    """Rows of 48 bytes, of which 32 end one tile's lines and 16 begin another's. The descriptor has the
+    second tile's address (the manual's 9.7.16.3.1.2)."""
+    second = start + 4096
+    words = lay_out(shared, start, rows[:, :32], 128)
+    lay_out(shared, second, np.pad(rows[:, 32:], [(0, 0), (0, 112)]), 128)
+    return [words[0] | second << 12, words[1] | 1 << 20]
 
 
 @pytest.mark.parametrize(
@@ -241,6 +250,9 @@ def write_scales(memory, column, scales, first_byte):
         ("f16", "f32.f16.f16", 128, 16, "a_tmem ashift"),
         ("f16", "f32.f16.f16", 64, 16, "a_tmem sparse"),
         ("f16", "f32.bf16.bf16", 128, 16, "sparse transposed"),
+        ("f16", "f32.f16.f16", 128, 16, "sparse second"),
+        ("f16", "f32.f16.f16", 64, 16, "upper"),
+        ("f16", "f32.f16.f16", 64, 16, "upper a_tmem sparse"),
         ("tf32", "f32.tf32.tf32", 128, 32, "transposed negated"),
         ("tf32", "f32.tf32.tf32", 64, 8, "sparse"),
         ("f8f6f4", "f32.e4m3.e5m2", 128, 32, "transposed"),
@@ -265,6 +277,7 @@ def write_scales(memory, column, scales, first_byte):
         ("mxf4nvf4.block_scale.block16", "f32.e2m1.e2m1", 128, 16, "a_tmem"),
         ("mxf4nvf4.block_scale.scale_vec::4X", "f32.e2m1.e2m1", 256, 32, "pair ue4m3"),
         ("mxf4nvf4.block_scale.block16", "f32.e2m1.e2m1", 128, 16, "k96 ue4m3"),
+        ("mxf4nvf4.block_scale.block16", "f32.e2m1.e2m1", 128, 16, "k96 wrapped"),
     ],
 )
 def test_multiplications(kind, types, m, n, features):
@@ -273,6 +286,7 @@ def test_multiplications(kind, types, m, n, features):
     k = (96 if has("k96") else 64 if is_fp4 else 32 // width) << has("sparse")
     memory, shared = random_memory(group), random_bytes(group, SHARED_BYTES)
     blocks, lanes, columns = sum_places(m, n, group, has("ws") or (has("pair") and not has("sparse")))
+    lanes = lanes + 16 * has("upper")
     stored, b, c = (
         small(left, m, k >> has("sparse")),
         small(right, n + 2 * has("zeroed"), k),
@@ -282,7 +296,7 @@ def test_multiplications(kind, types, m, n, features):
     a = stored
     if has("sparse"):
         a, nibbles = spread(stored, 2 if is_fp4 else 0.5 if width == 4 else 1)
-        write_metadata(memory, blocks, lanes, nibbles)
+        write_metadata(memory, blocks, lanes, nibbles, METADATA_COLUMN + has("second"))
 
     def in_shared(matrix, name):
         return packed(matrix, 4) if is_fp4 else padded(matrix, BITS[name]) if name in BITS else matrix
@@ -291,6 +305,8 @@ def test_multiplications(kind, types, m, n, features):
         span = 128 if has("transposed") else [0, 64, 128][n % 3]
         words = lay_out(shared[block], 0, in_shared(rows, left), span, has("transposed"))
         words += lay_out(shared[block], B_START, in_shared(lines, right), span, has("transposed"))
+    if has("wrapped"):
+        words[2:] = lay_out_wrapped(shared[0], B_START, packed(b, 4))
     if has("a_tmem"):
         rows = packed(stored, 4) if is_fp4 else stored.view(np.uint8) << 2 * (left == "e2m1")
         memory[blocks, lanes, A_COLUMN : A_COLUMN + 8] = rows.view(np.uint32)[:, None]
@@ -299,7 +315,8 @@ def test_multiplications(kind, types, m, n, features):
     a, b = a.astype(float), b.astype(float)
 
     bits = descriptor(out, left, right, m, n)
-    operands = ["[base]", "[x4]" if has("a_tmem") else "w0", "w1", *["[x5]"] * has("sparse"), "r4"]
+    d_at, a_at, metadata_at = (f"[{name} + {has('upper') << 20}]" for name in ("base", "x4", "x5"))
+    operands = [d_at, a_at if has("a_tmem") else "w0", "w1", *[metadata_at] * has("sparse"), "r4"]
     if "block_scale" in kind:
         size = (16 if "16" in kind or "4X" in kind else 32) << has("sparse")
         dtype = ml_dtypes.float8_e4m3fn if has("ue4m3") else ml_dtypes.float8_e8m0fnu
@@ -312,7 +329,7 @@ def test_multiplications(kind, types, m, n, features):
         bits = (1 << 7 | 1 << 10 if is_fp4 else bits & 0x1F80) | n >> 3 << 17 | m >> 7 << 27
         bits |= ids[0] << 29 | ids[1] << 4 | (not has("ue4m3")) << 23 | has("k96") << 31
         operands += ["[x6]", "[x7]"]
-    bits |= has("sparse") << 2 | has("negated") << 13 | has("transposed") * 3 << 15
+    bits |= has("second") | has("sparse") << 2 | has("negated") << 13 | has("transposed") * 3 << 15
     if has("zeroed"):
         # The manual's fourth example, whose first mask also serves M = 128.
         masks = ["1110000", "1100001", "0011100", "0001110"][: 128 // m]
@@ -328,7 +345,10 @@ def test_multiplications(kind, types, m, n, features):
     line = f"tcgen05.mma{'.ws' * has('ws')}{'.sp' * has('sparse')}.cta_group::{group}"
     line += f".kind::{kind}{'.ashift' * has('ashift')} "
     chip = "sm_103a" if has("k96") else "sm_100a"
-    after = run(issued(line + ", ".join(operands), group), memory, words, group, chip, shared=shared)[0]
+    to_absolute = "mad.lo.u32 x3, x1, 0x10000, x3; mov.b64 w1, {x3, r3};" * has("wrapped")
+    after = run(
+        issued(line + ", ".join(operands), group, to_absolute), memory, words, group, chip, shared=shared
+    )[0]
 
     d = a @ b.T * (-1 if has("negated") else 1) + c / (4 if has("halved") else 1) * (not has("fresh"))
     memory[blocks, lanes, columns] = as_words(np.where(disabled[:, None], c, d + 0.0).astype(c.dtype))
@@ -338,6 +358,26 @@ def test_multiplications(kind, types, m, n, features):
 
 
 PLAIN = issued("tcgen05.mma.cta_group::1.kind::f16 [base], w0, w1, r4, p")
+
+
+def added(c, bits, line=PLAIN, factor=0):
+    """D of 128 by 8, where every byte of A and B is `factor`."""
+    memory, shared = random_memory(), np.full((1, SHARED_BYTES), factor, np.uint8)
+    memory[0, :, :8] = c
+    words = lay_out(shared[0], 0, np.full((128, 32), factor, np.uint8), 32) * 2
+    return run(line, memory, [*words, bits, 1], shared=shared)[0][0, :, :8]
+
+
+def test_the_descriptor_says_whether_integers_saturate():
+    line, bits = PLAIN.replace("kind::f16", "kind::i8"), descriptor("s32", "u8", "u8", 128, 8)
+    assert (added(2**31 - 5, bits | 1 << 3, line, 255) == 2**31 - 1).all()
+    assert (added(2**31 - 5, bits, line, 255) == 2**31 - 5 + 255 * 255 * 32).all()
+
+
+def test_scaling_d_may_give_subnormals():
+    c = np.ldexp(np.float32([1, -1.5, 1.25, 1, -1, 1, 1, 0]), [-126, -126, -125, -124, -123, -127, -140, 0])
+    found = added(as_words(c), descriptor("f32", "f16", "f16", 128, 8), PLAIN.replace("r4, p", "r4, p, 3"))
+    assert (found == as_words(c / 8)).all()
 
 
 @pytest.mark.parametrize(("folder", "factor", "out"), RECORDED)
@@ -379,6 +419,22 @@ def test_tensor_memory_has_to_be_allocated_and_freed():
     allocate = "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [s], 512;"
     refused("tensor memory", "sm_100a", allocate, ways=WAYS[:2])
     refused("deadlock.*tcgen05.alloc", "sm_100a", allocate * 2, ways=WAYS[:2])
+    relinquish = "tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;"
+    refused("relinquished", "sm_100a", relinquish + allocate, ways=WAYS[:2])
+
+
+def test_allocations_are_aligned_to_their_sizes():
+    """ptxas's code asks for the first aligned place that is free, and the PTX has to get the same."""
+    sizes = [32, 128, 64, 32, 256]
+    lines = "".join(
+        f"""tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [s], {size};
+        {FENCED} ld.shared.u32 r{i}, [s]; {SYNC}"""
+        for i, size in enumerate(sizes)
+    )
+    lines += "".join(
+        f"tcgen05.dealloc.cta_group::1.sync.aligned.b32 r{i}, {size};" for i, size in enumerate(sizes)
+    )
+    assert (every_way("sm_100a", lines, words=[0] * 5)[1] == [0, 128, 64, 32, 256]).all()
 
 
 @pytest.mark.parametrize("chip", ["sm_100a", "sm_120a"])

@@ -131,6 +131,32 @@ def test_integers_may_saturate():
         ).all()
 
 
+@pytest.mark.parametrize("lines", [1, 6])
+def test_a_swizzle_may_start_within_its_period(lines):
+    """The descriptor's base offset has bits 7 to 9 of the address at which the pattern starts."""
+    a, b, c = small("f16", 64, 16), small("f16", 8, 16), small("f32", 1, 64, 8)
+    shared = np.zeros((1, SHARED_BYTES), np.uint8)
+    words = np.array(lay_out(shared[0], 0, a, 128) + lay_out(shared[0], B_START, b, 128) + [0] * 5)
+    words[:4] += [8 * lines, lines << 17] * 2
+    shared = np.roll(shared, 128 * lines)
+    found = multiply("sync.aligned.m64n8k16.f32.f16.f16", "w0, w1, p, 1, 1, 0, 0", shared, words, c)
+    np.testing.assert_array_equal(found, a.astype(float) @ b.T + c)
+
+
+def test_a_wait_covers_the_whole_warpgroup():
+    """The last warp comes late, and the first overwrites B as soon as its own wait is over."""
+    shared, ones = np.zeros((1, SHARED_BYTES), np.uint8), np.ones((64, 16), np.float16)
+    words = lay_out(shared[0], 0, ones, 0) + lay_out(shared[0], B_START, ones[:8], 0) + [0] * 4
+    lines = f"""{DESCRIPTORS} setp.lt.u32 p, t, 96; selp.u32 x4, 1, 3000, p;
+        dawdle: ld.volatile.shared.u32 x5, [s]; sub.u32 x4, x4, 1; setp.ne.u32 p, x4, 0; @p bra dawdle;
+        wgmma.fence.sync.aligned;
+        wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {listed(4, 4)}, w0, w1, 1, 1, 1, 0, 0;
+        wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;
+        @first st.shared.u32 [s + {B_START}], 0;"""
+    found = every_way("sm_90a", lines, shared=shared, words=words, threads=128)[1]
+    assert (found[..., 4:].view(np.float32) == 16).all()
+
+
 @pytest.mark.parametrize("gpu", ["H100", "H200"])
 @pytest.mark.parametrize(
     ("folder", "factor", "out"), [*RECORDED, ("E4M3", "e4m3", "f32"), ("E5M2", "e5m2", "f32")]

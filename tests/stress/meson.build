@@ -14,7 +14,7 @@ test('levels', levels, protocol: 'tap', suite: 'unit', timeout: 300)
 stress_helpers = []
 if with_program
   threads = executable('threads', 'threads.c', dependencies: [program_static_dep, dependency('threads')])
-  test('threads', threads, args: files('../data/units.ptx'), suite: 'unit')
+  test('threads', threads, args: files('../data/units.ptx'), protocol: 'tap', suite: 'unit')
 endif
 
 # It replaces malloc, as the sanitizers do.

@@ -95,5 +95,7 @@ static bool the_product_is_right(void)
 
 int main(int count, char **words)
 {
-    return !(count == 2 && launches_are_right(words[1]) && the_product_is_right());
+    const bool is_right = count == 2 && launches_are_right(words[1]) && the_product_is_right();
+    printf("1..1\n%sok 1 - threads\n", is_right ? "" : "not ");
+    return !is_right;
 }

@@ -1,9 +1,8 @@
 /* What is new in stepping from gfx9: addresses, buffer checks, halves, loads into LDS, atomics, barriers and
  * waits. The expected values are worked out from AMD's manuals. */
-#include "one_warp.h"
+#include "one_wave.h"
 
 enum {
-    BASE = 0x100,
     SWIZZLED_4 = 1 << 14, /* these two are beside the stride; before gfx11 only the upper bit counts */
     SWIZZLED_16 = 3 << 14,
     STRIDE_TIMES_4 = 1 << 18,
@@ -14,16 +13,6 @@ enum {
     OUT = -1,
     FIRST_ACCUMULATOR = 256,
 };
-
-static void set_exec(uint64_t lanes)
-{
-    memcpy(&on->files.u[GPUSEM_SCALAR_EXEC], &lanes, sizeof lanes);
-}
-
-static void set_buffer(uint32_t stride, uint32_t records, uint32_t flags)
-{
-    memcpy(on->files.u, (const uint32_t[]){BASE, stride << 16, records, flags}, 16);
-}
 
 /* In lane 3, v0 is 0x20c, v[0:1] the same, s[0:1] 0x100, s4 0x40, and M0 0x30. */
 START_TEST(each_kind_of_address)

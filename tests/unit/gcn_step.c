@@ -1,8 +1,7 @@
 /* GCN's alignment, buffer ranges, swizzles and special updates of shared memory. */
-#include "one_warp.h"
+#include "one_wave.h"
 
 enum {
-    BASE = 0x100,
     SWIZZLED = 1 << 15, /* beside the stride */
     WORD_ELEMENTS = 1 << 19,
     ADDS_LANE = 1 << 23,
@@ -13,16 +12,6 @@ enum {
 static void set_shared(size_t address, uint32_t word)
 {
     memcpy(on->memory[GPUSEM_SPACE_SHARED] + address, &word, sizeof word);
-}
-
-static void set_exec(uint64_t lanes)
-{
-    memcpy(&on->files.u[GPUSEM_SCALAR_EXEC], &lanes, sizeof lanes);
-}
-
-static void set_buffer(uint32_t stride, uint32_t records, uint32_t flags)
-{
-    memcpy(on->files.u, (const uint32_t[]){BASE, stride << 16, records, flags}, 16);
 }
 
 START_TEST(global_memory_alone_is_unaligned_and_not_on_gfx6)
