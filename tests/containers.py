@@ -43,8 +43,8 @@ def fatbin(images, mode="none"):
     return Path("made.fatbin").read_bytes()
 
 
-def code_object(chip="gfx803", *options):
-    Path("fill.cl").write_text(OPENCL)
+def code_object(chip="gfx803", *options, source=OPENCL):
+    Path("fill.cl").write_text(source)
     run(
         tool("clang-22"),
         "--target=amdgcn-amd-amdhsa",

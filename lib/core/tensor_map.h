@@ -30,7 +30,7 @@ unsigned gpusem_swizzle_span(gpusem_swizzle swizzle);
 /* An im2col map's corners, and an instruction's offsets, share 16 bits between the spatial dimensions. */
 static inline unsigned im2col_bits(unsigned rank)
 {
-    return 16 / (rank - 2);
+    return rank > 2 ? 16 / (rank - 2) : 16;
 }
 
 /* As tensormap.replace does it, with the values of that instruction. */

@@ -162,16 +162,29 @@ static void read_panel(const matrix_product *work, gpusem_matrix_role role, size
     work->fast->unpack(&work->op, element_type_of(&work->op, role), &from, of.depth, &to->unpacked);
 }
 
-/* Reads a tile of sums, with zeros outside the matrix, or writes it. */
-static inline __attribute__((always_inline)) void move_tile(const matrix_product *work,
-                                                            gpusem_matrix_role role, size_t top, size_t left,
-                                                            tile *sums, bool writes)
+/* The rows of C or D that one row of tiles covers. */
+typedef struct band {
+    gpusem_matrix matrix;
+    size_t rows, columns, bytes;
+} band;
+
+static band band_of(const matrix_product *work, gpusem_matrix_role role, size_t top)
 {
-    const gpusem_matrix matrix = work->matrices[role];
-    const size_t bytes = bytes_of(element_type_of(&work->op, role));
-    const size_t rows = least(SIDE, work->rows - top);
-    const size_t columns = least(SIDE, work->columns - left);
-    char *const corner = cell_of(work, role, top, left);
+    band found = {work->matrices[role], least(SIDE, work->rows - top), work->columns,
+                  bytes_of(element_type_of(&work->op, role))};
+    found.matrix.base = cell_of(work, role, top, 0);
+    return found;
+}
+
+/* Reads a tile of sums, with zeros outside the matrix, or writes it. */
+static inline __attribute__((always_inline)) void move_tile(const band *in, size_t left, tile *sums,
+                                                            bool writes)
+{
+    const gpusem_matrix matrix = in->matrix;
+    const size_t bytes = in->bytes;
+    const size_t rows = in->rows;
+    const size_t columns = least(SIDE, in->columns - left);
+    char *const corner = (char *)matrix.base + (ptrdiff_t)left * matrix.column_stride;
     if (bytes == sizeof(float) && rows * columns == (size_t)SIDE * SIDE &&
         matrix.column_stride == sizeof(float)) {
 #pragma GCC unroll 8
@@ -232,37 +245,57 @@ static __attribute__((noinline)) tile *run_unusual(const matrix_product *work, s
     return run_packed(work, &a, &b, of, sums);
 }
 
-static void run_tile(const matrix_product *work, const matrix_panel *a, const matrix_panel *b, size_t top,
-                     size_t left, slice of)
+/* One row of tiles, against `width` panels of B. */
+static void run_tiles(const matrix_product *work, const matrix_panel *b, size_t width, size_t top,
+                      size_t left, slice of)
 {
-    tile sums[2];
-    tile *result = &sums[1];
-    move_tile(work, of.first ? GPUSEM_MATRIX_D : GPUSEM_MATRIX_C, top, left, sums, false);
-    if (!work->fast)
-        result = run_packed(work, a, b, of, sums);
-    else if (!work->fast->multiply(&work->op, &a->unpacked, &b->unpacked, of.depth, sums, result))
-        result = run_unusual(work, top, left, of, sums);
-    move_tile(work, GPUSEM_MATRIX_D, top, left, result, true);
+    const band from = band_of(work, of.first ? GPUSEM_MATRIX_D : GPUSEM_MATRIX_C, top);
+    const band to = band_of(work, GPUSEM_MATRIX_D, top);
+    matrix_panel a;
+    read_panel(work, GPUSEM_MATRIX_A, top, of, &a);
+    for (const matrix_panel *end = b + width; b < end; b++, left += SIDE) {
+        tile sums[2];
+        tile *result = &sums[1];
+        move_tile(&from, left, sums, false);
+        if (!work->fast)
+            result = run_packed(work, &a, b, of, sums);
+        else if (!work->fast->multiply(&work->op, &a.unpacked, &b->unpacked, of.depth, sums, result))
+            result = run_unusual(work, top, left, of, sums);
+        move_tile(&to, left, result, true);
+    }
 }
 
-void gpusem_multiply_tiles(const matrix_product *work, matrix_panel *panels, size_t count)
+typedef struct tiling {
+    const matrix_product *work;
+    matrix_panel *panels;
+    size_t count;
+} tiling;
+
+static void run_tiling(void *context)
 {
+    const tiling all = *(const tiling *)context;
+    const matrix_product *work = all.work;
     const size_t k = work->op.k;
     const size_t longest = k > PANEL_DEPTH ? k : work->op.a == SEM_TYPE_F64 ? PANEL_DEPTH / 2 : PANEL_DEPTH;
     /* Zeros fill the last instruction, and there is at least one. */
     const size_t depth = work->depth ? (work->depth + k - 1) / k * k : k;
-    for (size_t left = 0; left < work->columns; left += count * SIDE) {
-        const size_t width = least(count, (work->columns - left + SIDE - 1) / SIDE);
+    for (size_t left = 0; left < work->columns; left += all.count * SIDE) {
+        const size_t width = least(all.count, (work->columns - left + SIDE - 1) / SIDE);
         for (size_t first = 0; first < depth; first += longest) {
             const slice of = {first, least(longest, depth - first)};
             for (size_t i = 0; i < width; i++)
-                read_panel(work, GPUSEM_MATRIX_B, left + i * SIDE, of, &panels[i]);
-            for (size_t top = 0; top < work->rows; top += SIDE) {
-                matrix_panel a;
-                read_panel(work, GPUSEM_MATRIX_A, top, of, &a);
-                for (size_t i = 0; i < width; i++)
-                    run_tile(work, &a, &panels[i], top, left + i * SIDE, of);
-            }
+                read_panel(work, GPUSEM_MATRIX_B, left + i * SIDE, of, &all.panels[i]);
+            for (size_t top = 0; top < work->rows; top += SIDE)
+                run_tiles(work, all.panels, width, top, left, of);
         }
     }
+}
+
+void gpusem_multiply_tiles(const matrix_product *work, matrix_panel *panels, size_t count)
+{
+    tiling all = {work, panels, count};
+    if (work->fast)
+        work->fast->in_scope(run_tiling, &all);
+    else
+        run_tiling(&all);
 }

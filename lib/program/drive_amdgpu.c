@@ -196,11 +196,12 @@ static void preload_arguments(uint32_t *to, const run *launch, unsigned preload)
         to[i] = (uint32_t)number_in(packet, ARGUMENTS + 4 * (size_t)(preload / PRELOAD_LENGTHS + i), 4);
 }
 
-static void put_group_ids_in_ttmp(warp *started)
+/* Z is zero unless the kernel asks for it, and LLVM then takes all of ttmp7 for y. */
+static void put_group_ids_in_ttmp(warp *started, bool has_z)
 {
     uint32_t *ttmp = &started->uniforms[GPUSEM_SCALAR_TTMP_FROM_GFX9];
     const uint32_t *index = started->block->index;
-    ttmp[7] = index[2] << 16 | (index[1] & 0xffff);
+    ttmp[7] = has_z ? index[2] << 16 | (index[1] & 0xffff) : index[1];
     ttmp[8] = started->number << 25;
     ttmp[9] = index[0];
 }
@@ -228,7 +229,7 @@ static void set_scalars(warp *started, const kernel_descriptor *kernel)
     if (launch->chip.has_scratch_offset)
         *next = (uint32_t)(launch->local_bytes * launch->chip.lanes * started->number);
     if (launch->chip.has_group_ids_in_ttmp)
-        put_group_ids_in_ttmp(started);
+        put_group_ids_in_ttmp(started, kernel->rsrc2 >> (FIRST_BLOCK_INDEX + 2) & 1);
     next = &started->uniforms[GPUSEM_SCALAR_SHARED_BASE];
     next = put_pair(put_pair(next, launch->windows.shared), launch->windows.shared + UINT32_MAX);
     put_pair(put_pair(next, launch->windows.local), launch->windows.local + UINT32_MAX);

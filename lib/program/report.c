@@ -227,7 +227,8 @@ void gpusem_stop_at_deadlock(cluster *stuck)
                launch->cluster_blocks > 1 ? "the cluster of " : "", TRIPLE_OF(stuck->blocks->index),
                launch->kernel->shown.name);
     for (size_t i = 0; i < 2 * count; i++) {
-        const warp *each = &stuck->blocks[i % count / launch->warp_count].warps[i % launch->warp_count];
+        const size_t number = i < count ? i : i - count;
+        const warp *each = &stuck->blocks[number / launch->warp_count].warps[number % launch->warp_count];
         const uint64_t testing = each->has_failed_test ? each->paused : 0;
         if (i < count && testing)
             say_waiting(each, testing, each->test_insn, true);

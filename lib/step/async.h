@@ -15,8 +15,8 @@ enum {
 /* Up to 128 registers: consecutive ones from `first`, or in PTX the operands from that one. */
 typedef struct register_list {
     uint32_t first;
-    uint8_t home; /* lanes, or none for zeros */
-    bool is_of_operands;
+    uint16_t home; /* lanes, or none for zeros */
+    uint16_t is_of_operands;
 } register_list;
 
 /* cp.async, a bulk copy or a bulk reduction. */
@@ -44,26 +44,26 @@ typedef struct tensor_copy_work {
     bool is_store;
 } tensor_copy_work;
 
-/* These are indexed by gpusem_matrix_role, for A and B. */
+/* The pairs are indexed by gpusem_matrix_role, for A and B. These two structs have no padding, which would
+ * bring the stack's contents into the caller's gpusem_work. */
 typedef struct warpgroup_work {
     uint64_t descriptors[2];
+    location metadata;
+    register_list a, c, d;
     bool is_transposed[2], is_negated[2];
     bool has_a_in_registers;
-    register_list a, c, d;
-    location metadata;
     uint8_t selector;
     uint16_t columns;
 } warpgroup_work;
 
 typedef struct tensor_mma_work {
     uint64_t descriptors[2];
-    bool has_a_in_tensor_memory;
+    uint64_t zero_columns;
     uint32_t a, d, metadata, scales[2]; /* addresses in tensor memory */
     uint32_t instruction;               /* the instruction descriptor */
     uint32_t disabled_lanes[2 * GPUSEM_TENSOR_LANES / 32];
-    uint64_t zero_columns;
-    bool accumulates;
-    uint8_t input_shift; /* D is divided by that power of two first */
+    uint16_t has_a_in_tensor_memory, accumulates;
+    uint32_t input_shift; /* D is divided by that power of two first */
 } tensor_mma_work;
 
 /* tcgen05.cp and tcgen05.shift. */

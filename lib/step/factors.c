@@ -156,7 +156,7 @@ bool gpusem_read_factor(step_state *step, const factor *what, unsigned char *roo
     const unsigned run = layout.swizzle && !layout.is_absolute && format->bits >= 8 ? stored : CHUNK;
     unsigned char *next = room;
     for (unsigned line = what->first_line; line < what->first_line + what->lines; line++) {
-        for (unsigned at = 0; at < stored; at += run, next += run / CHUNK * each) {
+        for (unsigned at = 0; at < stored; at += run, next += (size_t)run / CHUNK * each) {
             if (!read_chunks(step, &layout, along_k(&layout, line, at), run, next))
                 return false;
             if (format->bits < 8)

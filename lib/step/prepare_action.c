@@ -52,7 +52,7 @@ static access_record describe_access(const plain_action *plain, bool is_store)
         .part_step = step,
         .parts = (uint8_t)parts,
         .part_bytes = (uint8_t)(bytes / parts),
-        .uniform_bits = address->uniform.home == HOME_UNIFORM ? address->uniform.bits : 0,
+        .uniform_bits = address->uniform.home == HOME_UNIFORM ? (uint8_t)address->uniform.bits : 0,
         .shift = address->shift,
         .space = (uint8_t)plain->space,
         .alignment = (uint8_t)plain->alignment,
@@ -85,7 +85,7 @@ static enum record_kind prepare_access(builder *of, record *made, const plain_ac
     if (does->uniform || does->schedule == GPUSEM_SCHEDULE_SCALAR_MEMORY) {
         if (base.home == HOME_UNIFORM && !made->access.uniform_bits && !plain->address.shift) {
             made->access.uniform = base.number;
-            made->access.uniform_bits = base.bits;
+            made->access.uniform_bits = (uint8_t)base.bits;
             base.home = HOME_NONE;
         }
         made->access.to_uniform = plain->registers.of->number;

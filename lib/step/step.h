@@ -28,8 +28,8 @@ struct step_state {
 
 /* Where an operand of up to 64 bits is in the warp. */
 typedef struct location {
-    uint8_t home; /* none, lanes, mask or uniform */
-    uint8_t bits;
+    uint16_t home; /* none, lanes, mask or uniform */
+    uint16_t bits;
     uint32_t number;
     uint64_t value; /* added to what is read; for a predicate, whether it is inverted */
 } location;

@@ -85,6 +85,19 @@ static bool move_shared_row(box_copy *box, uint32_t address, bool is_store)
     const unsigned space = is_store ? SPACE_CLUSTER : SPACE_SHARED;
     if (!swizzle)
         return move_bytes(box->step, space, address, box->row, box->shared_bytes, is_store);
+    /* Within one line of 128 bytes, the swizzle moves all chunks alike. */
+    const uint32_t moved = swizzled(address, swizzle, 0) ^ address;
+    const uint32_t line = address - address % BOX_ALIGNMENT;
+    const gpusem_memory_range *shared = range_for(box->step->warp->memory, SPACE_SHARED, 0, 0);
+    if (moved % CHUNK == 0 && address - line + box->shared_bytes <= BOX_ALIGNMENT &&
+        range_holds(shared, line, BOX_ALIGNMENT) && !shared->is_read_only) {
+        unsigned char *const host = host_address(shared, line);
+        for (unsigned at = 0, end = box->shared_bytes; at < end; at += CHUNK) {
+            unsigned char *const chunk = host + ((address - line + at) ^ moved);
+            memcpy(is_store ? chunk : box->row + at, is_store ? box->row + at : chunk, CHUNK);
+        }
+        return true;
+    }
     for (unsigned at = 0; at < box->shared_bytes; at += CHUNK) {
         const uint32_t place = swizzled(address + at, swizzle, 0);
         const unsigned half = CHUNK / 2;

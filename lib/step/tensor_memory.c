@@ -32,9 +32,11 @@ unsigned gpusem_find_group(step_state *step, group_member *members)
         return invalid(step, "cta_group::2 needs a cluster with a second block for the pair");
     if (is_pair && !has_tensor_memory(step, warp->peer_tensor_memory))
         return 0;
-    members[is_pair && warp->rank % 2] = (group_member){warp->rank, warp->tensor_memory};
-    if (is_pair)
-        members[!(warp->rank % 2)] = (group_member){warp->rank ^ 1, warp->peer_tensor_memory};
+    const group_member own = {warp->rank, warp->tensor_memory};
+    const group_member peer = {warp->rank ^ 1, warp->peer_tensor_memory};
+    const bool is_second = is_pair && warp->rank % 2;
+    members[0] = is_second ? peer : own;
+    members[1] = is_second ? own : peer;
     return 1U + is_pair;
 }
 

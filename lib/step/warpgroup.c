@@ -24,9 +24,9 @@ static inline quad *lanes_of(const step_state *step, location place, quad *spare
     return row ? row : spare;
 }
 
-static inline const quad *read_lanes(const step_state *step, location from, quad *spare)
+static inline quad *read_lanes(const step_state *step, location from, quad *spare)
 {
-    const quad *lanes = lanes_of(step, from, spare);
+    quad *lanes = lanes_of(step, from, spare);
     for (unsigned lane = 0; lanes == spare && lane < SEM_WARP; lane++)
         spare[lane / 4][lane % 4] = (uint32_t)gpusem_read_lane(step, from, lane);
     return lanes;
@@ -38,53 +38,44 @@ static inline void write_lanes(const step_state *step, location to, const quad *
         gpusem_write_lane(step, to, lane, spare[lane / 4][lane % 4]);
 }
 
-/* Register i is a tile of 8 rows and 4 words. Tiles go down, and then across. With 32-bit sums, two registers
- * have the even and the odd words of a tile twice as wide. */
-static void read_tiles(const step_state *step, register_list list, unsigned count, bool has_pairs, quad *rows)
+/* Between the lanes of two registers and `rows`, which are `length` quads apart. With 32-bit sums the
+ * registers have the even and the odd words of 8 rows of 8. Otherwise the second has the 8 rows below the
+ * first's. */
+static inline void move_tile(quad *even, quad *odd, bool is_split, bool writes, quad *rows, size_t length)
 {
-    const size_t length = count / 2;
-    for (unsigned i = 0; i < count; i += 1U + has_pairs) {
-        quad spares[2][QUADS];
-        const quad *even = read_lanes(step, register_in(step, list, i), spares[0]);
-        if (!has_pairs) {
-            for (unsigned row = 0; row < QUADS; row++)
-                rows[(i % 2 * QUADS + row) * length + i / 2] = even[row];
-            continue;
-        }
-        const quad *odd = read_lanes(step, register_in(step, list, i + 1), spares[1]);
 #pragma GCC unroll 8
-        for (unsigned row = 0; row < QUADS; row++) {
-            quad *to = &rows[(i / 2 % 2 * QUADS + row) * length + i / 4 * 2];
-            const quad a = even[row];
-            const quad b = odd[row];
-            to[0] = (quad){a[0], b[0], a[1], b[1]};
-            to[1] = (quad){a[2], b[2], a[3], b[3]};
-        }
+    for (unsigned row = 0; row < QUADS; row++, rows += length) {
+        quad *const second = rows + (is_split ? 1 : QUADS * length);
+        const quad a = writes ? *rows : even[row];
+        const quad b = writes ? *second : odd[row];
+        *(writes ? &even[row] : rows) = !is_split ? a
+                                        : writes  ? (quad){a[0], a[2], b[0], b[2]}
+                                                  : (quad){a[0], b[0], a[1], b[1]};
+        *(writes ? &odd[row] : second) = !is_split ? b
+                                         : writes  ? (quad){a[1], a[3], b[1], b[3]}
+                                                   : (quad){a[2], b[2], a[3], b[3]};
     }
 }
 
-static void write_tiles(const step_state *step, register_list list, unsigned count, bool has_pairs,
-                        const quad *rows)
+/* Reads an even count of registers into a matrix of 16 rows, or writes them from it. Tiles go down, and then
+ * across. */
+static inline __attribute__((always_inline)) void
+move_tiles(const step_state *step, register_list list, unsigned count, bool is_split, bool writes, quad *rows)
 {
     const size_t length = count / 2;
-    for (unsigned i = 0; i < count; i += 1U + has_pairs) {
+    for (unsigned i = 0; i < count; i += 2) {
         quad spares[2][QUADS];
-        const location places[] = {register_in(step, list, i), register_in(step, list, i + has_pairs)};
-        quad *even = lanes_of(step, places[0], spares[0]);
-        quad *odd = lanes_of(step, places[1], spares[1]);
-        for (unsigned row = 0; !has_pairs && row < QUADS; row++)
-            even[row] = rows[(i % 2 * QUADS + row) * length + i / 2];
-#pragma GCC unroll 8
-        for (unsigned row = 0; has_pairs && row < QUADS; row++) {
-            const quad *from = &rows[(i / 2 % 2 * QUADS + row) * length + i / 4 * 2];
-            const quad a = from[0];
-            const quad b = from[1];
-            even[row] = (quad){a[0], a[2], b[0], b[2]};
-            odd[row] = (quad){a[1], a[3], b[1], b[3]};
-        }
-        write_lanes(step, places[0], even, spares[0]);
-        if (has_pairs)
+        const location places[] = {register_in(step, list, i), register_in(step, list, i + 1)};
+        quad *even = (writes ? lanes_of : read_lanes)(step, places[0], spares[0]);
+        quad *odd = (writes ? lanes_of : read_lanes)(step, places[1], spares[1]);
+        if (is_split)
+            move_tile(even, odd, true, writes, rows + i / 2 % 2 * length * QUADS + (size_t)i / 4 * 2, length);
+        else
+            move_tile(even, odd, false, writes, rows + i / 2, length);
+        if (writes) {
+            write_lanes(step, places[0], even, spares[0]);
             write_lanes(step, places[1], odd, spares[1]);
+        }
     }
 }
 
@@ -108,7 +99,7 @@ static bool read_a(step_state *step, const warpgroup_work *mma, unsigned char (*
     a.first_line = step->warp->number % GROUP_WARPS * WARP_ROWS;
     if (mma->has_a_in_registers) {
         quad rows[A_REGISTERS * QUADS];
-        read_tiles(step, mma->a, A_REGISTERS, false, rows);
+        move_tiles(step, mma->a, A_REGISTERS, false, false, rows);
         *found = gpusem_take_factor(&a, rows, sizeof rows / WARP_ROWS, rooms[0]);
     } else if (!gpusem_read_factor(step, &a, rooms[0], found)) {
         return false;
@@ -137,7 +128,7 @@ bool gpusem_finish_warpgroup(step_state *step, const work *begun)
     if (!read_a(step, mma, a, &matrices[GPUSEM_MATRIX_A]))
         return false;
     if (mma->c.home)
-        read_tiles(step, mma->c, registers, bytes == 4, sums);
+        move_tiles(step, mma->c, registers, bytes == 4, false, sums);
     else
         memset(sums, 0, WARP_ROWS * row_bytes);
     factor b = factor_of(step, mma, GPUSEM_MATRIX_B);
@@ -154,7 +145,7 @@ bool gpusem_finish_warpgroup(step_state *step, const work *begun)
         if (step->status != GPUSEM_OK)
             return false;
     }
-    write_tiles(step, mma->d, registers, bytes == 4, sums);
+    move_tiles(step, mma->d, registers, bytes == 4, true, sums);
     return true;
 }
 

@@ -114,8 +114,8 @@ INLINE vec decode(const sem_op *op, const sem_format *format, vec codes, scale b
     return choose(is_zero((vec)value), splat((lane)ZERO_EXPONENT), counted * EXPONENT_ONE + HALF_BIAS);
 }
 
-static vec decode_lines(const sem_op *given, unsigned type, const vec *codes, const uint8_t *scales,
-                        size_t depth, size_t line, native_panel *to)
+static vec decode_lines_scoped(const sem_op *given, unsigned type, const vec *codes, const uint8_t *scales,
+                               size_t depth, size_t line, native_panel *to)
 {
     const sem_op op = *given;
     const sem_format format = *sem_format_of(type);
@@ -151,11 +151,11 @@ INLINE vec widen_lines(bool is_bfloat, const vec *codes, size_t depth, size_t li
     return unusual;
 }
 
-static void unpack(const sem_op *op, unsigned type, const panel_source *from, size_t depth, native_panel *to)
+static void unpack_scoped(const sem_op *op, unsigned type, const panel_source *from, size_t depth,
+                          native_panel *to)
 {
     const unsigned bits = sem_format_of(type)->storage;
     vec unusual = splat(0);
-    const host_state saved = enter_host(SEM_ROUNDING_RZ, SEM_FLUSH_RESULT);
     for (size_t line = 0; line < PANEL_LINES; line += LANES) {
         vec codes[PANEL_DEPTH];
         if (bits <= 8)
@@ -165,14 +165,13 @@ static void unpack(const sem_op *op, unsigned type, const panel_source *from, si
         else
             read_codes(from, line, 4, depth, codes);
         if (bits != 16 || op->flush || op->scale_type)
-            unusual |= decode_lines(op, type, codes, from->scales, depth, line, to);
+            unusual |= decode_lines_scoped(op, type, codes, from->scales, depth, line, to);
         else if (type == SEM_TYPE_BF16)
             unusual |= widen_lines(true, codes, depth, line, to);
         else
             unusual |= widen_lines(false, codes, depth, line, to);
     }
     to->is_usual = !any(unusual);
-    leave_host(saved);
 }
 
 /* total * unit, rounded to the nearest f16, as an f32. Sets the top bit of `out_of_range` if it overflows. */
@@ -224,13 +223,12 @@ INLINE vec accumulate(const sem_op *op, span of, size_t column, unsigned block, 
 }
 
 /* C is NULL for zeros. */
-static bool chain(const sem_op *op, const span *given, const void *c, void *d)
+static bool chain_scoped(const sem_op *op, const span *given, const void *c, void *d)
 {
     const span of = {given->a, given->b, given->first, given->end};
     const bool is_half = op->d == SEM_TYPE_F16;
     const unsigned block = span_of(op);
     vec out_of_range = splat(0);
-    const host_state saved = enter_host(SEM_ROUNDING_RZ, SEM_FLUSH_RESULT);
     for (size_t column = 0; column < PANEL_LINES; column += LANES) {
         vec sums[PANEL_LINES];
         for (size_t row = 0, at = column; row < PANEL_LINES; row++, at += PANEL_LINES)
@@ -246,19 +244,18 @@ static bool chain(const sem_op *op, const span *given, const void *c, void *d)
                 store_at(d, at, sizeof(lane), sums[row]);
         }
     }
-    leave_host(saved);
     return !any(is_negative(out_of_range));
 }
 
-static bool multiply(const sem_op *op, const native_panel *a, const native_panel *b, size_t depth,
-                     const void *c, void *d)
+static bool multiply_scoped(const sem_op *op, const native_panel *a, const native_panel *b, size_t depth,
+                            const void *c, void *d)
 {
     if (!a->is_usual || !b->is_usual)
         return false;
     if (!is_aligned(op))
         return NATIVE_AT_LEVEL(sum_panels)(op, a, b, depth, c, d);
     if (!is_split(op))
-        return chain(op, &(span){a, b, 0, depth}, c, d);
+        return chain_scoped(op, &(span){a, b, 0, depth}, c, d);
     const sem_op add = {.code = SEM_CODE_FADD,
                         .inputs = 2,
                         .outputs = 1,
@@ -272,11 +269,19 @@ static bool multiply(const sem_op *op, const native_panel *a, const native_panel
         (op->d == SEM_TYPE_F16 ? NATIVE_BINDER(half) : NATIVE_BINDER(arithmetic))(&add);
     for (size_t k = 0; k < depth; k += op->k) {
         _Alignas(32) uint32_t part[TILE];
-        if (!chain(op, &(span){a, b, k, k + op->k}, NULL, part))
+        if (!chain_scoped(op, &(span){a, b, k, k + op->k}, NULL, part))
             return false;
         add_kernel(&add, (const void *const[]){part, k ? d : c}, &d, TILE);
     }
     return true;
 }
 
-const native_panel_kernels NATIVE_AT_LEVEL(panel_kernels) = {covers, unpack, multiply};
+static void in_scope(void (*body)(void *), void *context)
+{
+    const host_state saved = enter_host(SEM_ROUNDING_RZ, SEM_FLUSH_RESULT);
+    body(context);
+    leave_host(saved);
+}
+
+const native_panel_kernels NATIVE_AT_LEVEL(panel_kernels) = {covers, in_scope, unpack_scoped,
+                                                             multiply_scoped};

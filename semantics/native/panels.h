@@ -27,6 +27,9 @@ typedef struct native_panel {
 
 typedef struct native_panel_kernels {
     bool (*covers)(const sem_op *op);
+    /* Calls `body` with the host's floating-point state that the two kernels below need. Setting it for each
+     * tile would cost a stepped wgmma a twentieth of its time. */
+    void (*in_scope)(void (*body)(void *), void *context);
     /* Here and below, `depth` is a multiple of the operation's k. A sparse A is given in full. */
     void (*unpack)(const sem_op *op, unsigned type, const panel_source *from, size_t depth, native_panel *to);
     /* Chains the operation over a row-major tile of PANEL_LINES x PANEL_LINES. Returns false, leaving D

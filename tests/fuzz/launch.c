@@ -41,10 +41,11 @@ static void launch_kernel(const gpusem_program *program, size_t kernel, unsigned
     while (launch.argument_count < MAX_PARAMETERS &&
            gpusem_program_parameter(program, kernel, launch.argument_count, &each) == GPUSEM_OK &&
            each.length <= sizeof buffer)
-        arguments[launch.argument_count++] = (gpusem_argument){
-            GPUSEM_ARGUMENT_VALUE,
-            each.length == sizeof tensor.address ? (void *)&tensor.address : buffer + (each.length < 8) * 32,
-            each.length};
+        arguments[launch.argument_count++] =
+            (gpusem_argument){GPUSEM_ARGUMENT_VALUE,
+                              each.length == sizeof tensor.address ? (void *)&tensor.address
+                                                                   : buffer + (each.length < 8 ? 32 : 0),
+                              each.length};
     gpusem_report report = {.size = sizeof report};
     const gpusem_status status = gpusem_device_launch(device, &launch, &report, &error);
     require(status == GPUSEM_OK || *error.message, "a launch that fails says why", report.insn);

@@ -68,7 +68,7 @@ static uint64_t step_all(const program *code, const gpusem_warp *warp, gpusem_en
                                             warp->lane_stride,
                                             warp->uniforms[GPUSEM_SCALAR_MODE],
                                             false,
-                                            false};
+                                            warp->rank != 0};
     gpusem_prepared *block = NULL;
     require(!is_prepared || gpusem_prepare(code->insns, code->count, &options, &block) == GPUSEM_OK,
             "it is prepared", code->insns[0]);

@@ -32,6 +32,9 @@ def expected_sets(row):
         # With A in registers, its descriptor is marked too, but ptxas keeps other values there.
         for first in re.findall(r"R\w+, -?R\w+, gdesc\[UR(\d+)", row.text):
             reads -= {f"UR{int(first) + i}" for i in range(2)}
+    elif "R2UR.OR" in row.text:
+        # Its predicate is only marked as written, but ptxas gathers several registers' differences in it.
+        reads |= set(re.findall(r"\.OR\S* (P\d),", row.text))
     elif mnemonic == "CALL":
         # The marks are the calling convention, and not the instruction's.
         pair = re.search(r" R(\d+)\b", row.text)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from binaries import File
 from containers import bundle, code_object, compressed
-from support import ROOT, gpusem, run, tool
+from support import LATER_CHIPS, ROOT, gpusem, run, tool
 
 
 def rocrand():
@@ -16,18 +16,35 @@ def rocrand():
     return next(found, None) or pytest.skip("librocrand1 is not installed")
 
 
+def compare_with_llvm(path):
+    """Returns the count of instructions."""
+    listing = run(tool("llvm-objdump-22"), "-d", "--no-leading-addr", path).stdout
+    # It lists the zeros between functions, where they are few, as instructions.
+    theirs = re.findall(r"^\t(\w.*?) *// \w+: (?!00000000)", listing, re.M)
+    ours = [line.partition("\t")[0] for line in gpusem("regs", path).stdout.splitlines()]
+    assert [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b][:5] == []
+    return len(ours)
+
+
 def test_all_of_rocrand_decodes_as_llvm_has_it():
     file, compared = File(rocrand()), 0
     assert {"gcn:gfx900", "gcn:gfx906", "gcn:gfx908", "gcn:gfx90a", "gcn:gfx1030"} <= set(file.targets)
     for index in range(len(file.members)):
         Path("member.co").write_bytes(file.unpack(index))
-        listing = run(tool("llvm-objdump-22"), "-d", "--no-leading-addr", "member.co").stdout
-        # It lists the zeros between functions, where they are few, as instructions.
-        theirs = re.findall(r"^\t(\w.*?) *// \w+: (?!00000000)", listing, re.M)
-        ours = [line.partition("\t")[0] for line in gpusem("regs", "member.co").stdout.splitlines()]
-        assert [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b][:5] == []
-        compared += len(ours)
+        compared += compare_with_llvm("member.co")
     assert compared >= 340000
+
+
+@pytest.mark.parametrize("chip", ["gfx803", *LATER_CHIPS])
+def test_fences_of_every_scope_decode(chip):
+    """The compiler sets bits in them that the assembler does not."""
+    body = "".join(
+        f'__builtin_amdgcn_fence(__ATOMIC_{order}, "{scope}"); __sync_fetch_and_add(out, 1);'
+        for order in ("ACQUIRE", "RELEASE", "SEQ_CST")
+        for scope in ("", "agent", "workgroup", "wavefront")
+    )
+    code_object(chip, "-c", source=f"kernel void k(global int *out) {{ {body} }}")
+    assert compare_with_llvm("made.co") >= 48
 
 
 def fill(path, *options):
@@ -54,6 +71,33 @@ FILLED = [0, 5, 12, 21, 4, 5, 6, 7]
 def test_a_code_object_runs_as_its_own_chip(chip, options):
     Path("bundle").write_bytes(compressed(bundle({chip: code_object(chip, *options)})))
     assert fill("made.co") == fill("bundle") == FILLED
+
+
+@pytest.mark.parametrize("chip", ["gfx803", "gfx90a", "gfx1030", "gfx1100", "gfx1201"])
+def test_a_kernel_gets_the_ids_that_it_asks_for(chip):
+    """Each thread counts itself at the place that its ids give. The grid has all axes, whichever it reads."""
+    sides = {"workgroup": (2, 3, 4), "workitem": (3, 2, 2)}
+    for axes in ("y", "z", "xz", "xyz"):
+        place, count = "0", 1
+        for kind, lengths in sides.items():
+            for axis in axes:
+                place += f" + {count} * __builtin_amdgcn_{kind}_id_{axis}()"
+                count *= lengths["xyz".index(axis)]
+        source = f"kernel void k(global int *out) {{ __sync_fetch_and_add(&out[{place}], 1); }}"
+        code_object(chip, source=source)
+        gpusem("run", "--grid", "2,3,4", "--block", "3,2,2", "made.co", "k", f"out:{4 * count}:counts")
+        assert struct.unpack(f"<{count}i", Path("counts").read_bytes()) == (24 * 12 // count,) * count, axes
+
+
+@pytest.mark.parametrize(("clamps", "square"), [(0, 0x7C00), (1, 0x7BFF)])
+def test_the_descriptor_says_whether_f16_overflows(clamps, square):
+    source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void k(global half *x) { *x *= *x; }"
+    text = code_object("gfx942", "-S", source=source).decode()
+    Path("k.s").write_text(text.replace("fp16_overflow 0", f"fp16_overflow {clamps}"))
+    run(tool("clang-22"), "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "k.s", "-o", "k.co")
+    Path("x").write_bytes(struct.pack("<e", 300))
+    gpusem("run", "--block", "1", "k.co", "k", "inout:x")
+    assert Path("x").read_bytes() == struct.pack("<H", square)
 
 
 def test_a_target_has_to_be_the_code_objects_own():

@@ -17,7 +17,10 @@ if with_program
   test('threads', threads, args: files('../data/units.ptx'), protocol: 'tap', suite: 'unit')
 endif
 
-# It replaces malloc, as the sanitizers do.
-if with_program and get_option('b_sanitize') == 'none'
-  stress_helpers += executable('program-allocations', 'program_allocations.c', dependencies: program_static_dep)
+# It replaces malloc, as the sanitizers do. With them it is only compiled, so that the lints see it.
+if with_program
+  stress_helpers += build_target('program-allocations', 'program_allocations.c',
+    target_type: get_option('b_sanitize') == 'none' ? 'executable' : 'static_library',
+    dependencies: program_static_dep,
+  )
 endif

@@ -1,6 +1,8 @@
 /* Building and describing instructions. */
 #include "unit.h"
 
+#include <math.h>
+
 START_TEST(canonical_text)
 {
     static const char *const rows[][2] = {
@@ -285,6 +287,36 @@ START_TEST(values_as_numbers)
 }
 END_TEST
 
+START_TEST(a_matrix_call_writes_only_its_own_rows_and_columns)
+{
+    enum {
+        ROOM = 24,
+        DEPTH = 16
+    };
+    use_target("ptx:sm_90");
+    gpusem_insn *insn = parse("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32");
+    uint16_t one = 0x3c00;
+    for (size_t shape = 0; shape < (size_t)ROOM * ROOM; shape++) {
+        const size_t rows = shape / ROOM + 1;
+        const size_t columns = shape % ROOM + 1;
+        float d[ROOM][ROOM] = {{0}};
+        const gpusem_matrix sums = {d, sizeof *d, sizeof **d};
+        const gpusem_matrix matrices[] = {{&one, 0, 0}, {&one, 0, 0}, sums, sums};
+        for (size_t i = 0; i < (size_t)ROOM * ROOM; i++)
+            d[i / ROOM][i % ROOM] = -0.0F;
+        ck_assert_int_eq(gpusem_eval_matrix(insn, GPUSEM_ENGINE_NATIVE, matrices, rows, columns, DEPTH),
+                         GPUSEM_OK);
+        size_t wrong = 0;
+        for (size_t i = 0; i < (size_t)ROOM * ROOM; i++) {
+            const float found = d[i / ROOM][i % ROOM];
+            wrong += i / ROOM < rows && i % ROOM < columns ? found != DEPTH : !signbit(found);
+        }
+        ck_assert_msg(wrong == 0, "%zu x %zu", rows, columns);
+    }
+    gpusem_insn_free(insn);
+}
+END_TEST
+
 void add_api_tests(TCase *tests)
 {
     tcase_add_test(tests, canonical_text);
@@ -297,4 +329,5 @@ void add_api_tests(TCase *tests)
     tcase_add_test(tests, guaranteed_bits);
     tcase_add_test(tests, values_from_text);
     tcase_add_test(tests, values_as_numbers);
+    tcase_add_test(tests, a_matrix_call_writes_only_its_own_rows_and_columns);
 }

@@ -191,20 +191,20 @@ static bool multiply_in_warpgroup(step_state *step, unsigned lane)
 {
     const operands a = find(step, "a");
     const operands d = find(step, "d");
-    const work begun = {
-        .warpgroup = {
-            .descriptors = {operand(step, "a_desc", lane), operand(step, "b_desc", lane)},
-            .is_transposed = {operand(step, "transpose_a", lane), operand(step, "transpose_b", lane)},
-            .is_negated = {(int32_t)operand(step, "scale_a", lane) < 0,
-                           (int32_t)operand(step, "scale_b", lane) < 0},
-            .has_a_in_registers = a.count,
-            .a = list_of(a),
-            .c = list_of(operand(step, "scale_d", lane) ? d : (operands){0}),
-            .d = list_of(d),
-            .metadata = gpusem_ptx_locate(step, find(step, "e").first),
-            .selector = (uint8_t)operand(step, "f", lane),
-            .columns = step->insn->meaning.op.n,
-        }};
+    work begun = {0};
+    begun.warpgroup = (warpgroup_work){
+        .descriptors = {operand(step, "a_desc", lane), operand(step, "b_desc", lane)},
+        .is_transposed = {operand(step, "transpose_a", lane), operand(step, "transpose_b", lane)},
+        .is_negated = {(int32_t)operand(step, "scale_a", lane) < 0,
+                       (int32_t)operand(step, "scale_b", lane) < 0},
+        .has_a_in_registers = a.count,
+        .a = list_of(a),
+        .c = list_of(operand(step, "scale_d", lane) ? d : (operands){0}),
+        .d = list_of(d),
+        .metadata = gpusem_ptx_locate(step, find(step, "e").first),
+        .selector = (uint8_t)operand(step, "f", lane),
+        .columns = step->insn->meaning.op.n,
+    };
     gpusem_step_warpgroup(step, &begun);
     return true;
 }
@@ -258,19 +258,19 @@ static bool fill_tensor(step_state *step, unsigned lane)
 static bool multiply_in_tensor_memory(step_state *step, unsigned lane)
 {
     const operands disabled = find(step, "disabled");
-    work begun = {
-        .mma = {
-            .descriptors = {operand(step, "a_desc", lane), operand(step, "b_desc", lane)},
-            .has_a_in_tensor_memory = find(step, "a").count,
-            .a = (uint32_t)operand(step, "a", lane),
-            .d = (uint32_t)operand(step, "d", lane),
-            .metadata = (uint32_t)operand(step, "e", lane),
-            .scales = {(uint32_t)operand(step, "scale_a", lane), (uint32_t)operand(step, "scale_b", lane)},
-            .instruction = (uint32_t)operand(step, "idesc", lane),
-            .zero_columns = operand(step, "zero_columns", lane),
-            .accumulates = operand(step, "accumulate", lane),
-            .input_shift = (uint8_t)operand(step, "scale", lane),
-        }};
+    work begun = {0};
+    begun.mma = (tensor_mma_work){
+        .descriptors = {operand(step, "a_desc", lane), operand(step, "b_desc", lane)},
+        .has_a_in_tensor_memory = find(step, "a").count != 0,
+        .a = (uint32_t)operand(step, "a", lane),
+        .d = (uint32_t)operand(step, "d", lane),
+        .metadata = (uint32_t)operand(step, "e", lane),
+        .scales = {(uint32_t)operand(step, "scale_a", lane), (uint32_t)operand(step, "scale_b", lane)},
+        .instruction = (uint32_t)operand(step, "idesc", lane),
+        .zero_columns = operand(step, "zero_columns", lane),
+        .accumulates = operand(step, "accumulate", lane) != 0,
+        .input_shift = (uint8_t)operand(step, "scale", lane),
+    };
     for (unsigned i = 0; i < disabled.count; i++)
         begun.mma.disabled_lanes[i] = (uint32_t)read_at(step, disabled.first + i, lane);
     return gpusem_start_work(step, lane, &begun);

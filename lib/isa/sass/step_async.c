@@ -147,20 +147,20 @@ static void multiply_in_warpgroup(step_state *step, unsigned lane)
     const table_name *part = name_at(&step->insn->code.bits, parameter_field(named(step, 'b')));
     const table_parameter *a = named(step, 'a');
     part = part ? part : &plain;
-    work begun = {
-        .warpgroup = {
-            .descriptors = {a ? 0 : pair(step, 'b', 0), pair(step, 'b', 2)},
-            .is_transposed = {part->transposes_a, part->transposes_b},
-            .is_negated = {a ? has_bit(&step->insn->code.bits, parameter_field(a)->neg) : part->negates_a,
-                           part->negates_b},
-            .has_a_in_registers = a,
-            .a = list_of(step, 'a'),
-            .c = list_of(step, 'c'),
-            .d = list_of(step, 'd'),
-            .metadata = gpusem_sass_locate(step, named(step, 'e')),
-            .selector = (uint8_t)value(step, 'm'),
-            .columns = (uint16_t)(8 * step->insn->meaning.repeats),
-        }};
+    work begun = {0};
+    begun.warpgroup = (warpgroup_work){
+        .descriptors = {a ? 0 : pair(step, 'b', 0), pair(step, 'b', 2)},
+        .is_transposed = {part->transposes_a, part->transposes_b},
+        .is_negated = {a ? has_bit(&step->insn->code.bits, parameter_field(a)->neg) : part->negates_a,
+                       part->negates_b},
+        .has_a_in_registers = a,
+        .a = list_of(step, 'a'),
+        .c = list_of(step, 'c'),
+        .d = list_of(step, 'd'),
+        .metadata = gpusem_sass_locate(step, named(step, 'e')),
+        .selector = (uint8_t)value(step, 'm'),
+        .columns = (uint16_t)(8 * step->insn->meaning.repeats),
+    };
     if (!value(step, 'p'))
         begun.warpgroup.c.home = HOME_NONE;
     gpusem_step_warpgroup(step, &begun);
@@ -211,18 +211,19 @@ static void multiply_in_tensor_memory(step_state *step, unsigned lane)
 {
     const meaning *of = &step->insn->meaning;
     const bool is_in_tensor_memory = named(step, 'a')->space == SPACE_TENSOR;
-    work begun = {.mma = {
-                      .descriptors = {is_in_tensor_memory ? 0 : pair(step, 'a', 0), pair(step, 'b', 0)},
-                      .has_a_in_tensor_memory = is_in_tensor_memory,
-                      .a = word(step, 'a', 0),
-                      .d = word(step, 'd', 0),
-                      .metadata = word(step, 'm', 0),
-                      .scales = {word(step, 'e', 0), word(step, 'e', 1)},
-                      .instruction = word(step, 'i', 0),
-                      .zero_columns = of->stationary ? pair(step, 'e', 0) : 0,
-                      .accumulates = value(step, 'p'),
-                      .input_shift = (uint8_t)value(step, 's'),
-                  }};
+    work begun = {0};
+    begun.mma = (tensor_mma_work){
+        .descriptors = {is_in_tensor_memory ? 0 : pair(step, 'a', 0), pair(step, 'b', 0)},
+        .has_a_in_tensor_memory = is_in_tensor_memory,
+        .a = word(step, 'a', 0),
+        .d = word(step, 'd', 0),
+        .metadata = word(step, 'm', 0),
+        .scales = {word(step, 'e', 0), word(step, 'e', 1)},
+        .instruction = word(step, 'i', 0),
+        .zero_columns = of->stationary ? pair(step, 'e', 0) : 0,
+        .accumulates = value(step, 'p') != 0,
+        .input_shift = (uint8_t)value(step, 's'),
+    };
     for (unsigned i = 0; !of->stationary && !of->op.scale_block && i < words_of(step, named(step, 'e')); i++)
         begun.mma.disabled_lanes[i] = word(step, 'e', i);
     gpusem_start_work(step, lane, &begun);
