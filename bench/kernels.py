@@ -122,9 +122,25 @@ def compare(commands: dict[str, list[object]], code: str, kernel: Kernel, runs: 
     }
 
 
+def against_gfx803(command: list[object], code: str, kernel: Kernel, runs: int) -> float:
+    """The ratio of the times per lane and instruction. RDNA, from gfx10, is compiled for waves of 32."""
+    pairs = [[run_once(command, each, kernel) for each in (code, "gfx803")] for _ in range(runs)]
+    own, old = (min(t.cpu / t.instructions for t in timings) for timings in zip(*pairs, strict=True))
+    return own / old * (2 if code.startswith("gfx1") else 1)
+
+
 def main(options: argparse.Namespace) -> None:
     run: list[object] = [options.build / "gpusem", "run", "--jobs"]
-    print("kernel\tcode\tinstructions\tns each\ttimes as fast as the baseline\ttwo jobs against one")
+    heads = (
+        "instructions",
+        "ns each",
+        "times as fast as the baseline",
+        "two jobs against one",
+        "against gfx803",
+    )
+    print("kernel", "code", *heads, sep="\t")
+    if "gfx" in options.codes:
+        compile_for("gfx803")
     chosen = [each for each in kernels() if options.kernel in (None, each.name)]
     for code in options.codes.split(","):
         compile_for(code)
@@ -140,7 +156,9 @@ def main(options: argparse.Namespace) -> None:
             gain = f"{times['baseline'].cpu / one.cpu:.1f}" if "baseline" in times else ""
             scaling = f"{one.wall / times['two'].wall:.2f}" if "two" in times else ""
             each = f"{1e9 * one.cpu / one.instructions:.1f}"
-            print(kernel.name, code, one.instructions, each, gain, scaling, sep="\t", flush=True)
+            is_later = code.startswith("gfx") and code != "gfx803"
+            per_lane = f"{against_gfx803([*run, 1], code, kernel, options.runs):.2f}" if is_later else ""
+            print(kernel.name, code, one.instructions, each, gain, scaling, per_lane, sep="\t", flush=True)
 
 
 def absolute(word: str) -> Path:

@@ -137,13 +137,16 @@ bool gpusem_transfer_bytes(step_state *step, unsigned space, uint64_t address, v
 static inline bool move_bytes(step_state *step, unsigned space, uint64_t address, void *data, size_t bytes,
                               bool is_store)
 {
-    const gpusem_memory_range *shared = range_for(step->warp->memory, SPACE_SHARED, 0, 0);
-    if ((space != SPACE_SHARED && space != SPACE_CLUSTER) || !range_holds(shared, address, bytes) ||
-        shared->is_read_only)
+    const gpusem_memory *memory = step->warp->memory;
+    const bool is_direct =
+        space == SPACE_SHARED || space == SPACE_CLUSTER || (space == SPACE_GLOBAL && !is_store);
+    const gpusem_memory_range *range = range_for(memory, space, 0, address);
+    if (!is_direct || !memory || !range_holds(range, address, bytes) || (is_store && range->is_read_only))
         return gpusem_transfer_bytes(step, space, address, data, bytes,
                                      GPUSEM_TRANSFER_ASYNC | (is_store ? GPUSEM_TRANSFER_STORE : 0));
-    memcpy(is_store ? host_address(shared, address) : data, is_store ? data : host_address(shared, address),
+    memcpy(is_store ? host_address(range, address) : data, is_store ? data : host_address(range, address),
            bytes);
+    after_loading(memory);
     return true;
 }
 

@@ -102,6 +102,7 @@ static inline bool read_chunks(step_state *step, const shared_layout *layout, ui
         return read_unmapped(step, layout, offset, bytes, to);
     const uint32_t moved = swizzled(offset, layout->swizzle, layout->phase) ^ offset;
     const unsigned char *const mapped = layout->mapped;
+#pragma GCC unroll 8
     for (uint32_t at = 0; at < bytes; at += CHUNK)
         memcpy(to + at, mapped + ((offset + at) ^ moved), CHUNK);
     return true;

@@ -17,25 +17,24 @@ enum {
     QUADS = SEM_WARP / 4
 };
 
-/* The 32 lanes of a register: in place if they are consecutive, and otherwise in `spare`. */
-static inline quad *lanes_of(const step_state *step, location place, quad *spare)
+static __attribute__((noinline)) quad *gather(const step_state *step, location from, quad *spare)
 {
-    quad *const row = (quad *)lanes_in_place(step, place);
-    return row ? row : spare;
-}
-
-static inline quad *read_lanes(const step_state *step, location from, quad *spare)
-{
-    quad *lanes = lanes_of(step, from, spare);
-    for (unsigned lane = 0; lanes == spare && lane < SEM_WARP; lane++)
+    for (unsigned lane = 0; lane < SEM_WARP; lane++)
         spare[lane / 4][lane % 4] = (uint32_t)gpusem_read_lane(step, from, lane);
-    return lanes;
+    return spare;
 }
 
-static inline void write_lanes(const step_state *step, location to, const quad *lanes, const quad *spare)
+static __attribute__((noinline)) void scatter(const step_state *step, location to, const quad *spare)
 {
-    for (unsigned lane = 0; lanes == spare && lane < SEM_WARP; lane++)
+    for (unsigned lane = 0; lane < SEM_WARP; lane++)
         gpusem_write_lane(step, to, lane, spare[lane / 4][lane % 4]);
+}
+
+/* The 32 lanes of a register: in place if they are consecutive, and otherwise in `spare`. */
+static inline quad *lanes_of(const step_state *step, register_list list, unsigned index, quad *spare)
+{
+    quad *const row = (quad *)lanes_in_place(step, register_in(step, list, index));
+    return __builtin_expect(row != NULL, true) ? row : gather(step, register_in(step, list, index), spare);
 }
 
 /* Between the lanes of two registers and `rows`, which are `length` quads apart. With 32-bit sums the
@@ -65,17 +64,16 @@ move_tiles(const step_state *step, register_list list, unsigned count, bool is_s
     const size_t length = count / 2;
     for (unsigned i = 0; i < count; i += 2) {
         quad spares[2][QUADS];
-        const location places[] = {register_in(step, list, i), register_in(step, list, i + 1)};
-        quad *even = (writes ? lanes_of : read_lanes)(step, places[0], spares[0]);
-        quad *odd = (writes ? lanes_of : read_lanes)(step, places[1], spares[1]);
+        quad *even = lanes_of(step, list, i, spares[0]);
+        quad *odd = lanes_of(step, list, i + 1, spares[1]);
         if (is_split)
             move_tile(even, odd, true, writes, rows + i / 2 % 2 * length * QUADS + (size_t)i / 4 * 2, length);
         else
             move_tile(even, odd, false, writes, rows + i / 2, length);
-        if (writes) {
-            write_lanes(step, places[0], even, spares[0]);
-            write_lanes(step, places[1], odd, spares[1]);
-        }
+        if (writes && even == spares[0])
+            scatter(step, register_in(step, list, i), even);
+        if (writes && odd == spares[1])
+            scatter(step, register_in(step, list, i + 1), odd);
     }
 }
 
@@ -106,7 +104,7 @@ static bool read_a(step_state *step, const warpgroup_work *mma, unsigned char (*
     }
     if (op->sparse) {
         quad spare[QUADS];
-        *found = gpusem_expand_factor(op, found, 0, (const uint32_t *)read_lanes(step, mma->metadata, spare),
+        *found = gpusem_expand_factor(op, found, 0, (const uint32_t *)gather(step, mma->metadata, spare),
                                       mma->selector, rooms[1]);
     }
     return true;

@@ -247,15 +247,11 @@ static bool chain_scoped(const sem_op *op, const span *given, const void *c, voi
     return !any(is_negative(out_of_range));
 }
 
-static bool multiply_scoped(const sem_op *op, const native_panel *a, const native_panel *b, size_t depth,
-                            const void *c, void *d)
+/* Apart, so that the other sums do not pay for its stack frame. */
+static __attribute__((noinline)) bool chain_halves(const sem_op *op, const native_panel *a,
+                                                   const native_panel *b, size_t depth, const void *c,
+                                                   void *d)
 {
-    if (!a->is_usual || !b->is_usual)
-        return false;
-    if (!is_aligned(op))
-        return NATIVE_AT_LEVEL(sum_panels)(op, a, b, depth, c, d);
-    if (!is_split(op))
-        return chain_scoped(op, &(span){a, b, 0, depth}, c, d);
     const sem_op add = {.code = SEM_CODE_FADD,
                         .inputs = 2,
                         .outputs = 1,
@@ -274,6 +270,18 @@ static bool multiply_scoped(const sem_op *op, const native_panel *a, const nativ
         add_kernel(&add, (const void *const[]){part, k ? d : c}, &d, TILE);
     }
     return true;
+}
+
+static bool multiply_scoped(const sem_op *op, const native_panel *a, const native_panel *b, size_t depth,
+                            const void *c, void *d)
+{
+    if (!a->is_usual || !b->is_usual)
+        return false;
+    if (!is_aligned(op))
+        return NATIVE_AT_LEVEL(sum_panels)(op, a, b, depth, c, d);
+    if (!is_split(op))
+        return chain_scoped(op, &(span){a, b, 0, depth}, c, d);
+    return chain_halves(op, a, b, depth, c, d);
 }
 
 static void in_scope(void (*body)(void *), void *context)
