@@ -26,6 +26,7 @@ typedef struct copy_work {
     uint32_t read_bytes; /* of cp.async, which fills the rest with zeros */
     uint16_t byte_mask;  /* of each chunk, if the instruction masks bytes */
     uint8_t to_space, from_space;
+    uint32_t unused;
 } copy_work;
 
 typedef struct send_work {
@@ -33,19 +34,20 @@ typedef struct send_work {
     uint8_t bytes;
     uint8_t reduced; /* the sem_type of a reduction, or none for a store */
     unsigned char data[CHUNK];
+    uint16_t unused;
 } send_work;
 
 typedef struct tensor_copy_work {
     uint64_t map; /* a generic address */
     uint32_t shared;
     int32_t coordinates[GPUSEM_TENSOR_MAX_RANK];
-    uint8_t coordinate_count;
     uint16_t offsets; /* of im2col, packed */
+    uint8_t coordinate_count;
     bool is_store;
+    uint32_t unused;
 } tensor_copy_work;
 
-/* The pairs are indexed by gpusem_matrix_role, for A and B. These two structs have no padding, which would
- * bring the stack's contents into the caller's gpusem_work. */
+/* The pairs are indexed by gpusem_matrix_role, for A and B. */
 typedef struct warpgroup_work {
     uint64_t descriptors[2];
     location metadata;
@@ -68,14 +70,16 @@ typedef struct tensor_mma_work {
 
 /* tcgen05.cp and tcgen05.shift. */
 typedef struct fill_work {
-    uint32_t address;
     uint64_t descriptor;
+    uint32_t address, unused;
 } fill_work;
 
+/* The caller gets these bytes in a gpusem_work, and must not find the stack's contents among them. So no part
+ * has padding, and a member of the union is assigned after all of it has been cleared. */
 typedef struct work {
     uint32_t mbarrier;
     uint16_t ranks; /* the blocks that a multicast reaches */
-    bool signals;
+    bool signals, unused;
     union {
         copy_work copy;
         send_work sent;

@@ -65,12 +65,14 @@ void gpusem_step_copy(step_state *step, memory_access *from, const uint64_t *to,
     memory_access stored;
     const uint32_t bytes = from->bytes;
     if (step->warp->defer) {
-        EACH_LANE (lane, step->lanes)
-            gpusem_start_work(step, (unsigned)lane,
-                              &(work){.copy = {.to = to[lane],
-                                               .from = from->addresses[lane],
-                                               .bytes = bytes,
-                                               .read_bytes = (uint32_t)lengths[lane]}});
+        work begun = {0};
+        EACH_LANE (lane, step->lanes) {
+            begun.copy = (copy_work){.to = to[lane],
+                                     .from = from->addresses[lane],
+                                     .bytes = bytes,
+                                     .read_bytes = (uint32_t)lengths[lane]};
+            gpusem_start_work(step, (unsigned)lane, &begun);
+        }
         return;
     }
     begin_access(step, &stored, SPACE_SHARED, bytes);

@@ -28,8 +28,10 @@ unsigned gpusem_find_group(step_state *step, group_member *members)
     const bool is_pair = step->insn->meaning.paired;
     if (!has_tensor_memory(step, warp->tensor_memory))
         return 0;
-    if (is_pair && !warp->peer_tensor_memory)
-        return invalid(step, "cta_group::2 needs a cluster with a second block for the pair");
+    if (is_pair && !warp->peer_tensor_memory) {
+        invalid(step, "cta_group::2 needs a cluster with a second block for the pair");
+        return 0;
+    }
     if (is_pair && !has_tensor_memory(step, warp->peer_tensor_memory))
         return 0;
     const group_member own = {warp->rank, warp->tensor_memory};

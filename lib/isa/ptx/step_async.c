@@ -251,7 +251,9 @@ static bool move_tensor(step_state *step, unsigned lane)
 
 static bool fill_tensor(step_state *step, unsigned lane)
 {
-    const work begun = {.fill = {(uint32_t)operand(step, "a", lane), operand(step, "desc", lane)}};
+    work begun = {0};
+    begun.fill =
+        (fill_work){.address = (uint32_t)operand(step, "a", lane), .descriptor = operand(step, "desc", lane)};
     return gpusem_start_work(step, lane, &begun);
 }
 

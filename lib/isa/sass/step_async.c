@@ -59,7 +59,9 @@ static void signal_mbarrier(step_state *step, unsigned lane)
             unsupported_mode(step, "no compiler gives UTCBAR a second operand other than zero");
         else
             gpusem_start_work(step, lane,
-                              &(work){.mbarrier = word(step, 'a', 0), (uint16_t)word(step, 'c', 0), true});
+                              &(work){.mbarrier = word(step, 'a', 0),
+                                      .ranks = (uint16_t)word(step, 'c', 0),
+                                      .signals = true});
         return;
     }
     lane_words addresses;
@@ -84,11 +86,10 @@ static void send_value(step_state *step, unsigned lane)
     lane_words addresses;
     gpusem_sass_read_address(step, in_role(step, ROLE_A), true, addresses);
     EACH_LANE (each, step->lanes) {
-        work begun = {.mbarrier = (uint32_t)(addresses[each] >> 32),
-                      .signals = true,
-                      .sent = {.to = (uint32_t)addresses[each],
-                               .bytes = (uint8_t)(type->bits / 8),
-                               .reduced = (uint8_t)(step->insn->meaning.atomic ? element : SEM_TYPE_NONE)}};
+        work begun = {.mbarrier = (uint32_t)(addresses[each] >> 32), .signals = true};
+        begun.sent = (send_work){.to = (uint32_t)addresses[each],
+                                 .bytes = (uint8_t)(type->bits / 8),
+                                 .reduced = (uint8_t)(step->insn->meaning.atomic ? element : SEM_TYPE_NONE)};
         for (size_t i = 0; i < words_of(step, data); i++)
             element_store(
                 begun.sent.data + 4 * i, 4,
@@ -110,15 +111,15 @@ static void copy_bulk(step_state *step, unsigned lane)
     const uint8_t to = named(step, 'a')->space;
     const uint8_t from = named(step, 'b')->space;
     const uint16_t mask = (uint16_t)(word(step, 'e', 0) >> 16);
-    const work begun = {.mbarrier = to == SPACE_GLOBAL ? 0 : word(step, 'a', 1),
-                        .ranks = mask,
-                        .signals = to != SPACE_GLOBAL,
-                        .copy = {.to = to == SPACE_GLOBAL ? pair(step, 'a', 0) : word(step, 'a', 0),
-                                 .from = from == SPACE_GLOBAL ? pair(step, 'b', 0) : word(step, 'b', 0),
-                                 .bytes = (word(step, 'e', 0) & 0xffff) * CHUNK,
-                                 .byte_mask = mask,
-                                 .to_space = to,
-                                 .from_space = from}};
+    work begun = {.mbarrier = to == SPACE_GLOBAL ? 0 : word(step, 'a', 1),
+                  .ranks = mask,
+                  .signals = to != SPACE_GLOBAL};
+    begun.copy = (copy_work){.to = to == SPACE_GLOBAL ? pair(step, 'a', 0) : word(step, 'a', 0),
+                             .from = from == SPACE_GLOBAL ? pair(step, 'b', 0) : word(step, 'b', 0),
+                             .bytes = (word(step, 'e', 0) & 0xffff) * CHUNK,
+                             .byte_mask = mask,
+                             .to_space = to,
+                             .from_space = from};
     gpusem_start_work(step, lane, &begun);
 }
 
@@ -129,12 +130,12 @@ static void copy_tensor(step_state *step, unsigned lane)
     const unsigned before = 1U + is_load;
     work begun = {.mbarrier = is_load ? word(step, 'a', 1) : 0,
                   .ranks = (uint16_t)(word(step, 'e', 0) >> 16),
-                  .signals = is_load,
-                  .tensor = {.map = pair(step, 'b', 0),
-                             .shared = word(step, 'a', 0),
-                             .coordinate_count = (uint8_t)(step->insn->meaning.repeats - before),
-                             .offsets = (uint16_t)word(step, 'e', 0),
-                             .is_store = !is_load}};
+                  .signals = is_load};
+    begun.tensor = (tensor_copy_work){.map = pair(step, 'b', 0),
+                                      .shared = word(step, 'a', 0),
+                                      .coordinate_count = (uint8_t)(step->insn->meaning.repeats - before),
+                                      .offsets = (uint16_t)word(step, 'e', 0),
+                                      .is_store = !is_load};
     for (unsigned i = 0; i < begun.tensor.coordinate_count; i++)
         begun.tensor.coordinates[i] = (int32_t)word(step, 'a', before + i);
     gpusem_start_work(step, lane, &begun);
@@ -203,7 +204,9 @@ static void move_tensor(step_state *step, unsigned lane)
 
 static void fill_tensor(step_state *step, unsigned lane)
 {
-    gpusem_start_work(step, lane, &(work){.fill = {with_offset(step, 'a'), pair(step, 'b', 0)}});
+    work begun = {0};
+    begun.fill = (fill_work){.address = with_offset(step, 'a'), .descriptor = pair(step, 'b', 0)};
+    gpusem_start_work(step, lane, &begun);
 }
 
 /* The operand e is the addresses of the scales, the mask of columns, or the mask of lanes. */
