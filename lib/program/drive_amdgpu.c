@@ -69,6 +69,9 @@ static gpusem_status place_variables(gpusem_device *device, gpusem_error *error)
         if ((each->header.sh_flags & SHF_ALLOC) && each->contents.size)
             memcpy(image.data + each->header.sh_addr, each->contents.data, each->contents.size);
     }
+    if (gpusem_elf_find(&program->elf, ".rel.dyn") || gpusem_elf_find(&program->elf, ".relr.dyn"))
+        return FAIL(error, GPUSEM_ERROR_UNSUPPORTED,
+                    "%s has relocations outside .rela.dyn, which are unsupported", program->name);
     const elf_section *relocations = gpusem_elf_find(&program->elf, ".rela.dyn");
     return relocations ? relocate(program, relocations, image, error) : GPUSEM_OK;
 }
@@ -80,13 +83,15 @@ typedef struct hidden_argument {
     uint64_t value;
 } hidden_argument;
 
+static uint64_t dimensions_of(const gpusem_launch *given)
+{
+    return given->grid[2] > 1 || given->block[2] > 1 ? 3 : given->grid[1] > 1 || given->block[1] > 1 ? 2 : 1;
+}
+
 /* Those that are not listed are zero. Among them are the buffers of printf and of calls to the host. */
 static void put_hidden_arguments(const run *launch, bytes arguments)
 {
     const gpusem_launch *given = &launch->given;
-    const uint64_t dimensions = given->grid[2] > 1 || given->block[2] > 1   ? 3
-                                : given->grid[1] > 1 || given->block[1] > 1 ? 2
-                                                                            : 1;
     const hidden_argument known[] = {
         {"hidden_block_count_x", 0, 4, given->grid[0]},
         {"hidden_block_count_y", 4, 4, given->grid[1]},
@@ -94,7 +99,7 @@ static void put_hidden_arguments(const run *launch, bytes arguments)
         {"hidden_group_size_x", 12, 2, given->block[0]},
         {"hidden_group_size_y", 14, 2, given->block[1]},
         {"hidden_group_size_z", 16, 2, given->block[2]},
-        {"hidden_grid_dims", 64, 2, dimensions},
+        {"hidden_grid_dims", 64, 2, dimensions_of(given)},
         {"hidden_dynamic_lds_size", 120, 4, given->shared_bytes},
         {"hidden_private_base", 192, 4, launch->windows.local >> 32},
         {"hidden_shared_base", 196, 4, launch->windows.shared >> 32},
@@ -121,6 +126,9 @@ static void put_hidden_arguments(const run *launch, bytes arguments)
 static void describe_launch(const run *launch, bytes packet)
 {
     const gpusem_launch *given = &launch->given;
+    const uint64_t kernel_dispatch = 2; /* the packet's type */
+    put_number(packet, 0, 2, kernel_dispatch);
+    put_number(packet, 2, 2, dimensions_of(given));
     for (size_t axis = 0; axis < 3; axis++) {
         put_number(packet, 4 + 2 * axis, 2, given->block[axis]);
         put_number(packet, 12 + 4 * axis, 4, (uint64_t)given->block[axis] * given->grid[axis]);

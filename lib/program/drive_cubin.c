@@ -14,16 +14,18 @@ enum {
 static const struct relocation_kind {
     uint8_t type;
     uint8_t first, width, shift;
-    bool is_generic; /* a constant's address is that in global memory, and not its offset in the bank */
+    bool is_generic;   /* a constant's address is that in global memory, and not its offset in the bank */
+    uint8_t low_first; /* if not 0, the lowest 8 of the bits go there, and the field has the rest */
 } kinds[] = {
-    {1, 0, 32, 0, false},    /* R_CUDA_32 */
-    {2, 0, 64, 0, false},    /* R_CUDA_64 */
-    {4, 0, 64, 0, true},     /* R_CUDA_G64 */
-    {56, 32, 32, 0, false},  /* R_CUDA_ABS32_LO_32 */
-    {57, 32, 32, 32, false}, /* R_CUDA_ABS32_HI_32 */
-    {58, 34, 47, 2, false},  /* R_CUDA_ABS47_34 */
-    {68, 0, 0, 0, false},    /* R_CUDA_YIELD_OPCODE9_0 and the next mark a YIELD, which stays */
-    {69, 0, 0, 0, false},    /* R_CUDA_YIELD_CLEAR_PRED4_87 */
+    {1, 0, 32, 0, false, 0},    /* R_CUDA_32 */
+    {2, 0, 64, 0, false, 0},    /* R_CUDA_64 */
+    {4, 0, 64, 0, true, 0},     /* R_CUDA_G64 */
+    {56, 32, 32, 0, false, 0},  /* R_CUDA_ABS32_LO_32 */
+    {57, 32, 32, 32, false, 0}, /* R_CUDA_ABS32_HI_32 */
+    {58, 34, 47, 2, false, 0},  /* R_CUDA_ABS47_34 */
+    {68, 0, 0, 0, false, 0},    /* R_CUDA_YIELD_OPCODE9_0 and the next mark a YIELD, which stays */
+    {69, 0, 0, 0, false, 0},    /* R_CUDA_YIELD_CLEAR_PRED4_87 */
+    {75, 34, 47, 2, false, 16}, /* R_CUDA_ABS55_16_34 */
 };
 
 static uint64_t address_of(const gpusem_program *program, const elf_relocation *each, bool is_generic)
@@ -52,13 +54,17 @@ static gpusem_status apply(const gpusem_program *program, const elf_relocation *
     unsigned char *place = within(contents, each->offset, size);
     if (!place)
         return FAIL_DAMAGED(error, program, "a relocation is not within its section");
+    const unsigned low_width = kind->low_first ? 8 : 0;
+    const instruction low_field = (((instruction)1 << low_width) - 1) << kind->low_first;
     const instruction field = (((instruction)1 << kind->width) - 1) << kind->first;
     instruction bits = 0;
     memcpy(&bits, place, size);
-    const uint64_t addend =
-        each->has_addend ? (uint64_t)each->addend : (uint64_t)((bits & field) >> kind->first) << kind->shift;
-    const uint64_t value = (address_of(program, each, kind->is_generic) + addend) >> kind->shift;
-    bits = (bits & ~field) | ((instruction)value << kind->first & field);
+    const uint64_t held =
+        (uint64_t)((bits & field) >> kind->first << low_width | (bits & low_field) >> kind->low_first);
+    const uint64_t addend = each->has_addend ? (uint64_t)each->addend : held << kind->shift;
+    const instruction value = (address_of(program, each, kind->is_generic) + addend) >> kind->shift;
+    bits = (bits & ~field & ~low_field) | (value >> low_width << kind->first & field) |
+           (value << kind->low_first & low_field);
     memcpy(place, &bits, size);
     return GPUSEM_OK;
 }
@@ -184,7 +190,11 @@ static gpusem_status prepare(run *launch, gpusem_error *error)
     const uint32_t stack = launch->given.stack_bytes;
     launch->register_words = launch->chip.general_registers;
     launch->predicate_count = launch->chip.predicate_registers;
-    launch->shared_bytes = round_up(kernel->shared_bytes, 16) + launch->given.shared_bytes;
+    /* From sm_90 dynamic shared memory follows the reserved part, even where no section counts that. */
+    const bool follows_reserved =
+        launch->chip.has_clusters && launch->given.shared_bytes && !kernel->shared_bytes;
+    launch->shared_bytes = (follows_reserved ? RESERVED_SHARED_BYTES : round_up(kernel->shared_bytes, 16)) +
+                           launch->given.shared_bytes;
     launch->local_bytes = round_up(kernel->local_bytes + (stack ? stack : USUAL_STACK_BYTES), 16);
     if (!stack && launch->local_bytes < LEAST_LOCAL_BYTES)
         launch->local_bytes = LEAST_LOCAL_BYTES;

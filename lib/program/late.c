@@ -5,6 +5,7 @@
 enum {
     /* Work ends by itself after so many rounds, for code that waits in some way that is not seen here. */
     LONGEST_DELAY = 4096,
+    SHORT_DELAY = 2,
     MOST_PENDING = 1 << 14, /* in a cluster. Beyond that the oldest ends, since each wait looks at all */
     GROUP_WARPS = 4,
 };
@@ -78,12 +79,25 @@ static bool is_before(const pending_work *each, const void *place)
     return each < (const pending_work *)place;
 }
 
+/* Before sm_90, machine code tests an mbarrier with a plain load, which does not show as a wait. */
+static bool has_unseen_tests(const cluster *of)
+{
+    if (of->run->device->program->module || of->run->chip.has_clusters)
+        return false;
+    for (const pending_work *each = of->pending; each < of->pending + of->pending_count; each++) {
+        if (each->work.signals)
+            return true;
+    }
+    return false;
+}
+
 void gpusem_age_work(cluster *of)
 {
     if (of->pending_count > MOST_PENDING)
         finish_work(of, is_before, of->pending + of->pending_count - MOST_PENDING / 2);
-    if (++of->rounds - of->pending->round > LONGEST_DELAY)
-        finish_work(of, is_older, &(uint64_t){of->rounds - LONGEST_DELAY});
+    const uint64_t delay = has_unseen_tests(of) ? SHORT_DELAY : LONGEST_DELAY;
+    if (++of->rounds - of->pending->round > delay)
+        finish_work(of, is_older, &(uint64_t){of->rounds - delay});
 }
 
 typedef struct queue_head {

@@ -160,7 +160,8 @@ void gpusem_stop_at_access(warp *of, unsigned lane, gpusem_stop why, gpusem_spac
 static void stop_at_fault(warp *of, const gpusem_outcome *outcome)
 {
     if (outcome->fault == GPUSEM_FAULT_SPECIAL)
-        gpusem_stop_at(of, outcome->lane, GPUSEM_STOP_UNSUPPORTED, "no such special register");
+        gpusem_stop_at(of, outcome->lane, GPUSEM_STOP_UNSUPPORTED,
+                       "the launch has no value for that special register");
     else if (outcome->fault == GPUSEM_FAULT_TARGET)
         gpusem_stop_at(of, outcome->lane, GPUSEM_STOP_BAD_TARGET, "no such target: 0x%" PRIx64,
                        outcome->address);

@@ -148,6 +148,8 @@ def fuzz(fuzzer, seconds, target, all_seeds):
     function, chips = TARGETS[target]
     size = f"-max_len={20000 if target in ('binary', 'launch') else 2000}"
     command = [fuzzer, *length, "-close_fd_mask=3", "-entropic=0", "-timeout=20", size, "corpus"]
+    # A program's variables may take up to 4 GiB, which nothing touches.
+    command += ["-malloc_limit_mb=4200"] * (target == "launch")
     result = subprocess.run(
         command,
         cwd=folder,

@@ -25,6 +25,9 @@ BUILDS = {
     "debug.cubin": ["-G", "-cubin"],
     "lineinfo.cubin": ["-lineinfo", "-cubin"],
     "linked.cubin": ["-rdc=true", "-dlink", "-cubin"],
+    # From sm_90 a call has another relocation.
+    "sm_90.debug.cubin": ["-G", "-cubin"],
+    "sm_120.linked.cubin": ["-rdc=true", "-dlink", "-cubin"],
 }
 
 
@@ -37,7 +40,7 @@ def compile_build(source, build):
         run(
             cuda_tool("nvcc"),
             "-w",
-            "-arch=sm_86",
+            "-arch=" + (build.split(".")[0] if build.startswith("sm_") else "sm_86"),
             "-fmad=false",
             *BUILDS[build],
             HERE / f"{source}.cu",

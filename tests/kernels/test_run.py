@@ -10,7 +10,7 @@ from pathlib import Path
 import containers
 import pytest
 from simulation import BUILDS, compile_build, compile_opencl
-from support import BUILD, gpusem
+from support import BUILD, cuda_tool, gpusem, run
 
 every_build = pytest.mark.parametrize("build", BUILDS)
 both_kinds = pytest.mark.parametrize("build", ["ptx", "cubin"])
@@ -97,6 +97,20 @@ def test_mbarriers(build):
     assert integers() == [3 * (31 - lane) + 96 for lane in range(32)]
     run_kernel(build, "--block", 64, "drop_out", "out:256:out")
     assert integers() == 32 * [64, 96]
+
+
+def test_late_copies_end_soon_where_a_plain_load_tests_their_mbarrier():
+    Path("k.ptx").write_text(""".version 8.0\n.target sm_86\n.entry k(.param .u64 array) {
+        .shared .align 8 .b64 full, word; .reg .b64 at, state; .reg .b32 value; .reg .pred done;
+        ld.param.u64 at, [array]; mbarrier.init.shared.b64 [full], 1;
+        cp.async.ca.shared.global [word], [at], 4; cp.async.mbarrier.arrive.shared.b64 [full];
+        mbarrier.arrive.shared.b64 state, [full];
+        again: mbarrier.test_wait.shared.b64 done, [full], state; @!done bra again;
+        ld.shared.u32 value, [word]; st.global.u32 [at + 4], value; }""")
+    run(cuda_tool("ptxas"), "-arch=sm_86", "k.ptx", "-o", "k.cubin")
+    write_integers("out", [7, 0])
+    gpusem("run", "--late", "--limit", 100000, "--block", 1, "k.cubin", "k", "inout:out")
+    assert integers() == [7, 7]
 
 
 @both_kinds

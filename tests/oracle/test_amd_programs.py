@@ -89,6 +89,20 @@ def test_a_kernel_gets_the_ids_that_it_asks_for(chip):
         assert struct.unpack(f"<{count}i", Path("counts").read_bytes()) == (24 * 12 // count,) * count, axes
 
 
+@pytest.mark.parametrize(("block", "dimensions"), [("1", 1), ("1,2", 2), ("1,1,2", 3)])
+def test_the_dispatch_packet_has_its_type_and_the_count_of_dimensions(block, dimensions):
+    source = "kernel void k(global int *out) { *out = *(constant int *)__builtin_amdgcn_dispatch_ptr(); }"
+    code_object("gfx90a", "-mcode-object-version=4", source=source)
+    gpusem("run", "--block", block, "made.co", "k", "out:4:start")
+    assert struct.unpack("<2H", Path("start").read_bytes()) == (2, dimensions)
+
+
+def test_relocations_without_addends_are_refused():
+    source = "global int x, *global at = &x; kernel void k(global int *out) { *out = *at; }"
+    code_object("gfx90a", "-cl-std=CL2.0", "-Wl,-z,rel", source=source)
+    assert "outside .rela.dyn" in gpusem("run", "made.co", "k", "out:4:x", check=False).stderr
+
+
 @pytest.mark.parametrize(("clamps", "square"), [(0, 0x7C00), (1, 0x7BFF)])
 def test_the_descriptor_says_whether_f16_overflows(clamps, square):
     source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void k(global half *x) { *x *= *x; }"

@@ -35,6 +35,24 @@ def test_a_block_reaches_its_neighbours_memory(chip):
 
 
 @on_each_chip
+@pytest.mark.parametrize(
+    ("name", "one", "dtype"),
+    [
+        ("u64", "1", np.uint64),
+        ("f64", "1.0", np.float64),
+        ("f32", "1.0", np.float32),
+        ("noftz.bf16x2", "x5", ml_dtypes.bfloat16),
+    ],
+)
+def test_generic_atomics_reach_own_and_other_blocks(chip, name, one, dtype):
+    """Half of each warp adds to each block. ptxas has a loop for the block's own memory only."""
+    result = "w1" if "64" in name else "x2"
+    lines = f"""cvt.u64.u32 w0, s; cvta.shared.u64 w0, w0; and.b32 x1, t, 1; mapa.u64 w0, w0, x1;
+        mov.b32 x5, 0x3f80; atom.add.{name} {result}, [w0], {one};"""
+    assert every_way(chip, lines, blocks=2)[0].view(dtype)[:, 0].tolist() == [32, 32]
+
+
+@on_each_chip
 def test_stores_and_reductions_tell_an_mbarrier(chip):
     lines = f"""{THERE} {expect(32 * (16 + 4 + 4))}
         mad.lo.u32 x3, t, 16, x1;

@@ -159,6 +159,20 @@ def test_atomics(launch):
     assert most == x.max()
 
 
+@triton.jit
+def accumulate(x, total, WIDTH: tl.constexpr):
+    at = tl.arange(0, WIDTH)
+    tl.atomic_add(total + at, tl.load(x + tl.program_id(0) * WIDTH + at))
+
+
+@pytest.mark.parametrize("dtype", [f32, np.float16])
+def test_atomics_on_consecutive_floats(launch, dtype):
+    """From sm_90 Triton makes vectors of them."""
+    x, total = rng.integers(-9, 9, (3, 1024)).astype(dtype), np.zeros(1024, dtype)
+    launch(accumulate, (3,), x, total, WIDTH=1024)
+    np.testing.assert_array_equal(total, x.sum(0))
+
+
 @pytest.mark.parametrize("launch", [("sm_86", "ptx"), ("sm_86", "machine")], indirect=True)
 def test_refusals(launch):
     x = np.zeros(1000, np.int32)

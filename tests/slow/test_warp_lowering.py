@@ -113,6 +113,15 @@ def test_so_do_other_tensor_cores(chip, pattern, fewest):
     assert count_guaranteed(head, jobs, chip) >= fewest
 
 
+@pytest.mark.parametrize("chip", ["sm_90", "sm_120a"])
+def test_so_do_vector_and_128_bit_atomics(chip):
+    head, kernels = kernels_of("atom red", chip)
+    wide = [(kernel, insn, insn) for kernel, insn in kernels if re.search(r"\.v\d|b128", insn.text)]
+    jobs = random.Random(1).sample(wide, 120)
+    assert sum("b128" in insn.text for _, insn, _ in jobs) >= 2
+    assert count_guaranteed(head, jobs, chip) >= 110
+
+
 @pytest.mark.parametrize("family", [WARP_WIDE, "atom red"])
 def test_so_does_it_with_immediates(family):
     """ptxas has other code for a full member mask, a constant lane, and a sum that all lanes share."""

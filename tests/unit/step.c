@@ -194,6 +194,9 @@ START_TEST(sass_lanes_part_and_meet)
     on->view.yielded = 0xff00;
     ck_assert_int_eq(step_line(on, "BSYNC B1"), GPUSEM_OUTCOME_NEXT);
     ck_assert_uint_eq(on->files.u[GPUSEM_UNIFORM_BARRIER + 1] & 0xffff, 0xff00);
+    fill_register(on, 9, 96 << 16 | 5, 0);
+    ck_assert(step_line(on, "BAR.ARV R9, R9") == GPUSEM_OUTCOME_ARRIVE && on->outcome.number == 5 &&
+              on->outcome.count == 96);
     ck_assert(step_line(on, "BAR.SYNC 0x3, 0x40") == GPUSEM_OUTCOME_BARRIER && on->outcome.number == 3 &&
               on->outcome.count == 64);
 }

@@ -109,15 +109,17 @@ static void move_data(step_state *step)
         (action == ACTION_ROWS ? gpusem_step_rows : gpusem_move_data)(step, &access, &registers);
 }
 
-/* ATOM's predicate says whether the update was made. It is not in local memory, nor in shared memory if ATOMS
- * lacks the operation; ptxas tests it, and then does the work in other instructions. */
+/* ATOM's predicate says whether the update was made. It is not in local memory, nor in the block's own shared
+ * memory if ATOMS lacks the operation; ptxas tests it, and then does the work in other instructions. */
 static uint64_t lanes_served(const step_state *step, const memory_access *access, bool is_made_in_shared)
 {
     uint64_t lanes = step->lanes;
     EACH_LANE (lane, access->space == SPACE_GENERIC ? step->lanes : 0) {
         const unsigned space = gpusem_space_at(&step->warp->windows, access->addresses[lane]);
-        lanes &=
-            ~((uint64_t)(space != SPACE_GLOBAL && !(space == SPACE_SHARED && is_made_in_shared)) << lane);
+        const bool is_made = space == SPACE_SHARED
+                                 ? is_made_in_shared || is_remote(step->warp, access->addresses[lane])
+                                 : space == SPACE_GLOBAL;
+        lanes &= ~((uint64_t)!is_made << lane);
     }
     return lanes;
 }
@@ -154,14 +156,16 @@ static void update_memory(step_state *step)
     op->d = op->a = op->b = type->element;
     op->c = what.source_count > 1 ? type->element : SEM_TYPE_NONE;
     const unsigned repeats = of->repeats ? of->repeats : 1;
-    op->elements = (uint8_t)(type->elements * repeats);
-    op->inputs = (uint8_t)(what.source_count + 1);
-    op->outputs = 1;
+    /* A vector's words are updated one by one, and 128 bits are exchanged as two halves. */
+    op->elements = type->elements;
+    op->outputs = type->bits > 64 ? 2 : 1;
+    op->inputs = (uint8_t)((what.source_count + 1) * op->outputs);
     memory_access access;
     /* No compiler emits the other pairs of operation and type, so what they compute is not known. */
     const bool wraps = of->atomic == SEM_CODE_INCREMENT || of->atomic == SEM_CODE_DECREMENT;
     if ((type->kind == GPUSEM_TYPE_FLOAT && of->atomic != SEM_CODE_IADD && !of->repeats) ||
-        type->bits * repeats > 64 || (wraps && (type->kind == GPUSEM_TYPE_SIGNED || type->bits != 32)) ||
+        (type->bits > 64 && of->atomic != SEM_CODE_SWAP) ||
+        (wraps && (type->kind == GPUSEM_TYPE_SIGNED || type->bits != 32)) ||
         (!in_role(step, ROLE_B) && !is_idle(step, ROLE_D)))
         unsupported(step);
     else if (begin(step, &access, type->bits * repeats / 8U))
@@ -265,7 +269,8 @@ static void barrier(step_state *step)
     const location number = gpusem_sass_locate(step, in_role(step, ROLE_A));
     const location threads = gpusem_sass_locate(step, in_role(step, ROLE_B));
     gpusem_step_barrier(step, number, threads, gpusem_sass_locate(step, in_role(step, ROLE_PREDICATE)));
-    step->outcome->count = (step->outcome->count >> (number.home && threads.home ? 4 : 0)) & 0xfff;
+    /* Where both are in a register, ptxas puts the count into its high half. */
+    step->outcome->count = (step->outcome->count >> (number.home && threads.home ? 16 : 0)) & 0xfff;
     step->outcome->number %= 16;
 }
 
