@@ -125,7 +125,7 @@ def compare(commands: dict[str, list[object]], code: str, kernel: Kernel, runs: 
 def against_gfx803(command: list[object], code: str, kernel: Kernel, runs: int) -> float:
     """The ratio of the times per lane and instruction. RDNA, from gfx10, is compiled for waves of 32."""
     pairs = [[run_once(command, each, kernel) for each in (code, "gfx803")] for _ in range(runs)]
-    own, old = (min(t.cpu / t.instructions for t in timings) for timings in zip(*pairs, strict=True))
+    own, old = (min(pair[i].cpu / pair[i].instructions for pair in pairs) for i in range(2))
     return own / old * (2 if code.startswith("gfx1") else 1)
 
 

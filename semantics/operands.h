@@ -25,7 +25,7 @@ enum sem_modifier {
     SEM_MODIFIER_ABSOLUTE = 1 << 4,
     SEM_MODIFIER_NEGATE = 1 << 5,
     SEM_MODIFIER_KEEPS_NAN_SIGN = 1 << 6, /* ABSOLUTE and NEGATE leave an f64 NaN as it is */
-    SEM_MODIFIER_NEGATE_HIGH = 1 << 7,    /* negates the high one of two halves: .H0_NH1 */
+    SEM_MODIFIER_NEGATE_HIGH = 1 << 7,    /* negates the high one of two halves: .NP, neg_hi */
     SEM_MODIFIER_INVERT = 1 << 8,         /* every bit. A result takes this too */
     SEM_MODIFIER_PREDICATE_MASK = 1 << 9, /* a true predicate becomes all ones */
     SEM_MODIFIER_ALL_ONES = 1 << 10,      /* all ones, whatever the register holds */

@@ -52,7 +52,8 @@ typedef struct table_name {
     uint8_t clock_word;   /* number: this register or answer is a clock, from its first or its second word */
     uint8_t counter;      /* counter */
     uint8_t fills_both;   /* number: that part stands for both halves */
-    uint8_t negates_high; /* number: the high half is negated */
+    uint8_t negates_high; /* number: the high half is negated, after any swap */
+    uint8_t negates_low;  /* number */
     uint8_t swaps;        /* number: the halves change places */
     uint8_t is_unknown;   /* number: what it does to a value is not known */
     uint8_t needs_base;   /* number: it cannot be that of RZ beside a uniform register */

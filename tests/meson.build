@@ -94,7 +94,7 @@ python_tests = {
     'docs', 'abi', 'untidy_input', 'layout', 'planted', 'line_readers',
     'gcn_directives',
   ],
-  'kernels': ['kernels', 'minisim', 'run', 'gcn_cases', 'ptx_modules'],
+  'kernels': ['kernels', 'minisim', 'run', 'gcn_cases', 'ptx_modules', 'idioms'],
   'slow': [
     'sfu_reference', 'hw_kernels', 'hw_whole', 'sass_corpus', 'sass_families', 'sass_kernels', 'sass_lowering', 'immediates',
     'sass_perturbation', 'gcn_perturbation', 'gcn_compiled', 'ptx_corpus', 'warp_lowering',
@@ -105,7 +105,7 @@ also_slow = [
   'wave_matrices', 'amd_matrices',
   'amd_values', 'gcn_intrinsics', 'ptxas_legality', 'ptxas_lowering', 'llvm', 'gcn_sets', 'tensor_cores', 'gcn_cases', 'sass_encodings',
   'sass_listings', 'gcn_encodings', 'hw_patches', 'hw_resume', 'cuda_formats', 'compiler_output', 'flow', 'generator',
-  'hw', 'run', 'containers', 'examples', 'failed_allocations', 'amd_encodings', 'amd_programs',
+  'hw', 'run', 'idioms', 'containers', 'examples', 'failed_allocations', 'amd_encodings', 'amd_programs',
 ]
 foreach suite, names : python_tests
   foreach name : names

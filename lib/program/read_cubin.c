@@ -75,7 +75,8 @@ static gpusem_status read_kernel_record(loaded_function *kernel, unsigned attrib
         kernel->parameters = grown;
         kernel->shown.parameter_count = ordinal + 1;
     }
-    const uint64_t length = number_in(record, 8, 4) >> (attribute == PARAMETER ? 18 : 0);
+    /* From sm_100, flags follow a large parameter's size. */
+    const uint64_t length = attribute == PARAMETER ? number_in(record, 8, 4) >> 18 : number_in(record, 8, 2);
     kernel->parameters[ordinal] =
         (gpusem_kernel_parameter){sizeof *kernel->parameters, NULL, number_in(record, 6, 2), length};
     return GPUSEM_OK;

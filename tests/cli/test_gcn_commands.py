@@ -83,6 +83,7 @@ def test_attributes():
         ("s_mov_b64 s[1:2], 0", "11: operand 1 is a pair, which has to start at an even register"),
         ("v_add_f32 v0, s0, s1", "15: operand 2 is one scalar source too many"),
         ("v_add_f32 s0, v1, v2", "11: wrong operands"),
+        ("v_mov_b32 v0, |-v4|", "15: "),
         ("v_mov_b32 v256, 0", "11: operand 1 is a register that this generation lacks"),
         ("v_mad_f32 v0, v1, v2, 3.3", "23: operand 4 would be a literal"),
         ("image_sample_c v0, v5, s[8:15], s[4:7]", "20: operand 2 has the wrong number of registers"),

@@ -4,7 +4,7 @@ import functools
 import importlib
 
 import pytest
-from package import gpusem, np
+from package import gpusem, ml_dtypes, np
 
 triton = pytest.importorskip("triton")
 tl = importlib.import_module("triton.language")
@@ -171,6 +171,56 @@ def test_atomics_on_consecutive_floats(launch, dtype):
     x, total = rng.integers(-9, 9, (3, 1024)).astype(dtype), np.zeros(1024, dtype)
     launch(accumulate, (3,), x, total, WIDTH=1024)
     np.testing.assert_array_equal(total, x.sum(0))
+
+
+@triton.jit
+def cast(x, out):
+    tl.store(out + tl.arange(0, 256), tl.load(x + tl.arange(0, 256)).to(out.dtype.element_ty))
+
+
+@pytest.mark.parametrize(
+    "launch", [("b200", "ptx"), ("b200", "machine"), ("rtx5090", "machine")], indirect=True
+)
+@pytest.mark.parametrize("narrow", [ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2])
+def test_casts_between_fp8_and_bf16(launch, narrow):
+    wide = rng.uniform(-400, 400, 256).astype(ml_dtypes.bfloat16)
+    rounded, back = np.zeros(256, narrow), np.zeros_like(wide)
+    launch(cast, (1,), wide, rounded)
+    launch(cast, (1,), rounded, back)
+    assert back.tobytes() == wide.astype(narrow).astype(wide.dtype).tobytes()
+
+
+@triton.jit
+def tell_target(out):
+    tl.store(out, tl.target_info.is_cuda())
+    tl.store(out + 1, tl.target_info.cuda_capability_geq(9, 0))
+    tl.store(out + 2, tl.target_info.is_hip())
+
+
+@pytest.mark.parametrize(
+    ("launch", "wanted"),
+    [(("a100", "ptx"), [1, 0, 0]), (("h100", "machine"), [1, 1, 0]), (("mi300x", "machine"), [0, 0, 1])],
+    indirect=["launch"],
+)
+def test_a_kernel_may_ask_for_its_target(launch, wanted):
+    out = np.zeros(3, np.int32)
+    launch(tell_target, (1,), out)
+    assert out.tolist() == wanted
+    assert triton.runtime.driver._active is None
+
+
+@triton.jit
+def square(x, out, N: tl.constexpr, K: tl.constexpr):
+    tile = tl.load(x + tl.arange(0, N)[:, None] * K + tl.arange(0, K))
+    other = tl.load(x + tl.arange(0, K)[:, None] * N + tl.arange(0, N))
+    tl.store(out + tl.arange(0, N)[:, None] * N + tl.arange(0, N), tl.dot(tile, other))
+
+
+@pytest.mark.parametrize("launch", [("h100", "machine")], indirect=True)
+def test_more_shared_memory_than_any_gpu_has_is_refused(launch):
+    """wgmma's descriptors would wrap around."""
+    with pytest.raises(gpusem.Error, match="262144 bytes of shared memory"):
+        launch(square, (1,), np.zeros(1 << 16, f16), np.zeros(1 << 14, f32), N=128, K=512, num_warps=8)
 
 
 @pytest.mark.parametrize("launch", [("sm_86", "ptx"), ("sm_86", "machine")], indirect=True)

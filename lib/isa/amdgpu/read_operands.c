@@ -154,5 +154,8 @@ bool gpusem_gcn_is_symbol(span text)
     named_registers unused;
     if (text.length == 0 || gpusem_gcn_read_registers(text, &unused))
         return false;
-    return gpusem_gcn_take_expression(&text, NULL).unknown.text && trimmed(text).length == 0;
+    /* A register within an expression, as in |-v4|, is a mistake and no symbol. */
+    const span name = gpusem_gcn_take_expression(&text, NULL).unknown;
+    return name.text && trimmed(text).length == 0 && !read_numbered(name, &unused) &&
+           !read_special(name, &unused);
 }

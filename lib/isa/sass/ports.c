@@ -234,6 +234,10 @@ static void shape_input(gpusem_insn *insn, insn_port *port)
     const sass_view view = view_of(insn);
     if (!needs_bare_magnitude(&view, &form_parameters(insn->chosen.form)[port->parameter]))
         add_signs(insn, port, type);
+    if (part && part->negates_low) {
+        set_float_signs(&port->operand, 0, 16, 2);
+        port->operand.modifiers ^= SEM_MODIFIER_NEGATE | SEM_MODIFIER_NEGATE_HIGH;
+    }
 }
 
 static void shape_first_output(const gpusem_insn *insn, insn_port *port)

@@ -1,11 +1,14 @@
 """Compiles a Triton kernel for a named chip, and runs the compiled code on arrays. It needs no GPU
 or torch."""
 
+import contextlib
 import copy
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import ml_dtypes
@@ -30,6 +33,9 @@ except ImportError as error:
 __all__ = ["compile", "launch", "tensor"]
 
 KEPT = 32  # kernels, and loaded programs
+PTX_VERSION = 90  # the library's
+MOST_SHARED_BYTES = 227 * 1024  # of a block, on any GPU
+_driver_lock = threading.RLock()
 
 # NumPy's dtypes by Triton's names for them.
 DTYPES = {"fp16": FLOATS["f16"], "bf16": FLOATS["bf16"], "fp32": FLOATS["f32"], "fp64": FLOATS["f64"]}
@@ -172,6 +178,18 @@ def _program(code: bytes, sfu_table: str | None, table_text: str | None) -> Prog
     return Program(code, sfu_table=sfu_table)
 
 
+@contextlib.contextmanager
+def _as_current_target(target: Any) -> Iterator[None]:
+    """`tl.target_info`, and some of Triton's own checks, ask the driver for the target."""
+    with _driver_lock:
+        before = triton.runtime.driver._active
+        triton.runtime.driver.set_active(SimpleNamespace(get_current_target=lambda: target))
+        try:
+            yield
+        finally:
+            triton.runtime.driver.set_active(before)
+
+
 def _compile(kernel: Any, args: tuple[Any, ...], chip: str, named: dict[str, Any]) -> tuple[Any, Any, Any]:
     """The compiled kernel, its arguments by name, and their types. This follows JITFunction.run."""
     if not isinstance(kernel, JITFunction):
@@ -186,6 +204,9 @@ def _compile(kernel: Any, args: tuple[Any, ...], chip: str, named: dict[str, Any
     )
     named = {name: _for_triton(f"argument '{name}'", value) for name, value in named.items()}
     named.setdefault("debug", bool(kernel.debug))
+    # Triton's ptxas for Blackwell has later conversions, which it would use between bf16 and fp8 or fp4.
+    if own.target.backend == "cuda" and own.target.arch >= 100:
+        named.setdefault("ptx_version", PTX_VERSION)
     try:
         bound, specialization, options = own.bind(*args, **named)
         options, signature, constants, attributes = kernel._pack_args(
@@ -198,7 +219,8 @@ def _compile(kernel: Any, args: tuple[Any, ...], chip: str, named: dict[str, Any
         source = (GluonASTSource if kernel.is_gluon() else ASTSource)(
             kernel, signature, constants, attributes
         )
-        own.compiled[key] = triton.compile(source, target=own.target, options=options.__dict__)
+        with _as_current_target(own.target):
+            own.compiled[key] = triton.compile(source, target=own.target, options=options.__dict__)
     return own.compiled[key], bound, signature
 
 
@@ -237,6 +259,11 @@ def launch(
     compiled, bound, signature = _compile(kernel, args, chip, constants)
     blocks = dimensions("grid", grid(bound) if callable(grid) else grid, least=0)
     facts = compiled.metadata
+    if facts.shared > MOST_SHARED_BYTES:
+        raise Error(
+            f"the kernel needs {facts.shared} bytes of shared memory, and no GPU gives a block more than "
+            f"{MOST_SHARED_BYTES}; use smaller tiles or fewer stages"
+        )
     if 0 in blocks:
         return 0
     blocks = (blocks[0] * facts.num_ctas, *blocks[1:])
