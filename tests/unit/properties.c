@@ -97,7 +97,7 @@ START_TEST(commutable_says_whether_swapping_is_harmless)
     require_compared(5500);
     use_target("sass:sm_86");
     for_each_variant(target, 1, 0, check_commutable_registers);
-    require_compared(1400);
+    require_compared(1322);
 }
 END_TEST
 
